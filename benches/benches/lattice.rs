@@ -1,0 +1,3 @@
+//! Benchmarks of `lattice`.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Benchmarks of `rips`.
+
+fn main() {}

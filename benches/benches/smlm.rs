@@ -1,0 +1,3 @@
+//! Benchmarks of `smlm`.
+
+fn main() {}

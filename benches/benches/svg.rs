@@ -1,0 +1,3 @@
+//! Benchmarks of `svg`.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Benchmarks of `tomato`.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Readers for spatial omics and localisation files, and result writers.

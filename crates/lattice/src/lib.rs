@@ -1,0 +1,1 @@
+//! Hexagonal and square lattice fitting, binning and network distance to measure.

@@ -1,0 +1,1 @@
+//! Find and measure shape in spatial biology data with persistent homology.

@@ -1,0 +1,1 @@
+//! SVG figures and HTML reports for persist-topo results.

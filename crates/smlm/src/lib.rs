@@ -1,0 +1,1 @@
+//! Cluster analysis and topology for single-molecule localisation microscopy.

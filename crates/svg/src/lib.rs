@@ -1,0 +1,1 @@
+//! Spatially variable features by the persistence of their hotspots (CoSS).

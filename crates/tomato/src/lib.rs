@@ -1,0 +1,1 @@
+//! ToMATo: persistence-based clustering by mode seeking.

@@ -1,0 +1,157 @@
+use ndarray::{Array2, ArrayView2};
+use num_traits::ToPrimitive;
+
+use crate::Error;
+
+/// Copies points of any numeric type into a row-major `f64` array, refusing NaN and infinity.
+pub fn points_to_f64<T: ToPrimitive>(points: ArrayView2<'_, T>) -> Result<Array2<f64>, Error> {
+    let converted =
+        Array2::from_shape_fn(points.dim(), |at| points[at].to_f64().unwrap_or(f64::NAN));
+    check_finite("a coordinate", converted.iter(), converted.ncols())?;
+    Ok(converted)
+}
+
+fn check_finite<'a>(
+    what: &'static str,
+    values: impl Iterator<Item = &'a f64>,
+    per_row: usize,
+) -> Result<(), Error> {
+    match values.enumerate().find(|(_, value)| !value.is_finite()) {
+        Some((at, &value)) => Err(Error::NotFinite { what, row: at / per_row, value }),
+        None => Ok(()),
+    }
+}
+
+/// A text column with few distinct values, such as a channel or a particle's name.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Categories {
+    /// The distinct values, in order of first appearance.
+    pub names: Vec<String>,
+    /// For each row, its value's index in `names`.
+    pub codes: Vec<u32>,
+}
+
+/// A localisation table. Every column that is present has one entry for each detection.
+///
+/// ```
+/// use ndarray::array;
+/// use persist_topo_core::Detections;
+///
+/// let mut detections = Detections::new(array![[0.0, 0.0], [30.0, 40.0]].view())?;
+/// detections.uncertainty = Some(vec![8.0, 12.0]);
+/// let second = detections.select(&[1]);
+/// assert_eq!((second.rows, second.uncertainty), (vec![1], Some(vec![12.0])));
+/// # Ok::<(), persist_topo_core::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Detections {
+    /// `x`, `y` and optionally `z` of each detection.
+    pub coordinates: Array2<f64>,
+    /// Each detection's row in the input, counted from 0 without the header. Filters keep it.
+    pub rows: Vec<u32>,
+    /// Lateral localisation precision, in the unit of the coordinates.
+    pub uncertainty: Option<Vec<f64>>,
+    /// Camera frame.
+    pub frame: Option<Vec<i64>>,
+    /// Photon count.
+    pub photons: Option<Vec<f64>>,
+    /// Colour channel.
+    pub channel: Option<Categories>,
+    /// A grouping that came with the data, such as picked particles or true clusters.
+    pub group: Option<Categories>,
+}
+
+impl Detections {
+    /// The largest number of detections.
+    pub const LIMIT: usize = 2_000_000_000;
+
+    /// Detections at these points, which have 2 or 3 columns.
+    pub fn new<T: ToPrimitive>(points: ArrayView2<'_, T>) -> Result<Self, Error> {
+        Self::from_coordinates(points_to_f64(points)?)
+    }
+
+    /// As [`new`](Self::new), without a copy.
+    pub fn from_coordinates(coordinates: Array2<f64>) -> Result<Self, Error> {
+        Error::check_limit("detections", coordinates.nrows(), Self::LIMIT)?;
+        let detections = Self {
+            rows: (0..coordinates.nrows() as u32).collect(),
+            coordinates,
+            uncertainty: None,
+            frame: None,
+            photons: None,
+            channel: None,
+            group: None,
+        };
+        detections.validate()?;
+        Ok(detections)
+    }
+
+    /// The number of detections.
+    pub fn len(&self) -> usize {
+        self.coordinates.nrows()
+    }
+
+    /// Whether there are no detections.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of spatial dimensions.
+    pub fn dims(&self) -> usize {
+        self.coordinates.ncols()
+    }
+
+    /// Checks that the columns agree in length and that coordinates and uncertainties are finite.
+    pub fn validate(&self) -> Result<(), Error> {
+        let dims = self.dims();
+        Error::check("the number of coordinates", dims as f64, matches!(dims, 2 | 3), "2 or 3")?;
+        let lengths = [
+            ("row numbers", Some(self.rows.len())),
+            ("uncertainties", self.uncertainty.as_ref().map(Vec::len)),
+            ("frames", self.frame.as_ref().map(Vec::len)),
+            ("photon counts", self.photons.as_ref().map(Vec::len)),
+            ("channel codes", self.channel.as_ref().map(|c| c.codes.len())),
+            ("group codes", self.group.as_ref().map(|c| c.codes.len())),
+        ];
+        for (what, length) in lengths {
+            Error::check_shape(what, self.len(), length.unwrap_or(self.len()))?;
+        }
+        for categories in self.channel.iter().chain(&self.group) {
+            if let Some(&code) = categories.codes.iter().max() {
+                Error::check_index("category", code as usize, categories.names.len())?;
+            }
+        }
+        check_finite("a coordinate", self.coordinates.iter(), dims)?;
+        check_finite("the uncertainty", self.uncertainty.iter().flatten(), 1)
+    }
+
+    /// The detections at these positions, in this order.
+    ///
+    /// # Panics
+    /// If a position is out of range, as indexing does.
+    #[must_use]
+    pub fn select(&self, positions: &[usize]) -> Self {
+        fn pick<T: Copy>(values: &[T], positions: &[usize]) -> Vec<T> {
+            positions.iter().map(|&at| values[at]).collect()
+        }
+        let pick_categories = |c: &Categories| Categories {
+            names: c.names.clone(),
+            codes: pick(&c.codes, positions),
+        };
+        let shape = (positions.len(), self.dims());
+        Self {
+            coordinates: Array2::from_shape_fn(shape, |(i, axis)| {
+                self.coordinates[[positions[i], axis]]
+            }),
+            rows: pick(&self.rows, positions),
+            uncertainty: self.uncertainty.as_ref().map(|v| pick(v, positions)),
+            frame: self.frame.as_ref().map(|v| pick(v, positions)),
+            photons: self.photons.as_ref().map(|v| pick(v, positions)),
+            channel: self.channel.as_ref().map(pick_categories),
+            group: self.group.as_ref().map(pick_categories),
+        }
+    }
+}

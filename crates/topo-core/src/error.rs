@@ -1,0 +1,110 @@
+/// Why an input was refused. Rows, wells and features are counted from 0.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A parameter is out of range, or NaN.
+    #[error("{name} is {value}, but must be {allowed}")]
+    Parameter {
+        /// The parameter's name.
+        name: &'static str,
+        /// The value given.
+        value: f64,
+        /// The values allowed, in words.
+        allowed: &'static str,
+    },
+    /// Two parts of an input disagree in size.
+    #[error("{what}: expected {expected}, found {found}")]
+    Shape {
+        /// What was counted.
+        what: String,
+        /// The count that the rest of the input implies.
+        expected: usize,
+        /// The count given.
+        found: usize,
+    },
+    /// A number is NaN or infinite.
+    #[error("{what} at index {row} is {value}, but must be a finite number")]
+    NotFinite {
+        /// What kind of number it is.
+        what: &'static str,
+        /// Its row.
+        row: usize,
+        /// The number.
+        value: f64,
+    },
+    /// An index points past the end of what it indexes.
+    #[error("{what} {index} is out of range: there are {len}")]
+    Index {
+        /// What is indexed.
+        what: &'static str,
+        /// The index given.
+        index: usize,
+        /// The number of items.
+        len: usize,
+    },
+    /// An input is past a size limit.
+    #[error("{found} {what} is more than the limit of {limit}")]
+    TooLarge {
+        /// What was counted.
+        what: &'static str,
+        /// The count given.
+        found: usize,
+        /// The largest count allowed.
+        limit: usize,
+    },
+    /// A table lacks a column, or the column holds the wrong type.
+    #[error("no column `{name}` that holds {kind}")]
+    Column {
+        /// The column asked for.
+        name: String,
+        /// What it should hold.
+        kind: &'static str,
+    },
+    /// The progress callback asked to stop.
+    #[error(transparent)]
+    Cancelled(#[from] crate::Cancelled),
+}
+
+impl Error {
+    /// Checks a parameter. Write `valid` so that it is false for NaN, as `value > 0.0` is.
+    pub fn check(
+        name: &'static str,
+        value: f64,
+        valid: bool,
+        allowed: &'static str,
+    ) -> Result<(), Self> {
+        if valid {
+            return Ok(());
+        }
+        Err(Self::Parameter { name, value, allowed })
+    }
+
+    /// Checks that a parameter is finite and above 0.
+    pub fn check_positive(name: &'static str, value: f64) -> Result<(), Self> {
+        Self::check(name, value, value > 0.0 && value.is_finite(), "finite and above 0")
+    }
+
+    /// Checks that two sizes agree.
+    pub fn check_shape(what: &str, expected: usize, found: usize) -> Result<(), Self> {
+        if expected == found {
+            return Ok(());
+        }
+        Err(Self::Shape { what: what.to_owned(), expected, found })
+    }
+
+    /// Checks that an index is below `len`.
+    pub fn check_index(what: &'static str, index: usize, len: usize) -> Result<(), Self> {
+        if index < len {
+            return Ok(());
+        }
+        Err(Self::Index { what, index, len })
+    }
+
+    /// Checks a count against a limit.
+    pub fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Self> {
+        if found <= limit {
+            return Ok(());
+        }
+        Err(Self::TooLarge { what, found, limit })
+    }
+}

@@ -1,0 +1,33 @@
+//! Barcodes, H0 persistence and the data types that the persist-topo crates share.
+//!
+//! | To | Use |
+//! |---|---|
+//! | measure a barcode | [`Barcode`], [`Norm`] |
+//! | pass a wells × features matrix | [`Features`], [`SparseMatrix`] |
+//! | hold a file's contents | [`SpatialData`], [`Detections`], [`RipsInput`] |
+//! | turn a result into rows and columns | [`Table`] |
+//! | follow or cancel a long call | [`Progress`] |
+
+mod barcode;
+mod detections;
+mod error;
+mod matrix;
+mod progress;
+mod random;
+mod rips_input;
+mod spatial;
+mod summary;
+mod table;
+mod union_find;
+
+pub use barcode::{Bar, Barcode, Direction, End, Norm};
+pub use detections::{Categories, Detections, points_to_f64};
+pub use error::Error;
+pub use matrix::{FeatureColumn, Features, SparseMatrix};
+pub use progress::{Cancelled, Progress, Tracker};
+pub use random::{Stream, stream};
+pub use rips_input::RipsInput;
+pub use spatial::{LatticeKind, Sites, SpatialData};
+pub use summary::MeanSd;
+pub use table::{Column, Table};
+pub use union_find::UnionFind;

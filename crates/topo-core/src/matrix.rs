@@ -1,0 +1,262 @@
+use ndarray::{ArrayBase, Data, Ix1, Ix2};
+use num_traits::ToPrimitive;
+
+use crate::Error;
+
+/// The values of one feature that are not 0, in increasing order of well.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct FeatureColumn {
+    /// The wells.
+    pub wells: Vec<u32>,
+    /// The value in each of those wells.
+    pub values: Vec<f64>,
+}
+
+impl FeatureColumn {
+    /// Replaces the contents with these `(well, value)` pairs, leaving zeros out.
+    pub fn fill(&mut self, entries: impl IntoIterator<Item = (usize, f64)>) {
+        self.wells.clear();
+        self.values.clear();
+        for (well, value) in entries.into_iter().filter(|&(_, value)| value != 0.0) {
+            self.wells.push(well as u32);
+            self.values.push(value);
+        }
+    }
+
+    /// The `(well, value)` pairs.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.wells.iter().zip(&self.values).map(|(&well, &value)| (well as usize, value))
+    }
+}
+
+/// A wells × features matrix that can be read one feature at a time.
+///
+/// It is implemented for [`SparseMatrix`], for 2D `ndarray` arrays of any number type (one row a
+/// well), for 1D arrays (one feature) and, with the feature `sprs`, for that crate's matrices.
+///
+/// ```
+/// use ndarray::array;
+/// use persist_topo_core::{FeatureColumn, Features};
+///
+/// let counts = array![[0, 7], [2, 0], [3, 0]];
+/// let mut column = FeatureColumn::default();
+/// counts.read_feature(0, &mut column);
+/// assert_eq!((column.wells, column.values), (vec![1, 2], vec![2.0, 3.0]));
+/// ```
+pub trait Features: Sync {
+    /// The number of wells.
+    fn wells(&self) -> usize;
+
+    /// The number of features.
+    fn features(&self) -> usize;
+
+    /// Replaces `column` with one feature's values. NaN is a missing value.
+    fn read_feature(&self, feature: usize, column: &mut FeatureColumn);
+}
+
+fn number(value: &impl ToPrimitive) -> f64 {
+    value.to_f64().unwrap_or(f64::NAN)
+}
+
+impl<S: Data<Elem: ToPrimitive> + Sync> Features for ArrayBase<S, Ix2> {
+    fn wells(&self) -> usize {
+        self.nrows()
+    }
+
+    fn features(&self) -> usize {
+        self.ncols()
+    }
+
+    fn read_feature(&self, feature: usize, column: &mut FeatureColumn) {
+        column.fill(self.column(feature).iter().map(number).enumerate());
+    }
+}
+
+impl<S: Data<Elem: ToPrimitive> + Sync> Features for ArrayBase<S, Ix1> {
+    fn wells(&self) -> usize {
+        self.len()
+    }
+
+    fn features(&self) -> usize {
+        1
+    }
+
+    fn read_feature(&self, _feature: usize, column: &mut FeatureColumn) {
+        column.fill(self.iter().map(number).enumerate());
+    }
+}
+
+/// One row a well. Column-major (CSC) storage is read much faster than row-major.
+#[cfg(feature = "sprs")]
+impl<N, I, P, Pointers, Indices, Values> Features
+    for sprs::CsMatBase<N, I, Pointers, Indices, Values, P>
+where
+    N: ToPrimitive + Sync,
+    I: sprs::SpIndex,
+    P: sprs::SpIndex,
+    Pointers: std::ops::Deref<Target = [P]> + Sync,
+    Indices: std::ops::Deref<Target = [I]> + Sync,
+    Values: std::ops::Deref<Target = [N]> + Sync,
+{
+    fn wells(&self) -> usize {
+        self.rows()
+    }
+
+    fn features(&self) -> usize {
+        self.cols()
+    }
+
+    fn read_feature(&self, feature: usize, column: &mut FeatureColumn) {
+        match self.outer_view(feature).filter(|_| self.is_csc()) {
+            Some(stored) => column.fill(stored.iter().map(|(well, value)| (well, number(value)))),
+            None => column.fill(
+                (0..self.rows()).filter_map(|well| Some((well, number(self.get(well, feature)?)))),
+            ),
+        }
+    }
+}
+
+/// A sparse wells × features matrix, stored feature by feature.
+///
+/// ```
+/// use persist_topo_core::SparseMatrix;
+///
+/// // (well, feature, value), in any order; repeated entries are added.
+/// let entries = [(2, 0, 1.0), (0, 0, 4.0), (2, 0, 2.0)];
+/// let matrix = SparseMatrix::from_entries(3, 2, entries.into_iter())?;
+/// assert_eq!(matrix.feature(0), (&[0, 2][..], &[4.0, 3.0][..]));
+/// # Ok::<(), persist_topo_core::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct SparseMatrix {
+    well_count: usize,
+    starts: Vec<usize>,
+    wells: Vec<u32>,
+    values: Vec<f64>,
+}
+
+impl SparseMatrix {
+    /// The largest number of wells, and of features.
+    pub const LIMIT: usize = 100_000_000;
+
+    /// A matrix with no features yet.
+    pub fn new(wells: usize) -> Result<Self, Error> {
+        Error::check_limit("wells", wells, Self::LIMIT)?;
+        Ok(Self { well_count: wells, starts: vec![0], wells: Vec::new(), values: Vec::new() })
+    }
+
+    /// Appends a feature from `(well, value)` pairs in any order. Repeated wells are added.
+    pub fn push_feature(
+        &mut self,
+        entries: impl IntoIterator<Item = (usize, f64)>,
+    ) -> Result<(), Error> {
+        let start = self.wells.len();
+        for (well, value) in entries {
+            if let Err(error) = Error::check_index("well", well, self.well_count) {
+                self.truncate(start);
+                return Err(error);
+            }
+            self.wells.push(well as u32);
+            self.values.push(value);
+        }
+        let end = self.tidy(start..self.wells.len(), start);
+        self.truncate(end);
+        self.starts.push(end);
+        Ok(())
+    }
+
+    /// A matrix of `(well, feature, value)` entries in any order. Repeated entries are added.
+    /// The iterator is run twice, so that the entries need not be held twice.
+    pub fn from_entries(
+        wells: usize,
+        features: usize,
+        entries: impl Iterator<Item = (usize, usize, f64)> + Clone,
+    ) -> Result<Self, Error> {
+        Error::check_limit("features", features, Self::LIMIT)?;
+        let mut matrix = Self::new(wells)?;
+        let mut next = vec![0; features + 1];
+        entries.clone().try_for_each(|(well, feature, _)| {
+            Error::check_index("well", well, wells)?;
+            Error::check_index("feature", feature, features)?;
+            next[feature + 1] += 1;
+            Ok::<_, Error>(())
+        })?;
+        for feature in 0..features {
+            next[feature + 1] += next[feature];
+        }
+        matrix.wells = vec![0; next[features]];
+        matrix.values = vec![0.0; next[features]];
+        entries.for_each(|(well, feature, value)| {
+            let at = next[feature];
+            (matrix.wells[at], matrix.values[at]) = (well as u32, value);
+            next[feature] += 1;
+        });
+        let (mut start, mut kept) = (0, 0);
+        for &end in &next[..features] {
+            kept = matrix.tidy(start..end, kept);
+            matrix.starts.push(kept);
+            start = end;
+        }
+        matrix.truncate(kept);
+        Ok(matrix)
+    }
+
+    /// One feature's wells, in increasing order, and its values there.
+    ///
+    /// # Panics
+    /// If `feature` is out of range, as indexing does.
+    pub fn feature(&self, feature: usize) -> (&[u32], &[f64]) {
+        let range = self.starts[feature]..self.starts[feature + 1];
+        (&self.wells[range.clone()], &self.values[range])
+    }
+
+    /// The number of values that are not 0.
+    pub fn non_zeros(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Sorts one feature's entries, adds repeats, drops zeros, and moves them back to `to`.
+    /// Gives their new end.
+    fn tidy(&mut self, range: std::ops::Range<usize>, mut to: usize) -> usize {
+        if !self.wells[range.clone()].is_sorted() {
+            let mut entries: Vec<_> =
+                range.clone().map(|at| (self.wells[at], self.values[at])).collect();
+            entries.sort_by_key(|&(well, _)| well);
+            for (at, entry) in range.clone().zip(entries) {
+                (self.wells[at], self.values[at]) = entry;
+            }
+        }
+        let first = to;
+        for at in range {
+            let (well, value) = (self.wells[at], self.values[at]);
+            if to > first && self.wells[to - 1] == well {
+                self.values[to - 1] += value;
+            } else if value != 0.0 {
+                (self.wells[to], self.values[to]) = (well, value);
+                to += 1;
+            }
+        }
+        to
+    }
+
+    fn truncate(&mut self, len: usize) {
+        self.wells.truncate(len);
+        self.values.truncate(len);
+    }
+}
+
+impl Features for SparseMatrix {
+    fn wells(&self) -> usize {
+        self.well_count
+    }
+
+    fn features(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    fn read_feature(&self, feature: usize, column: &mut FeatureColumn) {
+        let (wells, values) = self.feature(feature);
+        wells.clone_into(&mut column.wells);
+        values.clone_into(&mut column.values);
+    }
+}

@@ -1,0 +1,52 @@
+use std::fmt;
+
+use ndarray::Array2;
+
+use crate::SparseMatrix;
+
+/// The shape of a lattice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum LatticeKind {
+    /// Six neighbours, as on Visium.
+    Hexagonal,
+    /// Four neighbours, as on Visium HD and in mass spectrometry imaging.
+    Square,
+}
+
+impl fmt::Display for LatticeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Hexagonal => "hex",
+            Self::Square => "square",
+        })
+    }
+}
+
+/// Wells' places on a lattice, as the platform numbers them.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Sites {
+    /// The lattice that the numbers refer to.
+    pub kind: LatticeKind,
+    /// `[column, row]` for each well. Hexagonal columns are doubled, like Visium's `array_col`:
+    /// neighbours in a row are 2 apart, and `column + row` has the same parity everywhere.
+    pub positions: Vec<[i32; 2]>,
+}
+
+/// One tissue section: where its wells are and what was measured in them.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SpatialData {
+    /// `x` and `y` of each well.
+    pub coordinates: Array2<f64>,
+    /// The wells' lattice sites, if the file states them.
+    pub sites: Option<Sites>,
+    /// Each well's name, such as its barcode.
+    pub well_names: Vec<String>,
+    /// Each feature's name, such as a gene symbol. Names may repeat.
+    pub feature_names: Vec<String>,
+    /// An identifier for each feature, all of them different.
+    pub feature_ids: Vec<String>,
+    /// The values.
+    pub matrix: SparseMatrix,
+}
