@@ -1,1 +1,36 @@
-//! Fast, exact Vietoris-Rips persistent homology in dimensions 0 to 2.
+//! Exact Vietoris-Rips persistent homology in dimensions 0 to 2, with Z/2 coefficients.
+//!
+//! | To | Use |
+//! |---|---|
+//! | get the barcode of points | [`Rips::compute`] |
+//! | start from distances, a metric or a graph | [`Space`] |
+//! | see which points make each bar | [`Rips::pairs`], [`Rips::cycles`] |
+//! | count holes and voids in many subsets of one cloud | [`Rips::subsets`] |
+//! | bound, follow or cancel a run | [`Rips::memory_estimate`], [`Rips::memory_limit`], [`Rips::progress`] |
+//!
+//! ```
+//! use ndarray::array;
+//! use persist_topo_core::Bar;
+//! use persist_topo_rips::Rips;
+//!
+//! let rectangle = array![[0.0, 0.0], [4.0, 0.0], [4.0, 3.0], [0.0, 3.0]];
+//! let barcode = Rips::new(1).compute(rectangle.view())?;
+//! assert!(barcode.in_dim(1).eq(&[Bar::finite(1, 4.0, 5.0)]));
+//! # Ok::<(), persist_topo_rips::Error>(())
+//! ```
+
+mod cloud;
+mod error;
+mod filtration;
+mod job;
+mod link;
+mod pairs;
+mod rips;
+mod space;
+mod subsets;
+
+pub use error::Error;
+pub use pairs::{Pair, Pairs};
+pub use rips::{Algorithm, Rips};
+pub use space::Space;
+pub use subsets::Subsets;

@@ -1,0 +1,136 @@
+//! Euclidean points, checked, freed of duplicates and scaled so that no square overflows.
+
+use ndarray::ArrayView2;
+use persist_topo_core::Error as CoreError;
+
+use crate::Error;
+use crate::filtration::AllPairs;
+use crate::job::Job;
+
+/// The largest coordinate is scaled to about 2 to this power, where exact predicates still work.
+const TOP_EXPONENT: i32 = 199;
+/// Scaled coordinates below this would underflow in exact predicates, and are taken as 0.
+const NEGLIGIBLE: f64 = 1e-42;
+/// Points that differ in a scaled coordinate above this are far enough apart for that to be exact.
+const SIGNIFICANT: f64 = 1e-9;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Cloud {
+    pub dims: usize,
+    /// Scaled coordinates, one axis after another.
+    coordinates: Vec<f64>,
+    /// Two powers of 2 that undo the scaling. Their product may not be a float.
+    unscale: [f64; 2],
+    /// Each point's first row in the input.
+    pub rows: Vec<u32>,
+    /// Each input row's point.
+    pub point_of_row: Vec<u32>,
+}
+
+impl Cloud {
+    pub(crate) fn new(points: ArrayView2<f64>) -> Result<Self, Error> {
+        let (count, dims) = points.dim();
+        CoreError::check("the number of coordinates", 0.0, dims > 0 || count == 0, "at least 1")?;
+        let standard = points.as_standard_layout();
+        let values = standard.as_slice().unwrap_or_default();
+        let (mut largest, mut at) = (0.0f64, 0);
+        for (index, &value) in values.iter().enumerate() {
+            if !value.is_finite() {
+                let row = index / dims;
+                return Err(CoreError::NotFinite { what: "coordinate", row, value }.into());
+            }
+            if value.abs() > largest {
+                (largest, at) = (value.abs(), index);
+            }
+        }
+        let out_of_range = || Error::Range { point: at / dims, value: values[at] };
+        if (largest * 2.0 * (dims as f64).sqrt()).is_infinite() {
+            return Err(out_of_range());
+        }
+
+        let shift = TOP_EXPONENT - ((largest.to_bits() >> 52) as i32 - 1023);
+        let scale = [shift / 2, shift - shift / 2].map(power_of_two);
+        let scaled = |value: f64, floor: f64| {
+            let scaled = value * scale[0] * scale[1];
+            if scaled.abs() < floor { 0.0 } else { scaled }
+        };
+        let (rows, point_of_row) = distinct_rows(values, count, dims);
+        if values.iter().any(|&value| value != 0.0 && scaled(value, NEGLIGIBLE) == 0.0) {
+            let coarse: Vec<f64> = values.iter().map(|&value| scaled(value, SIGNIFICANT)).collect();
+            if distinct_rows(&coarse, count, dims).0.len() < rows.len() {
+                return Err(out_of_range());
+            }
+        }
+        let mut coordinates = Vec::with_capacity(rows.len() * dims);
+        for axis in 0..dims.min(values.len()) {
+            let along = rows.iter().map(|&row| values[row as usize * dims + axis]);
+            coordinates.extend(along.map(|value| scaled(value, NEGLIGIBLE)));
+        }
+        Ok(Self { dims, coordinates, unscale: scale.map(f64::recip), rows, point_of_row })
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Every point's scaled coordinate on one axis.
+    #[inline]
+    pub(crate) fn axis(&self, axis: usize) -> &[f64] {
+        &self.coordinates[axis * self.len()..][..self.len()]
+    }
+
+    /// The true length for a square of scaled coordinates.
+    #[inline(always)]
+    pub(crate) fn length(&self, square: f64) -> f64 {
+        square.sqrt() * self.unscale[0] * self.unscale[1]
+    }
+
+    /// Writes the scaled squares of the distances from `a` to the points from `first` on.
+    #[inline(always)]
+    pub(crate) fn squares(&self, a: usize, first: usize, squares: &mut [f64]) {
+        squares.fill(0.0);
+        for axis in (0..self.dims).map(|axis| self.axis(axis)) {
+            let from = axis[a];
+            for (square, to) in squares.iter_mut().zip(&axis[first..]) {
+                *square += (to - from) * (to - from);
+            }
+        }
+    }
+
+    pub(crate) fn all_pairs(&self, job: &Job) -> Result<AllPairs, Error> {
+        AllPairs::list(self.len(), job, |a, row| {
+            self.squares(a, a + 1, row);
+            row.iter_mut().for_each(|square| *square = self.length(*square));
+            Ok(())
+        })
+    }
+}
+
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+/// The first of each set of equal rows, in input order, and each row's place among those.
+fn distinct_rows(values: &[f64], count: usize, dims: usize) -> (Vec<u32>, Vec<u32>) {
+    let row = |index: u32| &values[index as usize * dims..][..dims];
+    // Adding 0 turns -0 into 0. Any order that puts equal rows together will do.
+    let bits = |index: u32| row(index).iter().map(|value| (value + 0.0).to_bits());
+    let digest = |index| bits(index).fold(0u64, |digest, bits| digest.rotate_left(23) ^ bits);
+    let mut order: Vec<(u64, u32)> =
+        (0..count as u32).map(|index| (digest(index), index)).collect();
+    order.sort_unstable_by_key(|&(digest, _)| digest);
+    let mut places: Vec<u32> = (0..count as u32).collect();
+    for alike in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
+        alike.sort_unstable_by(|a, b| bits(a.1).cmp(bits(b.1)).then(a.1.cmp(&b.1)));
+        for equal in alike.chunk_by(|a, b| row(a.1) == row(b.1)) {
+            equal.iter().for_each(|&(_, index)| places[index as usize] = equal[0].1);
+        }
+    }
+    let mut firsts = Vec::with_capacity(count);
+    for index in 0..count {
+        let first = places[index] as usize;
+        places[index] = if first == index { firsts.len() as u32 } else { places[first] };
+        firsts.extend((first == index).then_some(index as u32));
+    }
+    (firsts, places)
+}

@@ -1,0 +1,116 @@
+//! Results: the engines' intervals, and the caller's view of them.
+
+use persist_topo_core::{Bar, Barcode, Direction, End};
+
+use crate::filtration::Edge;
+
+/// A bar and the points that make it. Points are the caller's indices, the smaller first.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Pair {
+    /// The bar.
+    pub bar: Bar,
+    /// The edge whose arrival creates the class. A component has none.
+    pub birth_edge: Option<[usize; 2]>,
+    /// The edge whose arrival kills the class. A bar that stays open has none.
+    pub death_edge: Option<[usize; 2]>,
+    /// For a hole, with [`Rips::cycles`](crate::Rips::cycles): the edges of a cycle around it.
+    pub cycle: Option<Vec<[usize; 2]>>,
+}
+
+impl Pair {
+    /// The points on the cycle, in increasing order. Empty without a cycle.
+    pub fn cycle_points(&self) -> Vec<usize> {
+        let mut points: Vec<usize> = self.cycle.iter().flatten().flatten().copied().collect();
+        points.sort_unstable();
+        points.dedup();
+        points
+    }
+}
+
+/// Every bar with its edges, as [`Rips::pairs`](crate::Rips::pairs) gives them.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Pairs(Vec<Pair>);
+
+impl Pairs {
+    /// Every pair, ordered by dimension, birth and death.
+    pub fn as_slice(&self) -> &[Pair] {
+        &self.0
+    }
+
+    /// The pairs of one dimension.
+    pub fn in_dim(&self, dim: usize) -> impl Iterator<Item = &Pair> + Clone {
+        self.0.iter().filter(move |pair| pair.bar.dim == dim)
+    }
+
+    /// The bars alone, in the same order.
+    pub fn barcode(&self) -> Barcode {
+        Barcode::new(Direction::Sublevel, self.0.iter().map(|pair| pair.bar).collect())
+    }
+}
+
+/// A class's life, in the engine's numbering of points.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Interval {
+    pub dim: u8,
+    pub birth: Edge,
+    pub death: Edge,
+    /// For a hole, its place in [`Intervals::cycles`].
+    pub cycle: u32,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Intervals {
+    pub all: Vec<Interval>,
+    /// Empty unless cycles were asked for.
+    pub cycles: Vec<Vec<[u32; 2]>>,
+}
+
+impl Intervals {
+    /// Adds an interval, unless its length is 0.
+    #[inline]
+    pub(crate) fn push(&mut self, dim: u8, birth: Edge, death: Edge, cycle: u32) {
+        if birth.length < death.length {
+            self.all.push(Interval { dim, birth, death, cycle });
+        }
+    }
+
+    /// The bars in their public order, each with its interval.
+    fn bars(&mut self, cap: Option<f64>) -> impl Iterator<Item = (Bar, Interval)> + use<'_> {
+        let key = |i: &Interval| (i.dim, i.birth.length.to_bits(), i.death.length.to_bits());
+        self.all.sort_by_key(key);
+        let components = self.all.partition_point(|interval| interval.dim == 0);
+        self.all.iter().enumerate().map(move |(index, &interval)| {
+            let end = match cap {
+                _ if interval.death.length.is_finite() => End::Finite(interval.death.length),
+                // One component outlives any scale, so it is never censored.
+                Some(cap) if index + 1 != components => End::Censored(cap),
+                _ => End::Essential,
+            };
+            (Bar { dim: interval.dim.into(), birth: interval.birth.length, end }, interval)
+        })
+    }
+
+    pub(crate) fn into_barcode(mut self, cap: Option<f64>) -> Barcode {
+        Barcode::new(Direction::Sublevel, self.bars(cap).map(|(bar, _)| bar).collect())
+    }
+
+    /// `rows` gives the caller's index of each point, if the engine's differs.
+    pub(crate) fn into_pairs(mut self, cap: Option<f64>, rows: Option<&[u32]>) -> Pairs {
+        let callers = |ends: [u32; 2]| {
+            let [a, b] = ends.map(|point| rows.map_or(point, |rows| rows[point as usize]) as usize);
+            [a.min(b), a.max(b)]
+        };
+        let cycles = std::mem::take(&mut self.cycles);
+        let pairs = self.bars(cap).map(|(bar, interval)| Pair {
+            bar,
+            birth_edge: (bar.dim > 0).then(|| callers(interval.birth.ends)),
+            death_edge: matches!(bar.end, End::Finite(_)).then(|| callers(interval.death.ends)),
+            cycle: (cycles.get(interval.cycle as usize).filter(|_| bar.dim == 1))
+                .map(|cycle| cycle.iter().copied().map(callers).collect()),
+        });
+        Pairs(pairs.collect())
+    }
+}

@@ -1,0 +1,197 @@
+//! The entry point: parameters, and the choice of algorithm.
+
+use persist_topo_core::{Barcode, Error as CoreError, Progress};
+
+use crate::cloud::Cloud;
+use crate::filtration::{Filtration, pair_count};
+use crate::job::{Job, STEPS};
+use crate::pairs::Intervals;
+use crate::space::Source;
+use crate::{Error, Pairs, Space, link};
+
+/// Points and half-edges are numbered in 32 bits.
+const MAX_POINTS: usize = 500_000_000;
+
+/// How homology is computed. The barcode is the same with each; only time and memory differ.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// Whichever is expected to be fastest.
+    #[default]
+    Auto,
+    /// The link algorithm, with a table of all pairs.
+    DenseLink,
+    /// The link algorithm on neighbour lists, in memory that grows only with the edges.
+    SparseLink,
+    /// H0 and H1 of points in the plane, from their relative neighbourhood graph.
+    Planar,
+}
+
+/// Vietoris-Rips persistent homology. The scale is the length of an edge, not a ball's radius.
+///
+/// ```
+/// use ndarray::array;
+/// use persist_topo_core::End;
+/// use persist_topo_rips::Rips;
+///
+/// let rectangle = array![[0.0, 0.0], [4.0, 0.0], [4.0, 3.0], [0.0, 3.0]];
+/// let barcode = Rips::new(1).max_scale(4.5).compute(rectangle.view())?;
+/// assert!(barcode.in_dim(1).map(|bar| bar.end).eq([End::Censored(4.5)]));
+/// # Ok::<(), persist_topo_rips::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Rips {
+    max_dim: usize,
+    max_scale: f64,
+    cycles: bool,
+    pub(crate) algorithm: Algorithm,
+    memory_limit: usize,
+    progress: Progress,
+}
+
+impl Rips {
+    /// The memory limit unless another is set: 8 GiB.
+    pub const DEFAULT_MEMORY_LIMIT: usize = (1usize << 30).saturating_mul(8);
+
+    /// Computes dimensions 0 to `max_dim`, which is at most 2.
+    pub fn new(max_dim: usize) -> Self {
+        Self {
+            max_dim,
+            max_scale: f64::INFINITY,
+            cycles: false,
+            algorithm: Algorithm::Auto,
+            memory_limit: Self::DEFAULT_MEMORY_LIMIT,
+            progress: Progress::default(),
+        }
+    }
+
+    /// Keeps only edges up to this length. Infinity, the default, keeps all.
+    ///
+    /// Bars still open at the cap are censored, but for one component, which is essential.
+    pub fn max_scale(self, max_scale: f64) -> Self {
+        Self { max_scale, ..self }
+    }
+
+    /// Makes [`pairs`](Self::pairs) give a cycle for each hole.
+    ///
+    /// The cycle holds the birth edge and no longer one, and is not a boundary before the bar's
+    /// death, when it becomes one. It is usually one loop, but can be several.
+    pub fn cycles(self, cycles: bool) -> Self {
+        Self { cycles, ..self }
+    }
+
+    /// Overrides the choice of algorithm.
+    pub fn algorithm(self, algorithm: Algorithm) -> Self {
+        Self { algorithm, ..self }
+    }
+
+    /// Refuses a run that needs more than this many bytes, with [`Error::MemoryLimit`].
+    pub fn memory_limit(self, bytes: usize) -> Self {
+        Self { memory_limit: bytes, ..self }
+    }
+
+    /// Reports each run's progress in thousandths, and lets the callback cancel it.
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// The exact barcode, ordered by dimension, birth and death, without bars of length 0.
+    ///
+    /// Takes a view of coordinates, a [`RipsInput`](persist_topo_core::RipsInput) or any
+    /// [`Space`]. The link algorithm extends the reduced Rips filtration of Koyama, Mémoli, Robins
+    /// and Turner (arXiv:2307.16333) to voids. The planar one follows Clémot, Digne and Tierny,
+    /// "Topological Autoencoders++".
+    ///
+    /// ```
+    /// use ndarray::{Array2, Axis, concatenate};
+    /// use persist_topo_core::Bar;
+    /// use persist_topo_rips::Rips;
+    ///
+    /// let octahedron = concatenate![Axis(0), Array2::<f64>::eye(3), -Array2::<f64>::eye(3)];
+    /// let barcode = Rips::new(2).compute(octahedron.view())?;
+    /// assert!(barcode.in_dim(2).eq(&[Bar::finite(2, 2f64.sqrt(), 2.0)]));
+    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// ```
+    pub fn compute<'a>(&self, space: impl Into<Space<'a>>) -> Result<Barcode, Error> {
+        Ok(self.run(&space.into(), false)?.0.into_barcode(self.cap()))
+    }
+
+    /// The bars of [`compute`](Self::compute), each with the edges that start and end it.
+    ///
+    /// Of equal points, the first stands for all.
+    ///
+    /// ```
+    /// use ndarray::array;
+    /// use persist_topo_rips::Rips;
+    ///
+    /// let points = array![[9.0, 9.0], [0.0, 0.0], [4.0, 0.0], [4.5, 3.0], [0.0, 3.0]];
+    /// let pairs = Rips::new(1).cycles(true).pairs(points.view())?;
+    /// let hole = pairs.in_dim(1).next().unwrap();
+    /// assert_eq!((hole.birth_edge, hole.death_edge), (Some([3, 4]), Some([2, 4])));
+    /// assert_eq!(hole.cycle_points(), [1, 2, 3, 4]);
+    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// ```
+    pub fn pairs<'a>(&self, space: impl Into<Space<'a>>) -> Result<Pairs, Error> {
+        let (intervals, rows) = self.run(&space.into(), self.cycles)?;
+        Ok(intervals.into_pairs(self.cap(), rows.as_deref()))
+    }
+
+    /// About how many bytes [`compute`](Self::compute) would need, beside its input.
+    ///
+    /// With a cap this counts the edges, without storing them. It cannot foresee inputs with far
+    /// more bars than points; the memory limit is checked for those as they run.
+    ///
+    /// ```
+    /// use persist_topo_rips::{Error, Rips, Space};
+    ///
+    /// let line = || Space::metric(100_000, |a, b| (b - a) as f64);
+    /// assert!(Rips::new(1).memory_estimate(line())? > Rips::DEFAULT_MEMORY_LIMIT);
+    /// assert!(matches!(Rips::new(1).compute(line()), Err(Error::MemoryLimit { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn memory_estimate<'a>(&self, space: impl Into<Space<'a>>) -> Result<usize, Error> {
+        let space = space.into();
+        let job = self.job(space.len())?;
+        let edges = match &space.0 {
+            Source::Points(points) => pair_count(Cloud::new(*points)?.len()),
+            Source::Distances(_, distances) => distances.count_edges(&job)?,
+        };
+        Ok(link::bytes(job.points, edges, &job))
+    }
+
+    fn cap(&self) -> Option<f64> {
+        self.max_scale.is_finite().then_some(self.max_scale)
+    }
+
+    /// Checks the parameters and starts a run.
+    pub(crate) fn job(&self, points: usize) -> Result<Job<'_>, Error> {
+        CoreError::check("max_dim", self.max_dim as f64, self.max_dim <= 2, "0, 1 or 2")?;
+        CoreError::check("max_scale", self.max_scale, self.max_scale >= 0.0, "0 or more")?;
+        CoreError::check_limit("points", points, MAX_POINTS)?;
+        Ok(Job {
+            points,
+            max_dim: self.max_dim,
+            cap: self.max_scale.min(f64::MAX),
+            cycles: false,
+            memory_limit: self.memory_limit,
+            tracker: self.progress.start(STEPS),
+            reported: 0.into(),
+        })
+    }
+
+    /// The intervals, and the caller's index of each point if the engine's differs.
+    fn run(&self, space: &Space, cycles: bool) -> Result<(Intervals, Option<Vec<u32>>), Error> {
+        let job = Job { cycles, ..self.job(space.len())? };
+        let (points, edges, rows) = match &space.0 {
+            Source::Points(points) => {
+                let cloud = Cloud::new(*points)?;
+                (cloud.len(), cloud.all_pairs(&job)?.until_cone(job.cap), Some(cloud.rows))
+            }
+            Source::Distances(points, distances) => (*points, distances.edges(&job)?, None),
+        };
+        let intervals = link::run(&Filtration::new(points, edges), &job)?;
+        job.finish()?;
+        Ok((intervals, rows))
+    }
+}

@@ -1,0 +1,243 @@
+//! The kinds of input, and their checks.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use ndarray::{Array2, ArrayView2};
+use persist_topo_core::{Error as CoreError, RipsInput};
+use petgraph::visit::{EdgeRef, IntoEdgeReferences, NodeCompactIndexable};
+
+use crate::filtration::{AllPairs, Edge, pair_count};
+use crate::job::Job;
+use crate::{Error, link};
+
+/// Matrices made in single precision are symmetric to about this share of their entries.
+const ROUNDING: f64 = 1e-6;
+
+/// A finite set of points with distances, to take Rips homology of.
+///
+/// Coordinates and a [`RipsInput`] convert by themselves; the constructors cover the rest.
+/// Distances need not obey the triangle inequality. An infinite one means that the pair is never
+/// joined, and 0 is an edge like any other. The input is checked when it is used.
+///
+/// ```
+/// use persist_topo_core::Bar;
+/// use persist_topo_rips::{Rips, Space};
+///
+/// // Four points in a ring: neighbours are 1 apart, and opposite points 2.
+/// let listed = Space::condensed(4, &[1.0, 2.0, 1.0, 1.0, 2.0, 1.0]);
+/// let computed = Space::metric(4, |a, b| if (a + b) % 2 == 1 { 1.0 } else { 2.0 });
+/// let barcode = Rips::new(1).compute(listed)?;
+/// assert!(barcode.in_dim(1).eq(&[Bar::finite(1, 1.0, 2.0)]));
+/// assert_eq!(Rips::new(1).compute(computed)?, barcode);
+/// # Ok::<(), persist_topo_rips::Error>(())
+/// ```
+pub struct Space<'a>(pub(crate) Source<'a>);
+
+pub(crate) enum Source<'a> {
+    Points(ArrayView2<'a, f64>),
+    Distances(usize, Distances<'a>),
+}
+
+pub(crate) enum Distances<'a> {
+    Matrix(ArrayView2<'a, f64>),
+    Condensed(&'a [f64]),
+    Metric(Box<dyn Fn(usize, usize) -> f64 + 'a>),
+    Listed { edges: Cow<'a, [(usize, usize, f64)]>, multigraph: bool },
+}
+
+impl<'a> Space<'a> {
+    /// One row for each point, in any number of dimensions, with Euclidean distances.
+    pub fn points(points: ArrayView2<'a, f64>) -> Self {
+        Self(Source::Points(points))
+    }
+
+    /// A square matrix of distances, of which the upper triangle is used.
+    ///
+    /// It must be symmetric with a zero diagonal, to one part in a million.
+    pub fn matrix(distances: ArrayView2<'a, f64>) -> Self {
+        Self(Source::Distances(distances.nrows(), Distances::Matrix(distances)))
+    }
+
+    /// All distances in SciPy's condensed order: (0, 1), (0, 2), ..., (1, 2), ...
+    pub fn condensed(points: usize, distances: &'a [f64]) -> Self {
+        Self(Source::Distances(points, Distances::Condensed(distances)))
+    }
+
+    /// The caller's distance, called once for each pair `a < b` of `0..points`.
+    pub fn metric(points: usize, distance: impl Fn(usize, usize) -> f64 + 'a) -> Self {
+        Self(Source::Distances(points, Distances::Metric(Box::new(distance))))
+    }
+
+    /// Some distances, as `(a, b, distance)`. Pairs that are not listed are never joined.
+    ///
+    /// A pair may be listed again, in either direction, with the same distance.
+    pub fn sparse(points: usize, edges: &'a [(usize, usize, f64)]) -> Self {
+        Self(Source::Distances(
+            points,
+            Distances::Listed { edges: edges.into(), multigraph: false },
+        ))
+    }
+
+    /// A petgraph whose edge weights are distances. Points are its node indices.
+    ///
+    /// Directions and loops are ignored, and the shortest of parallel edges counts.
+    ///
+    /// ```
+    /// use persist_topo_rips::{Rips, Space};
+    /// use petgraph::graph::UnGraph;
+    ///
+    /// let ring = UnGraph::<(), f32>::from_edges([(0, 1, 1.), (1, 2, 1.), (2, 3, 1.), (3, 0, 2.)]);
+    /// let barcode = Rips::new(1).compute(Space::graph(&ring))?;
+    /// assert!(barcode.in_dim(1).map(|bar| (bar.birth, bar.death())).eq([(2.0, None)]));
+    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// ```
+    pub fn graph<G>(graph: G) -> Self
+    where
+        G: IntoEdgeReferences + NodeCompactIndexable,
+        G::EdgeWeight: Copy + Into<f64>,
+    {
+        let index = |node| graph.to_index(node);
+        let edges = (graph.edge_references())
+            .map(|edge| (index(edge.source()), index(edge.target()), (*edge.weight()).into()))
+            .collect();
+        Self(Source::Distances(graph.node_count(), Distances::Listed { edges, multigraph: true }))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match &self.0 {
+            Source::Points(points) => points.nrows(),
+            Source::Distances(points, _) => *points,
+        }
+    }
+}
+
+impl<'a> From<ArrayView2<'a, f64>> for Space<'a> {
+    fn from(points: ArrayView2<'a, f64>) -> Self {
+        Self::points(points)
+    }
+}
+
+impl<'a> From<&'a Array2<f64>> for Space<'a> {
+    fn from(points: &'a Array2<f64>) -> Self {
+        Self::points(points.view())
+    }
+}
+
+impl<'a> From<&'a RipsInput> for Space<'a> {
+    fn from(input: &'a RipsInput) -> Self {
+        match input {
+            RipsInput::Points(points) => points.into(),
+            RipsInput::Condensed { points, distances } => Self::condensed(*points, distances),
+            RipsInput::Sparse { points, edges } => Self::sparse(*points, edges),
+        }
+    }
+}
+
+impl fmt::Debug for Space<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Space").field("points", &self.len()).finish_non_exhaustive()
+    }
+}
+
+impl Distances<'_> {
+    /// The edges that can matter, unsorted.
+    pub(crate) fn edges(&self, job: &Job) -> Result<Vec<Edge>, Error> {
+        if let Self::Listed { edges, multigraph } = self {
+            return distinct_edges(edges, *multigraph, job);
+        }
+        self.check_shape(job.points)?;
+        let pairs = AllPairs::list(job.points, job, |a, row| self.fill(a, job.points, row))?;
+        Ok(pairs.until_cone(job.cap))
+    }
+
+    /// At least as many as [`edges`](Self::edges) holds at any time.
+    pub(crate) fn count_edges(&self, job: &Job) -> Result<usize, Error> {
+        self.check_shape(job.points)?;
+        match self {
+            Self::Listed { edges, .. } => Ok(edges.len()),
+            _ if job.cap == f64::MAX => Ok(pair_count(job.points)),
+            _ => {
+                link::afford(job.points, 0, 0, job)?;
+                let mut row = vec![0.0; job.points];
+                (0..job.points).try_fold(0, |count, a| {
+                    self.fill(a, job.points, &mut row[a + 1..])?;
+                    Ok(count + row[a + 1..].iter().filter(|&&length| length <= job.cap).count())
+                })
+            }
+        }
+    }
+
+    fn check_shape(&self, points: usize) -> Result<(), CoreError> {
+        match self {
+            Self::Matrix(matrix) => {
+                CoreError::check_shape("columns of the distance matrix", points, matrix.ncols())
+            }
+            Self::Condensed(all) => {
+                CoreError::check_shape("condensed distances", pair_count(points), all.len())
+            }
+            Self::Metric(_) | Self::Listed { .. } => Ok(()),
+        }
+    }
+
+    /// Writes the checked distances from `a` to each later point.
+    fn fill(&self, a: usize, points: usize, row: &mut [f64]) -> Result<(), Error> {
+        let later = (a + 1..).zip(row.iter_mut());
+        match self {
+            Self::Matrix(matrix) => later.for_each(|(b, length)| *length = matrix[[a, b]]),
+            Self::Metric(distance) => later.for_each(|(b, length)| *length = distance(a, b)),
+            Self::Condensed(all) => {
+                row.copy_from_slice(&all[all.len() - pair_count(points - a)..][..row.len()]);
+            }
+            Self::Listed { .. } => unreachable!("listed edges have no rows"),
+        }
+        for (b, length) in (a + 1..).zip(row.iter_mut()) {
+            *length = checked(a, b, *length)?;
+        }
+        let Self::Matrix(matrix) = self else { return Ok(()) };
+        let value = matrix[[a, a]];
+        let is_rounding = |other: &f64| other.is_finite() && value.abs() <= ROUNDING * other;
+        if value != 0.0 && !matrix.row(a).iter().any(is_rounding) {
+            return Err(Error::Diagonal { point: a, value });
+        }
+        (a + 1..).zip(row).try_for_each(|(b, first)| agree(a, b, *first, matrix[[b, a]]))
+    }
+}
+
+fn checked(a: usize, b: usize, value: f64) -> Result<f64, Error> {
+    // Adding 0 turns -0 into 0.
+    if value >= 0.0 { Ok(value + 0.0) } else { Err(Error::Distance { a, b, value }) }
+}
+
+fn agree(a: usize, b: usize, first: f64, second: f64) -> Result<(), Error> {
+    if first == second || (first - second).abs() <= ROUNDING * first.min(second) {
+        return Ok(());
+    }
+    Err(Error::Asymmetric { a, b, first, second })
+}
+
+fn distinct_edges(
+    listed: &[(usize, usize, f64)],
+    multigraph: bool,
+    job: &Job,
+) -> Result<Vec<Edge>, Error> {
+    link::afford(job.points, listed.len(), 0, job)?;
+    let mut edges = Vec::with_capacity(listed.len());
+    for &(a, b, value) in listed {
+        CoreError::check_index("point", a.max(b), job.points)?;
+        let length = checked(a, b, value)?;
+        if a != b {
+            edges.push(Edge { length, ends: [a.min(b) as u32, a.max(b) as u32] });
+        } else if length != 0.0 && !multigraph {
+            return Err(Error::Diagonal { point: a, value });
+        }
+    }
+    edges.sort_unstable_by_key(|edge| (edge.ends, edge.length.to_bits()));
+    for pair in edges.windows(2).filter(|pair| !multigraph && pair[0].ends == pair[1].ends) {
+        let [a, b] = pair[0].ends;
+        agree(a as usize, b as usize, pair[0].length, pair[1].length)?;
+    }
+    edges.dedup_by_key(|edge| edge.ends);
+    edges.retain(|edge| edge.length <= job.cap);
+    Ok(edges)
+}
