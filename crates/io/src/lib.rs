@@ -1,1 +1,45 @@
-//! Readers for spatial omics and localisation files, and result writers.
+//! Readers for spatial omics and localisation files, and writers for results.
+//!
+//! | To | Use |
+//! |---|---|
+//! | read a tissue section: a table, Space Ranger, AnnData, imzML | [`SpatialReader`] |
+//! | read localisations from any exporter | [`LocalisationReader`] |
+//! | read a region's polygon | [`LocalisationReader::read_region`] |
+//! | read a point cloud or a distance matrix | [`RipsReader`] |
+//! | see what a reader chose and left out | [`Reading`] |
+//! | list result folders by group | [`read_sample_sheet`] |
+//! | write a table, and read it back | [`write_csv`], [`read_csv`] |
+//! | write a section as a wide table | [`write_wide_table`] |
+//! | publish a run's files together, and open them later | [`ResultFolder`], [`StoredResults`] |
+//!
+//! Formats are recognised from their contents, and text may be gzipped. Large files are parsed in
+//! the caller's rayon pool, with the same result at any thread count.
+//!
+//! | Cargo feature | Adds |
+//! |---|---|
+//! | `hdf5` | 10x `.h5`, AnnData `.h5ad` and Picasso `.hdf5` |
+//! | `parquet` | positions (Visium HD, Xenium) and localisations in Parquet |
+//! | `imzml` | mass spectrometry imaging |
+
+mod columns;
+mod entries;
+mod error;
+mod localisations;
+mod names;
+mod output;
+mod reading;
+mod rips;
+mod sheet;
+mod source;
+mod spatial;
+mod text;
+
+pub use error::Error;
+pub use localisations::{LocalisationReader, Role, Unit};
+pub use output::{
+    FORMAT_VERSION, ResultFolder, StoredResults, read_csv, write_csv, write_wide_table,
+};
+pub use reading::{LeftOut, Loaded, Reading};
+pub use rips::{RipsFormat, RipsReader};
+pub use sheet::{SheetRow, read_sample_sheet};
+pub use spatial::{SpatialReader, SpectrumNorm};

@@ -1,0 +1,207 @@
+//! Reading chosen columns of a table, whether it is text, Parquet or HDF5.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use persist_topo_core::Categories;
+
+use crate::error::{Error, Result};
+use crate::source::{Kind, Source};
+use crate::text::TextTable;
+
+/// What every number in a column should be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rule {
+    Finite,
+    NotNegative,
+    Whole,
+    /// A point's index.
+    Index,
+    /// Not negative, but perhaps infinite.
+    Distance,
+}
+
+impl Rule {
+    #[inline]
+    pub(crate) fn allows(self, value: f64) -> bool {
+        match self {
+            Self::Finite => value.is_finite(),
+            Self::NotNegative => (0.0..f64::INFINITY).contains(&value),
+            Self::Whole => value.abs() < 9e15 && value as i64 as f64 == value,
+            Self::Index => f64::from(value as u32) == value,
+            Self::Distance => value >= 0.0,
+        }
+    }
+
+    pub(crate) fn complaint(self, value: f64) -> String {
+        let expected = match self {
+            Self::Finite => "a finite number",
+            Self::NotNegative => "a finite number that is not negative",
+            Self::Whole => "a whole number",
+            Self::Index => "a whole number from 0 to 4294967295",
+            Self::Distance => "a distance of 0 or more",
+        };
+        if value.is_nan() {
+            return format!("the value is missing or NaN, but must be {expected}");
+        }
+        format!("the value is {value:?}, but must be {expected}")
+    }
+}
+
+/// A column of numbers, with NaN where one is missing.
+#[derive(Debug, Default)]
+pub(crate) struct Numbers {
+    pub(crate) values: Vec<f64>,
+    /// The first value that broke the column's rule. The caller decides whether that matters.
+    pub(crate) fault: Option<Error>,
+}
+
+impl Numbers {
+    /// Checks a column of a binary file, which has rows but no lines.
+    #[cfg(any(feature = "hdf5", feature = "parquet"))]
+    pub(crate) fn checked(values: Vec<f64>, rule: Rule, name: &str, path: &Path) -> Self {
+        let fault = values.iter().position(|&value| !rule.allows(value)).map(|row| {
+            let (name, complaint) = (crate::error::shown(name), rule.complaint(values[row]));
+            Error::invalid(path, format!("row {}, column {name}: {complaint}", row + 1))
+        });
+        Self { values, fault }
+    }
+
+    pub(crate) fn valid(self) -> Result<Vec<f64>> {
+        self.fault.map_or(Ok(self.values), Err)
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        !self.values.is_empty() && self.values.iter().all(|value| value.is_nan())
+    }
+}
+
+/// A column of text in one allocation: a Visium HD slide lists eleven million barcodes.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Texts {
+    joined: String,
+    ends: Vec<usize>,
+}
+
+impl Texts {
+    pub(crate) fn push(&mut self, text: &str) {
+        self.joined.push_str(text);
+        self.ends.push(self.joined.len());
+    }
+
+    pub(crate) fn append(&mut self, other: &Self) {
+        self.ends.extend(other.ends.iter().map(|end| end + self.joined.len()));
+        self.joined.push_str(&other.joined);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(crate) fn get(&self, row: usize) -> &str {
+        &self.joined[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
+    }
+
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        (0..self.len()).map(|row| self.get(row))
+    }
+
+    pub(crate) fn to_vec(&self) -> Vec<String> {
+        self.iter().map(str::to_owned).collect()
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<S> for Texts {
+    fn from_iter<I: IntoIterator<Item = S>>(items: I) -> Self {
+        let mut texts = Self::default();
+        items.into_iter().for_each(|text| texts.push(text.as_ref()));
+        texts
+    }
+}
+
+/// Numbers the distinct labels in order of first appearance.
+pub(crate) fn categories<'a>(labels: impl Iterator<Item = &'a str>) -> Categories {
+    let mut names = Vec::new();
+    let mut known = HashMap::new();
+    let mut last = None;
+    let code = |label: &'a str| match last {
+        Some((same, code)) if same == label => code,
+        _ => {
+            let code = *known.entry(label).or_insert_with(|| {
+                names.push(label.to_owned());
+                names.len() as u32 - 1
+            });
+            last = Some((label, code));
+            code
+        }
+    };
+    let codes = labels.map(code).collect();
+    Categories { names, codes }
+}
+
+/// The columns to read, each in the order given. A column may be wanted more than once.
+#[derive(Debug, Default)]
+pub(crate) struct Wanted {
+    pub(crate) numbers: Vec<(usize, Rule)>,
+    pub(crate) texts: Vec<usize>,
+    /// The text columns in which an empty cell is an error.
+    pub(crate) filled: Vec<usize>,
+}
+
+impl Wanted {
+    /// Asks for a column of numbers, and gives its place in [`Columns::numbers`].
+    pub(crate) fn number(&mut self, column: usize, rule: Rule) -> usize {
+        self.numbers.push((column, rule));
+        self.numbers.len() - 1
+    }
+
+    /// Asks for a column of text, and gives its place in [`Columns::texts`].
+    pub(crate) fn text(&mut self, column: usize) -> usize {
+        self.texts.push(column);
+        self.texts.len() - 1
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Columns {
+    pub(crate) numbers: Vec<Numbers>,
+    pub(crate) texts: Vec<Texts>,
+}
+
+impl Columns {
+    pub(crate) fn take_numbers(&mut self, place: usize) -> Numbers {
+        std::mem::take(&mut self.numbers[place])
+    }
+
+    pub(crate) fn take_texts(&mut self, place: usize) -> Texts {
+        std::mem::take(&mut self.texts[place])
+    }
+}
+
+/// A table whose names are known and whose rows have not been read yet.
+pub(crate) trait ColumnSource {
+    fn path(&self) -> &Path;
+
+    fn names(&self) -> &[String];
+
+    fn is_text(&self, column: usize) -> bool;
+
+    fn read(&mut self, wanted: &Wanted) -> Result<Columns>;
+}
+
+/// Opens a text or Parquet table. `is_header` recognises the row of names in a text file.
+pub(crate) fn open_table(
+    source: Source,
+    is_header: &dyn Fn(&[String]) -> bool,
+) -> Result<Box<dyn ColumnSource>> {
+    match source.kind {
+        Kind::Parquet => Err(Error::needs_feature(&source.path, "parquet")),
+        _ => Ok(Box::new(TextTable::open(source, is_header)?)),
+    }
+}
+
+/// Interleaves columns of equal length into one row for each point.
+pub(crate) fn to_points(axes: &[Vec<f64>]) -> ndarray::Array2<f64> {
+    let rows = axes.first().map_or(0, Vec::len);
+    ndarray::Array2::from_shape_fn((rows, axes.len()), |(row, axis)| axes[axis][row])
+}

@@ -1,0 +1,39 @@
+/// Part of a sparse matrix in the order of its file: runs of entries that share an outer index.
+///
+/// Table rows, Matrix Market columns, CSR, CSC and spectra all fit, at 12 bytes an entry.
+#[derive(Debug, Default)]
+pub(crate) struct Entries {
+    /// Each run's outer index and the end of its entries.
+    pub(crate) runs: Vec<(u32, u32)>,
+    pub(crate) inner: Vec<u32>,
+    pub(crate) values: Vec<f64>,
+}
+
+impl Entries {
+    /// The largest number of stored values in one matrix.
+    pub(crate) const LIMIT: usize = 2_000_000_000;
+
+    #[inline]
+    pub(crate) fn push(&mut self, inner: usize, value: f64) {
+        self.inner.push(inner as u32);
+        self.values.push(value);
+    }
+
+    /// Gives the entries pushed since the last call their outer index.
+    #[inline]
+    pub(crate) fn end_run(&mut self, outer: usize) {
+        let run = (outer as u32, self.values.len() as u32);
+        match self.runs.last_mut() {
+            Some(last) if last.0 == run.0 => *last = run,
+            _ => self.runs.push(run),
+        }
+    }
+
+    /// Each run's outer index, inner indices and values.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = (usize, &[u32], &[f64])> + Clone {
+        self.runs.iter().scan(0, |start, &(outer, end)| {
+            let range = std::mem::replace(start, end as usize)..end as usize;
+            Some((outer as usize, &self.inner[range.clone()], &self.values[range]))
+        })
+    }
+}

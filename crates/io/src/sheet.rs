@@ -1,0 +1,81 @@
+use std::path::{Path, PathBuf};
+
+use crate::columns::{ColumnSource, Wanted};
+use crate::error::{Error, Result, shown};
+use crate::names::{self, key};
+use crate::source::Source;
+use crate::text::TextTable;
+
+/// One sample of a sample sheet.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SheetRow {
+    /// The path as the sheet writes it, which serves as the sample's name.
+    pub name: String,
+    /// Where the sample is. A relative path starts from the sheet's folder.
+    pub path: PathBuf,
+    /// The sample's group.
+    pub group: String,
+    /// The biological replicate that the sample belongs to, if the sheet has that column.
+    pub replicate: Option<String>,
+}
+
+/// Reads a table with the columns `path`, `group` and optionally `replicate`.
+///
+/// An empty cell, a path listed twice and two groups that differ only in letter case are errors.
+/// `encoding` is a label such as `windows-1252`; without it the text is UTF-8, or UTF-16 by BOM.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// let sheet = folder.path().join("sheet.csv");
+/// std::fs::write(&sheet, "path,group\nruns/a,control\nruns/b,treated\n")?;
+/// let samples = persist_topo_io::read_sample_sheet(&sheet, None)?;
+/// assert_eq!(samples[1].path, folder.path().join("runs/b"));
+/// assert_eq!(samples[1].group, "treated");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read_sample_sheet(path: impl AsRef<Path>, encoding: Option<&str>) -> Result<Vec<SheetRow>> {
+    let path = path.as_ref();
+    let is_header =
+        |names: &[String]| ["path", "group"].iter().all(|k| names.iter().any(|n| key(n) == *k));
+    let mut table = TextTable::open(Source::open(path, encoding)?, &is_header)?;
+    let mut wanted = Wanted::default();
+    let has_replicates = table.names().iter().any(|name| key(name) == "replicate");
+    for name in &["path", "group", "replicate"][..2 + usize::from(has_replicates)] {
+        wanted.text(names::find(table.names(), name, path)?);
+    }
+    wanted.filled = wanted.texts[..2].to_vec();
+    let texts = table.read(&wanted)?.texts;
+    let replicates = texts.get(2).filter(|column| column.iter().any(|cell| !cell.is_empty()));
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let rows: Vec<_> = (0..texts[0].len())
+        .map(|row| SheetRow {
+            name: texts[0].get(row).to_owned(),
+            path: folder.join(texts[0].get(row)),
+            group: texts[1].get(row).to_owned(),
+            replicate: replicates.map(|column| column.get(row).to_owned()),
+        })
+        .collect();
+    check(&rows).map_err(|problem| Error::invalid(path, problem))?;
+    Ok(rows)
+}
+
+fn check(rows: &[SheetRow]) -> Result<(), String> {
+    let mut paths = std::collections::HashSet::new();
+    let mut groups = std::collections::HashMap::new();
+    for row in rows {
+        let name = shown(&row.name);
+        if row.replicate.as_deref() == Some("") {
+            return Err(format!("{name} has no replicate, though other samples have one"));
+        }
+        if !paths.insert(row.path.canonicalize().unwrap_or_else(|_| row.path.clone())) {
+            return Err(format!("{name} is listed twice"));
+        }
+        let first = *groups.entry(row.group.to_lowercase()).or_insert(&row.group);
+        if *first != row.group {
+            let (a, b) = (shown(first), shown(&row.group));
+            return Err(format!("the groups {a} and {b} differ only in letter case; rename one"));
+        }
+    }
+    if rows.is_empty() { Err("the sheet lists no samples".to_owned()) } else { Ok(()) }
+}

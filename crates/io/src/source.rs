@@ -1,0 +1,76 @@
+//! Opens a file once, so that pipes work, and says what kind it is from its first bytes.
+
+use std::fs::File;
+use std::io::{Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use crate::error::{At, Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Text,
+    Hdf5,
+    Parquet,
+    MatrixMarket,
+    Xml,
+}
+
+pub(crate) struct Source {
+    pub(crate) path: PathBuf,
+    pub(crate) kind: Kind,
+    /// The contents: decompressed and, for text, as UTF-8.
+    pub(crate) bytes: Box<dyn Read + Send>,
+}
+
+impl Source {
+    pub(crate) fn open(path: &Path, encoding: Option<&str>) -> Result<Self> {
+        let encoding = encoding.map(find_encoding).transpose()?;
+        let (mut head, mut bytes) = peek(File::open(path).at(path)?).at(path)?;
+        let compressed = head.starts_with(b"\x1f\x8b");
+        if compressed {
+            (head, bytes) = peek(MultiGzDecoder::new(bytes)).at(path)?;
+        }
+        let kind = match head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&head) {
+            [0x89, b'H', b'D', b'F', ..] => Kind::Hdf5,
+            [b'P', b'A', b'R', b'1', 0x15, ..] => Kind::Parquet,
+            [b'%', b'%', ..] => Kind::MatrixMarket,
+            [b'<', b'?', b'x', b'm', b'l', ..] | [b'<', b'm', b'z', b'M', b'L', ..] => Kind::Xml,
+            [b'P', b'K', 3, 4, ..] => {
+                let problem = "this is a zip archive or a workbook; unpack it, or save it as CSV";
+                return Err(Error::invalid(path, problem));
+            }
+            _ => Kind::Text,
+        };
+        if compressed && matches!(kind, Kind::Hdf5 | Kind::Parquet) {
+            return Err(Error::invalid(path, "this format cannot be read gzipped; unpack it"));
+        }
+        let decoded = DecodeReaderBytesBuilder::new()
+            .encoding(encoding)
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(bytes);
+        Ok(Self { path: path.to_owned(), kind, bytes: Box::new(decoded) })
+    }
+}
+
+fn find_encoding(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| Error::Setting {
+        setting: "encoding",
+        value: label.to_owned(),
+        allowed: "a label such as utf-8, utf-16le, windows-1252, latin1, shift_jis or gbk",
+    })
+}
+
+/// The first bytes, and a reader that still starts with them.
+fn peek(
+    mut reader: impl Read + Send + 'static,
+) -> std::io::Result<(Vec<u8>, Box<dyn Read + Send>)> {
+    let mut head = Vec::new();
+    reader.by_ref().take(8).read_to_end(&mut head)?;
+    Ok((head.clone(), Box::new(Cursor::new(head).chain(reader))))
+}

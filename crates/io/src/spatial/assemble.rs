@@ -1,0 +1,331 @@
+//! Joins a matrix to its wells, leaves out what is not wanted, and stores it feature by feature.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use ndarray::Array2;
+use persist_topo_core::{Error as CoreError, LatticeKind, Sites, SparseMatrix, SpatialData};
+
+use super::{SpatialReader, Wells};
+use crate::Reading;
+use crate::columns::{Texts, categories};
+use crate::entries::Entries;
+use crate::error::{At, Error, Result, list, shown};
+use crate::names::{key, same_label};
+
+const LEFT_OUT: u32 = u32::MAX;
+
+/// A matrix as its file stores it. Every index is in range.
+pub(super) struct Counts {
+    pub(super) path: PathBuf,
+    pub(super) wells: Texts,
+    pub(super) names: Vec<String>,
+    pub(super) ids: Option<Vec<String>>,
+    pub(super) types: Option<Vec<String>>,
+    pub(super) pieces: Vec<Entries>,
+    /// Whether the outer index is the well.
+    pub(super) by_well: bool,
+    /// Whether the features to exclude by name are gone already.
+    pub(super) excluded: bool,
+}
+
+pub(super) struct Parts {
+    pub(super) counts: Counts,
+    pub(super) wells: Wells,
+}
+
+/// Why a matrix cannot hold this value.
+pub(crate) fn value_complaint(value: f64) -> String {
+    if value < 0.0 {
+        return format!(
+            "the value {value:?} is negative; give counts or intensities, not scaled data, and \
+             exclude what is not a feature"
+        );
+    }
+    format!("the value is {value:?}, but must be finite")
+}
+
+impl Counts {
+    pub(super) fn new(path: &Path, wells: Texts, names: Vec<String>, pieces: Vec<Entries>) -> Self {
+        let path = path.to_owned();
+        Self { path, wells, names, ids: None, types: None, pieces, by_well: true, excluded: false }
+    }
+
+    /// Every `(well, feature, value)`.
+    fn entries(&self) -> impl Iterator<Item = (usize, usize, f64)> + Clone {
+        let by_well = self.by_well;
+        self.pieces.iter().flat_map(Entries::runs).flat_map(move |(outer, inner, values)| {
+            inner.iter().zip(values).map(move |(&inner, &value)| match by_well {
+                true => (outer, inner as usize, value),
+                false => (inner as usize, outer, value),
+            })
+        })
+    }
+
+    /// Refuses negative and infinite values, and turns missing ones into 0, giving their number.
+    fn clean_values(&mut self) -> Result<usize> {
+        let is_bad = |value: f64| value < 0.0 || value == f64::INFINITY;
+        let (mut missing, mut any_bad) = (0, false);
+        for piece in &mut self.pieces {
+            for value in &mut piece.values {
+                any_bad |= is_bad(*value);
+                missing += usize::from(value.is_nan());
+                *value = if value.is_nan() { 0.0 } else { *value };
+            }
+        }
+        let Some((well, feature, value)) =
+            any_bad.then(|| self.entries().find(|e| is_bad(e.2))).flatten()
+        else {
+            return Ok(missing);
+        };
+        let (well, feature) = (shown(self.wells.get(well)), shown(&self.names[feature]));
+        let problem = format!("well {well}, feature {feature}: {}", value_complaint(value));
+        Err(Error::invalid(&self.path, problem))
+    }
+
+    fn kept_features(&self, options: &SpatialReader, reading: &mut Reading) -> Result<Vec<usize>> {
+        let mut kept: Vec<_> = (0..self.names.len()).collect();
+        let keeps_all = options.feature_types.iter().any(|name| name == "all");
+        match &self.types {
+            Some(types) if !keeps_all => {
+                let types = categories(types.iter().map(String::as_str));
+                let wanted = self.wanted_types(options, &types.names)?;
+                kept.retain(|&feature| wanted[types.codes[feature] as usize]);
+                let (used, others): (Vec<_>, Vec<_>) =
+                    types.names.into_iter().zip(wanted).partition(|&(_, wanted)| wanted);
+                let names = |types: Vec<(String, bool)>| types.into_iter().map(|t| t.0).collect();
+                reading.leave_out(
+                    "features of other types",
+                    self.names.len() - kept.len(),
+                    names(others),
+                );
+                reading.choose("feature type", names(used).join(" + "));
+            }
+            None if !keeps_all && !options.feature_types.is_empty() => {
+                return Err(Error::invalid(
+                    &self.path,
+                    "the features have no types to choose from",
+                ));
+            }
+            _ => {}
+        }
+        for name in options.exclude.iter().filter(|_| !self.excluded) {
+            let is_named = |feature: usize| {
+                self.names[feature] == *name
+                    || self.ids.as_ref().is_some_and(|ids| ids[feature] == *name)
+            };
+            if !(0..self.names.len()).any(is_named) {
+                return Err(Error::invalid(
+                    &self.path,
+                    format!("no feature {} to exclude", shown(name)),
+                ));
+            }
+            let before = kept.len();
+            kept.retain(|&feature| !is_named(feature));
+            reading.leave_out("features excluded by name", before - kept.len(), vec![name.clone()]);
+        }
+        if kept.is_empty() {
+            return Err(Error::invalid(&self.path, "there are no features"));
+        }
+        Ok(kept)
+    }
+
+    /// For each of the file's types, whether it is kept.
+    fn wanted_types(&self, options: &SpatialReader, types: &[String]) -> Result<Vec<bool>> {
+        let chosen = match options.feature_types.as_slice() {
+            [] if types.len() < 2 => return Ok(vec![true; types.len()]),
+            [] => &["Gene Expression".to_owned()],
+            chosen => chosen,
+        };
+        if let Some(absent) = chosen.iter().find(|c| types.iter().all(|t| key(t) != key(c))) {
+            let problem = format!("no feature has the type {}", shown(absent));
+            return Err(Error::choose(&self.path, problem, "feature type", types.to_vec()));
+        }
+        Ok(types.iter().map(|t| chosen.iter().any(|c| key(c) == key(t))).collect())
+    }
+}
+
+impl Parts {
+    pub(super) fn assemble(
+        mut self,
+        options: &SpatialReader,
+        reading: &mut Reading,
+    ) -> Result<SpatialData> {
+        let stored = self.counts.pieces.iter().map(|piece| piece.values.len()).sum();
+        let path = &self.counts.path;
+        CoreError::check_limit("stored values", stored, Entries::LIMIT).at(path)?;
+        CoreError::check_limit("wells", self.counts.wells.len(), SparseMatrix::LIMIT).at(path)?;
+        reading.missing_values = self.counts.clean_values()?;
+        let features = self.counts.kept_features(options, reading)?;
+        let kept = self.kept_wells(options, reading)?;
+
+        let Self { counts, wells } = self;
+        let well_numbers = numbering(counts.wells.len(), kept.iter().map(|&(well, _)| well));
+        let feature_numbers = numbering(counts.names.len(), features.iter().copied());
+        let entries = counts.entries().filter_map(|(well, feature, value)| {
+            let (well, feature) = (well_numbers[well], feature_numbers[feature]);
+            (well != LEFT_OUT && feature != LEFT_OUT).then_some((
+                well as usize,
+                feature as usize,
+                value,
+            ))
+        });
+        let matrix =
+            SparseMatrix::from_entries(kept.len(), features.len(), entries).at(&counts.path)?;
+        let pick = |all: &[String]| features.iter().map(|&f| all[f].clone()).collect::<Vec<_>>();
+        Ok(SpatialData {
+            coordinates: Array2::from_shape_fn((kept.len(), 2), |(well, axis)| {
+                wells.coordinates[axis][kept[well].1]
+            }),
+            sites: sites(&wells, &kept),
+            well_names: kept.iter().map(|&(well, _)| counts.wells.get(well).to_owned()).collect(),
+            feature_names: pick(&counts.names),
+            feature_ids: distinct(pick(counts.ids.as_ref().unwrap_or(&counts.names))),
+            matrix,
+        })
+    }
+
+    /// Each well to keep: its place in the matrix, and among the positions.
+    fn kept_wells(
+        &self,
+        options: &SpatialReader,
+        reading: &mut Reading,
+    ) -> Result<Vec<(usize, usize)>> {
+        let mut kept = match &self.wells.names {
+            Some(names) => self.join(names, reading)?,
+            None => (0..self.counts.wells.len()).map(|well| (well, well)).collect(),
+        };
+        if let Some(in_tissue) = self.wells.in_tissue.as_ref().filter(|_| !options.all_wells) {
+            let before = kept.len();
+            kept.retain(|&(_, row)| in_tissue[row]);
+            reading.leave_out("wells outside the tissue", before - kept.len(), Vec::new());
+            if kept.is_empty() && before > 0 {
+                return Err(Error::invalid(&self.wells.path, "`in_tissue` is 0 for every well"));
+            }
+        }
+        self.keep_one_sample(&mut kept, options, reading)?;
+        if kept.is_empty() {
+            return Err(Error::invalid(&self.counts.path, "there are no wells"));
+        }
+        Ok(kept)
+    }
+
+    fn join(&self, names: &Texts, reading: &mut Reading) -> Result<Vec<(usize, usize)>> {
+        let twice = |path: &Path, name: &str| {
+            Error::invalid(path, format!("the well {} is listed twice", shown(name)))
+        };
+        let wells = &self.counts.wells;
+        let mut places = HashMap::with_capacity(wells.len());
+        for (well, name) in wells.iter().enumerate() {
+            if places.insert(name, well).is_some() {
+                return Err(twice(&self.counts.path, name));
+            }
+        }
+        let mut rows = vec![None; wells.len()];
+        for (row, name) in names.iter().enumerate() {
+            if places.get(name).is_some_and(|&well| rows[well].replace(row).is_some()) {
+                return Err(twice(&self.wells.path, name));
+            }
+        }
+        let joined: Vec<_> =
+            rows.iter().enumerate().filter_map(|(well, row)| Some((well, (*row)?))).collect();
+        if joined.len() < wells.len() {
+            let mut has_counts = vec![false; wells.len()];
+            self.counts.entries().for_each(|(well, _, value)| has_counts[well] |= value != 0.0);
+            let lost = (0..wells.len()).filter(|&well| has_counts[well] && rows[well].is_none());
+            let lost: Vec<_> = lost.map(|well| wells.get(well)).collect();
+            if !lost.is_empty() {
+                let (count, all, some) =
+                    (lost.len(), wells.len(), list(&lost[..lost.len().min(3)]));
+                let problem = format!(
+                    "{count} of the {all} barcodes in {} have counts but no position, such as {some}",
+                    self.counts.path.display()
+                );
+                return Err(Error::invalid(&self.wells.path, problem));
+            }
+        }
+        reading.leave_out("empty wells with no position", wells.len() - joined.len(), Vec::new());
+        reading.leave_out(
+            "positions that are not in the matrix",
+            names.len() - joined.len(),
+            Vec::new(),
+        );
+        Ok(joined)
+    }
+
+    fn keep_one_sample(
+        &self,
+        kept: &mut Vec<(usize, usize)>,
+        options: &SpatialReader,
+        reading: &mut Reading,
+    ) -> Result<()> {
+        let path = &self.wells.path;
+        let Some(samples) = &self.wells.samples else {
+            return match options.sample.is_some() || options.sample_column.is_some() {
+                true => Err(Error::invalid(path, "no column is known to hold samples; name it")),
+                false => Ok(()),
+            };
+        };
+        let names = categories(kept.iter().map(|&(_, row)| samples.get(row))).names;
+        let column = shown(reading.columns.get("sample").map_or("", String::as_str));
+        let Some(wanted) = &options.sample else {
+            if names.len() < 2 {
+                return Ok(());
+            }
+            let problem = format!("column {column} has {} samples", names.len());
+            return Err(Error::choose(path, problem, "sample", names));
+        };
+        if wanted == "all" && !names.contains(wanted) {
+            reading.choose("sample", wanted);
+            return Ok(());
+        }
+        let exact = names.iter().find(|name| *name == wanted);
+        let Some(sample) = exact.or_else(|| names.iter().find(|name| same_label(name, wanted)))
+        else {
+            let problem = format!("column {column} has no sample {}", shown(wanted));
+            return Err(Error::choose(path, problem, "sample", names));
+        };
+        let before = kept.len();
+        kept.retain(|&(_, row)| samples.get(row) == sample);
+        reading.choose("sample", sample);
+        reading.leave_out("wells of other samples", before - kept.len(), Vec::new());
+        Ok(())
+    }
+}
+
+/// For each of `len` items, its place among `kept`.
+fn numbering(len: usize, kept: impl Iterator<Item = usize>) -> Vec<u32> {
+    let mut numbers = vec![LEFT_OUT; len];
+    kept.zip(0..).for_each(|(item, number)| numbers[item] = number);
+    numbers
+}
+
+fn sites(wells: &Wells, kept: &[(usize, usize)]) -> Option<Sites> {
+    let [columns, rows] = wells.sites.as_ref()?;
+    // Every listed position counts: a few wells of a square lattice may be a checkerboard by chance.
+    let mut parities = columns.iter().zip(rows).map(|(column, row)| (column + row) as i64 & 1);
+    let first = parities.next()?;
+    let is_hexagonal = !wells.is_square && parities.all(|parity| parity == first);
+    Some(Sites {
+        kind: if is_hexagonal { LatticeKind::Hexagonal } else { LatticeKind::Square },
+        positions: kept.iter().map(|&(_, at)| [columns[at] as i32, rows[at] as i32]).collect(),
+    })
+}
+
+/// Adds `-1`, `-2` and so on to repeats, as AnnData does, avoiding the names already there.
+fn distinct(mut ids: Vec<String>) -> Vec<String> {
+    let mut taken = HashSet::with_capacity(ids.len());
+    let repeats: Vec<_> = (0..ids.len()).filter(|&at| !taken.insert(ids[at].as_str())).collect();
+    let mut suffixes = HashMap::new();
+    let mut rename = |at: usize| loop {
+        let suffix = suffixes.entry(ids[at].as_str()).or_insert(0_usize);
+        *suffix += 1;
+        let id = format!("{}-{suffix}", ids[at]);
+        if !taken.contains(id.as_str()) {
+            break (at, id);
+        }
+    };
+    let renamed: Vec<_> = repeats.into_iter().map(&mut rename).collect();
+    renamed.into_iter().for_each(|(at, id)| ids[at] = id);
+    ids
+}

@@ -1,0 +1,277 @@
+//! Works out a table's separator, decimal mark and header from its first rows.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::path::Path;
+
+use super::number::may_group_thousands;
+use super::{Block, Cursor, Decimal, Dialect, decode, is_missing};
+use crate::error::{Error, Result};
+
+/// The rows looked at: this many, or fewer (down to `FEWEST_ROWS`) if they hold many cells.
+const MOST_ROWS: usize = 200;
+pub(super) const FEWEST_ROWS: usize = 8;
+const ENOUGH_CELLS: usize = 50_000;
+const MOST_COLUMNS: usize = 2_000_000;
+
+struct Row<'a> {
+    start: usize,
+    end: usize,
+    cells: Vec<Cow<'a, [u8]>>,
+}
+
+impl Row<'_> {
+    fn filled(&self) -> impl Iterator<Item = &[u8]> {
+        self.cells.iter().map(|cell| cell.trim_ascii()).filter(|cell| !cell.is_empty())
+    }
+
+    /// The number of cells, not counting empty ones at the end.
+    fn width(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    fn lossy_names(&self) -> Vec<String> {
+        self.cells.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect()
+    }
+}
+
+fn is_number(cell: &[u8]) -> bool {
+    Decimal::Either.parse(cell).is_some()
+}
+
+pub(super) struct Layout {
+    pub(super) dialect: Dialect,
+    /// Each column's name. Without a header, its number from 1.
+    pub(super) names: Vec<String>,
+    pub(super) has_header: bool,
+    /// The lines above the header.
+    pub(super) preamble: Vec<String>,
+    /// The cells of the first data rows.
+    pub(super) sample: Vec<crate::columns::Texts>,
+    pub(super) data_start: usize,
+}
+
+impl Layout {
+    pub(super) fn find(
+        head: &Block,
+        path: &Path,
+        is_header: &dyn Fn(&[String]) -> bool,
+        named: bool,
+    ) -> Result<Self> {
+        let bytes = before_nul(&head.bytes, path)?;
+        let (separator, mut rows) = split_best(bytes);
+        if rows.iter().any(|row| row.cells.len() > MOST_COLUMNS) {
+            return Err(Error::invalid(path, format!("more than {MOST_COLUMNS} columns")));
+        }
+        let Some(first) = rows.first_mut() else {
+            return Err(Error::invalid(path, "the file has no rows"));
+        };
+        split_quoted_header(first, separator);
+
+        let recognised = rows.iter().position(|row| is_header(&row.lossy_names()));
+        let top = recognised.unwrap_or_else(|| count_titles(&rows));
+        let mut rows = rows.split_off(top);
+        let mut preamble_end = rows[0].start;
+        let mut data_start = rows[0].start;
+        let commented =
+            commented_header(&bytes[..data_start], separator, rows[0].width(), is_header);
+        let header =
+            if recognised.is_some() || looks_like_header(&rows) || (named && commented.is_none()) {
+                data_start = rows[0].end;
+                Some(rows.remove(0))
+            } else {
+                commented
+            };
+        let width = most_common(rows.iter().map(Row::width)).0;
+        let names = match &header {
+            Some(header) => {
+                preamble_end = header.start;
+                column_names(header, &rows, width, head, path)?
+            }
+            None => (1..=width).map(|column| column.to_string()).collect(),
+        };
+        let preamble = String::from_utf8_lossy(&bytes[..preamble_end]);
+        let preamble = preamble.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+        let as_texts = |row: &Row<'_>| {
+            row.cells.iter().map(|cell| String::from_utf8_lossy(cell.trim_ascii())).collect()
+        };
+        Ok(Self {
+            dialect: Dialect { separator, decimal: decimal_mark(&rows, separator) },
+            names,
+            has_header: header.is_some(),
+            preamble: preamble.map(str::to_owned).collect(),
+            sample: rows.iter().map(as_texts).collect(),
+            data_start,
+        })
+    }
+}
+
+/// Zeiss puts a footer after a NUL byte. In the first line, one means that this is not text.
+fn before_nul<'a>(bytes: &'a [u8], path: &Path) -> Result<&'a [u8]> {
+    let Some(nul) = memchr::memchr(0, bytes) else { return Ok(bytes) };
+    let line_end = memchr::memrchr2(b'\n', b'\r', &bytes[..nul]).ok_or_else(|| {
+        let problem = "this is not a text table; if it is UTF-16 without a byte order mark, state \
+                       its encoding";
+        Error::invalid(path, problem)
+    })?;
+    Ok(&bytes[..=line_end])
+}
+
+fn cursor(bytes: &[u8], separator: u8) -> Cursor<'_> {
+    Cursor::new(bytes, Dialect { separator, decimal: Decimal::Either })
+}
+
+fn read_row<'a>(cursor: &mut Cursor<'a>) -> Row<'a> {
+    let start = cursor.offset();
+    let mut cells = Vec::new();
+    while cursor.in_row() && cells.len() <= MOST_COLUMNS {
+        cells.push(cursor.cell());
+    }
+    Row { start, end: cursor.offset(), cells }
+}
+
+/// The first rows, after any comments.
+fn split(bytes: &[u8], separator: u8) -> Vec<Row<'_>> {
+    let mut cursor = cursor(bytes, separator);
+    let (mut rows, mut cells) = (Vec::new(), 0);
+    while rows.len() < MOST_ROWS
+        && (rows.len() < FEWEST_ROWS || cells < ENOUGH_CELLS)
+        && cells <= 2 * MOST_COLUMNS
+        && cursor.next_row()
+    {
+        let line = { cursor }.line();
+        // A spreadsheet's `#N/A` in the first cell of a row of numbers is no comment.
+        let is_comment = line.starts_with(b"#") && !line.starts_with(b"#N/A");
+        if rows.is_empty() && (is_comment || line.starts_with(b"sep=")) {
+            cursor.line();
+            continue;
+        }
+        let row = read_row(&mut cursor);
+        cells += row.cells.len();
+        rows.push(row);
+    }
+    rows
+}
+
+/// The most common value and its count; of several, the largest.
+fn most_common(values: impl Iterator<Item = usize>) -> (usize, usize) {
+    let mut values: Vec<_> = values.collect();
+    values.sort_unstable();
+    let runs = values.chunk_by(|a, b| a == b).map(|run| (run[0], run.len()));
+    runs.max_by_key(|&(_, count)| count).unwrap_or((0, 0))
+}
+
+/// Splits by the separator that gives the most rows of one width, and then the most numbers.
+fn split_best(bytes: &[u8]) -> (u8, Vec<Row<'_>>) {
+    let mut best = (b',', None::<(usize, _, _)>, Vec::new());
+    for separator in [b'\t', b';', b',', b' '] {
+        if memchr::memchr(separator, bytes).is_none() {
+            continue;
+        }
+        let rows = split(bytes, separator);
+        let (_, alike) = most_common(rows.iter().map(|row| row.cells.len()).filter(|&n| n > 1));
+        let cells = || rows.iter().flat_map(|row| row.filled().take(100));
+        let numbers = cells().filter(|cell| is_number(cell)).count();
+        let score = (alike * 100 / rows.len().max(1), numbers, Reverse(cells().count()));
+        // Spaces also split at tabs, so they could only win by losing empty cells.
+        let tabs_fit = best.0 == b'\t' && best.1.is_some_and(|(percent, ..)| percent > 50);
+        if alike > 0 && Some(score) > best.1 && !(separator == b' ' && tabs_fit) {
+            best = (separator, Some(score), rows);
+        }
+    }
+    match best {
+        (separator, Some(_), rows) => (separator, rows),
+        _ => (b',', split(bytes, b',')),
+    }
+}
+
+/// A spreadsheet that did not know the separator saves the whole header as one quoted cell.
+fn split_quoted_header(row: &mut Row<'_>, separator: u8) {
+    if row.width() == 1 && row.cells[0].contains(&b'"') {
+        let mut cursor = cursor(&row.cells[0], separator);
+        cursor.next_row();
+        let cells = read_row(&mut cursor).cells;
+        row.cells = cells.into_iter().map(|cell| Cow::Owned(cell.into_owned())).collect();
+    }
+}
+
+/// The number of rows at the top that are too empty to be the header, and are not data.
+fn count_titles(rows: &[Row<'_>]) -> usize {
+    let (usual, _) = most_common(rows.iter().map(|row| row.filled().count()));
+    let is_title = |row: &&Row<'_>| {
+        let filled = row.filled().count();
+        let is_sparse = filled + 1 < usual || (usual > 1 && row.width() == 1);
+        is_sparse && !row.filled().any(is_number)
+    };
+    rows.iter().take_while(is_title).count().min(rows.len() - 1)
+}
+
+/// A header has no numbers, or has an empty corner above row names. A row with some numbers is
+/// data, so that a bad cell in the first row is an error and not a reason to drop the row.
+fn looks_like_header(rows: &[Row<'_>]) -> bool {
+    let first = &rows[0];
+    let is_named = |row: &Row<'_>| !row.cells[0].is_empty() && is_row_name(&row.cells[0]);
+    let has_corner = first.cells[0].is_empty() && rows.len() > 1 && rows[1..].iter().all(is_named);
+    has_corner || !first.filled().any(is_number)
+}
+
+fn is_row_name(cell: &[u8]) -> bool {
+    cell.iter().all(u8::is_ascii_digit) || !is_number(cell)
+}
+
+/// NumPy writes its header as a comment.
+fn commented_header<'a>(
+    above: &'a [u8],
+    separator: u8,
+    width: usize,
+    is_header: &dyn Fn(&[String]) -> bool,
+) -> Option<Row<'a>> {
+    let above = above.trim_ascii_end();
+    let start = memchr::memrchr2(b'\n', b'\r', above).map_or(0, |end| end + 1);
+    let mut cursor = cursor(above[start..].strip_prefix(b"#")?, separator);
+    let row = cursor.next_row().then(|| Row { start, ..read_row(&mut cursor) })?;
+    (row.width() == width && is_header(&row.lossy_names())).then_some(row)
+}
+
+fn column_names(
+    header: &Row<'_>,
+    rows: &[Row<'_>],
+    width: usize,
+    head: &Block,
+    path: &Path,
+) -> Result<Vec<String>> {
+    let cells = header.cells.iter().take(header.width().max(width)).enumerate();
+    let mut names = cells
+        .map(|(column, cell)| match decode(cell) {
+            Ok(name) => Ok(name.trim().to_owned()),
+            Err(problem) => Err(head.error(path, header.start, column + 1, problem)),
+        })
+        .collect::<Result<Vec<_>>>()?;
+    // R's `write.table` gives the row names no header cell.
+    let (cells, _) = most_common(rows.iter().map(|row| row.cells.len()));
+    if width > header.width()
+        && cells == header.cells.len() + 1
+        && rows.iter().all(|row| is_row_name(&row.cells[0]))
+    {
+        names.truncate(header.width());
+        names.insert(0, String::new());
+    }
+    Ok(names)
+}
+
+fn decimal_mark(rows: &[Row<'_>], separator: u8) -> Decimal {
+    let (mut points, mut commas) = (0, 0);
+    for cell in rows.iter().flat_map(Row::filled).filter(|cell| cell.len() > 1) {
+        if cell.contains(&b'.') {
+            points += usize::from(is_number(cell));
+        } else if cell.contains(&b',') && (separator == b';' || !may_group_thousands(cell)) {
+            commas += usize::from(is_number(cell) && !is_missing(cell));
+        }
+    }
+    match (points, commas) {
+        (0, 0) if separator == b';' => Decimal::Either,
+        (0, 0) => Decimal::Unknown,
+        _ if commas > points => Decimal::Comma,
+        _ => Decimal::Point,
+    }
+}

@@ -1,0 +1,12 @@
+//! Delimited text: cut into blocks of whole rows, which are parsed in parallel.
+
+mod blocks;
+mod cursor;
+mod layout;
+mod number;
+mod table;
+
+pub(crate) use blocks::{Block, Blocks};
+pub(crate) use cursor::{Cursor, Dialect, decode};
+pub(crate) use number::{Decimal, is_missing};
+pub(crate) use table::TextTable;
