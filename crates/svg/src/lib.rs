@@ -1,1 +1,43 @@
-//! Spatially variable features by the persistence of their hotspots (CoSS).
+//! Spatially variable features, by the persistence of their hotspots.
+//!
+//! Each feature (a gene, an m/z peak) is smoothed over the tissue, and the bars of its H0 barcode,
+//! one for each hotspot, are summed into a Coefficient of Spatial Structure (CoSS). The method is
+//! that of Boyle et al., *PersiST: Robust Identification of Spatially Variable Features in Spatial
+//! Omics Datasets via Topological Data Analysis*.
+//!
+//! | To | Use |
+//! |---|---|
+//! | fix a section's wells and totals | [`Section`] |
+//! | score features | [`Coss::score`] |
+//! | score a matrix that does not fit in memory | [`Totals`], [`Coss::score_block`] |
+//! | rank features and call the spatial ones | [`Scores::call`], [`Cutoff`] |
+//! | see where one feature's structure is | [`Coss::inspect`] |
+//! | group co-localised features | [`ModuleFinder`] |
+//! | compare groups of samples | [`Cohort`] |
+//! | make a tissue with known patterns | [`TissueSimulation`] |
+
+mod calls;
+mod cohort;
+mod coss;
+mod detail;
+mod elbow;
+mod error;
+mod modules;
+mod p_values;
+mod scorer;
+mod scores;
+mod section;
+mod simulate;
+mod single_well;
+mod totals;
+
+pub use calls::{Calls, Cutoff, FeatureCall, Rule};
+pub use cohort::{Cohort, CohortComparison, FeatureDifference, GroupSummary, Sample};
+pub use coss::{Coss, Method};
+pub use detail::{FeatureDetail, Hotspot};
+pub use error::Error;
+pub use modules::{Module, ModuleFinder, Modules};
+pub use scores::{FeatureScore, Scores};
+pub use section::{Normalise, Section, Tissue};
+pub use simulate::{Pattern, SimulatedTissue, TissueSimulation};
+pub use totals::Totals;

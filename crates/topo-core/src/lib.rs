@@ -3,6 +3,7 @@
 //! | To | Use |
 //! |---|---|
 //! | measure a barcode | [`Barcode`], [`Norm`] |
+//! | take H0 of a function on a graph or an image | [`graph_h0`], [`image_h0`] |
 //! | pass a wells × features matrix | [`Features`], [`SparseMatrix`] |
 //! | hold a file's contents | [`SpatialData`], [`Detections`], [`RipsInput`] |
 //! | turn a result into rows and columns | [`Table`] |
@@ -16,7 +17,9 @@ mod progress;
 mod random;
 mod rips_input;
 mod spatial;
+mod star;
 mod summary;
+mod sweep;
 mod table;
 mod union_find;
 
@@ -28,6 +31,8 @@ pub use progress::{Cancelled, Progress, Tracker};
 pub use random::{Stream, stream};
 pub use rips_input::RipsInput;
 pub use spatial::{LatticeKind, Sites, SpatialData};
+pub use star::{graph_h0, image_h0};
 pub use summary::MeanSd;
+pub use sweep::{Sweep, VertexPair};
 pub use table::{Column, Table};
 pub use union_find::UnionFind;

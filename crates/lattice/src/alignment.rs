@@ -1,0 +1,135 @@
+use std::fmt;
+
+use persist_topo_core::{LatticeKind, SpatialData};
+
+use crate::{Bins, Error, Lattice};
+
+/// How a file's wells get their lattice. By default it takes the file's own sites, or else fits.
+///
+/// ```
+/// use ndarray::array;
+/// use persist_topo_core::{SparseMatrix, SpatialData};
+/// use persist_topo_lattice::Alignment;
+///
+/// let beads = SpatialData {
+///     coordinates: array![[0.0, 0.0], [3.0, 1.0], [14.0, 2.0]],
+///     sites: None,
+///     well_names: vec!["a".into(), "b".into(), "c".into()],
+///     feature_names: vec!["MBP".into()],
+///     feature_ids: vec!["MBP".into()],
+///     matrix: SparseMatrix::from_entries(3, 1, (0..3).map(|bead| (bead, 0, 1.0)))?,
+/// };
+/// let aligned = Alignment::new().bin(10.0).apply(beads)?;
+/// assert_eq!(aligned.data.matrix.feature(0).1, [2.0, 1.0]);
+/// # Ok::<(), persist_topo_lattice::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Alignment {
+    kind: Option<LatticeKind>,
+    bin: Option<f64>,
+}
+
+/// A section on its lattice.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Aligned {
+    /// The lattice, with a well for each of `data`'s.
+    pub lattice: Lattice,
+    /// The section; after binning, its wells are the bins.
+    pub data: SpatialData,
+    /// How the lattice was found.
+    pub source: LatticeSource,
+}
+
+/// How a lattice was found.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LatticeSource {
+    /// The file gave the sites.
+    Sites,
+    /// It was fitted to the coordinates.
+    Fitted,
+    /// This many points were binned.
+    Binned(usize),
+    /// Blocks of this many sites a side were pooled.
+    Coarsened(usize),
+}
+
+impl fmt::Display for LatticeSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sites => write!(f, "the file's own sites"),
+            Self::Fitted => write!(f, "fitted to the coordinates"),
+            Self::Binned(points) => write!(f, "binned from {points} points"),
+            Self::Coarsened(side) => write!(f, "blocks of {side} x {side} sites"),
+        }
+    }
+}
+
+impl Alignment {
+    /// The automatic choice.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Asks for this kind of lattice or bin.
+    #[must_use]
+    pub fn kind(self, kind: LatticeKind) -> Self {
+        Self { kind: Some(kind), ..self }
+    }
+
+    /// Sums the wells into bins whose centres are `size` apart, in the unit of the coordinates.
+    ///
+    /// Bins are hexagons by default. A square lattice is instead pooled into whole blocks of sites,
+    /// of the nearest size, since bins that cut across it would hold uneven numbers of them.
+    #[must_use]
+    pub fn bin(self, size: f64) -> Self {
+        Self { bin: Some(size), ..self }
+    }
+
+    /// Puts a section on its lattice.
+    pub fn apply(&self, data: SpatialData) -> Result<Aligned, Error> {
+        let Some(size) = self.bin else {
+            let (lattice, source) = self.lattice_of(&data)?;
+            return Ok(Aligned { lattice, data, source });
+        };
+        persist_topo_core::Error::check_positive("the bin size", size)?;
+        let may_be_square = self.kind != Some(LatticeKind::Hexagonal);
+        let fine = may_be_square.then(|| Self::new().lattice_of(&data).ok()).flatten();
+        let (bins, source) = match fine.filter(|fine| fine.0.kind() == LatticeKind::Square) {
+            Some((fine, _)) => {
+                let side = (size / fine.spacing()).round();
+                let allowed = "at least the spacing of the wells, in the unit of their coordinates";
+                persist_topo_core::Error::check("the bin size", size, side >= 1.0, allowed)?;
+                (Bins::coarsen(&fine, side as usize)?, LatticeSource::Coarsened(side as usize))
+            }
+            None => {
+                let kind = self.kind.unwrap_or(LatticeKind::Hexagonal);
+                let points = data.coordinates.nrows();
+                (Bins::new(data.coordinates.view(), kind, size)?, LatticeSource::Binned(points))
+            }
+        };
+        let lattice = bins.lattice().clone();
+        let data = SpatialData {
+            coordinates: lattice.centres(),
+            sites: None,
+            well_names: (1..=lattice.wells()).map(|bin| format!("bin_{bin}")).collect(),
+            matrix: bins.sum(&data.matrix)?,
+            ..data
+        };
+        Ok(Aligned { lattice, data, source })
+    }
+
+    fn lattice_of(&self, data: &SpatialData) -> Result<(Lattice, LatticeSource), Error> {
+        let coordinates = data.coordinates.view();
+        let sites =
+            data.sites.as_ref().filter(|sites| self.kind.is_none_or(|kind| kind == sites.kind));
+        Ok(match (sites, self.kind) {
+            (Some(sites), _) => {
+                (Lattice::from_sites(sites)?.located(coordinates)?, LatticeSource::Sites)
+            }
+            (None, Some(kind)) => (Lattice::fit_as(coordinates, kind)?, LatticeSource::Fitted),
+            (None, None) => (Lattice::fit(coordinates)?, LatticeSource::Fitted),
+        })
+    }
+}

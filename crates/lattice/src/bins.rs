@@ -1,0 +1,137 @@
+use ndarray::ArrayView2;
+use num_traits::ToPrimitive;
+use persist_topo_core::{Error as Input, FeatureColumn, Features, LatticeKind, SparseMatrix};
+use rayon::prelude::*;
+
+use crate::fit::planar_points;
+use crate::frame::Frame;
+use crate::site::{Geometry, Site};
+use crate::{Error, Lattice};
+
+/// Features summed between two writes to the result, which bounds the memory held twice.
+const BLOCK: usize = 512;
+
+/// Points or wells pooled into hexagons or squares. Only bins that hold something exist.
+///
+/// ```
+/// use ndarray::array;
+/// use persist_topo_lattice::{Bins, LatticeKind};
+///
+/// let beads = array![[1.0, 1.0], [4.0, 7.0], [15.0, 2.0]];
+/// let bins = Bins::new(beads.view(), LatticeKind::Square, 10.0)?;
+/// let counts = bins.sum(&array![[1], [2], [5]])?;
+/// assert_eq!(counts.feature(0).1, [3.0, 5.0]);
+/// assert_eq!(bins.lattice().edges(), 1);
+/// # Ok::<(), persist_topo_lattice::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Bins {
+    lattice: Lattice,
+    bin_of: Vec<u32>,
+}
+
+impl Bins {
+    /// Bins points by their `x` and `y`. `size` is the distance between adjacent bins' centres.
+    pub fn new<T: ToPrimitive>(
+        coordinates: ArrayView2<'_, T>,
+        kind: LatticeKind,
+        size: f64,
+    ) -> Result<Self, Error> {
+        Input::check_positive("the bin size", size)?;
+        let points = planar_points(coordinates)?;
+        let corner =
+            [0, 1].map(|axis| points.iter().map(|p| p[axis]).fold(f64::INFINITY, f64::min));
+        // Just short of half a bin, so that rounding cannot move gridded points across a border.
+        let inset = 0.5 - 1e-7;
+        let site = |(point, p): (usize, &[f64; 2])| {
+            Site::checked(kind.nearest([0, 1].map(|i| (p[i] - corner[i]) / size - inset)), point)
+        };
+        let sites = points.iter().enumerate().map(site).collect::<Result<_, _>>()?;
+        Self::of_sites(
+            kind,
+            sites,
+            Frame::rotated(size, 0.0).then(1.0, corner.map(|v| v + inset * size)),
+        )
+    }
+
+    /// Pools blocks of `factor` × `factor` sites, which gives a lattice of the same kind.
+    pub fn coarsen(lattice: &Lattice, factor: usize) -> Result<Self, Error> {
+        let allowed = (1..=Site::LIMIT as usize).contains(&factor);
+        Input::check("the coarsening factor", factor as f64, allowed, "from 1 to 250 million")?;
+        let (kind, fine, step) = (lattice.kind(), &lattice.wells.sites, factor as i32);
+        let first = fine.iter().fold(fine[0], |a, b| Site { r: a.r.min(b.r), q: a.q.min(b.q) });
+        let block =
+            |site: &Site| Site { r: (site.r - first.r) / step, q: (site.q - first.q) / step };
+        let middle = first.axial().map(|v| v + (factor - 1) as f64 / 2.0);
+        let origin = lattice.frame.place(kind.to_plane(middle));
+        let frame = Frame { origin, ..lattice.frame.then(factor as f64, [0.0; 2]) };
+        Self::of_sites(kind, fine.iter().map(block).collect(), frame)
+    }
+
+    fn of_sites(kind: LatticeKind, sites: Vec<Site>, frame: Frame) -> Result<Self, Error> {
+        let mut occupied = sites.clone();
+        occupied.par_sort_unstable();
+        occupied.dedup();
+        let bin = |site| occupied.partition_point(|other| other < site) as u32;
+        let bin_of = sites.par_iter().map(bin).collect();
+        Ok(Self { lattice: Lattice::new(kind, occupied, frame)?, bin_of })
+    }
+
+    /// The lattice whose wells are the bins.
+    pub fn lattice(&self) -> &Lattice {
+        &self.lattice
+    }
+
+    /// The bin of each point.
+    pub fn bin_of(&self) -> &[u32] {
+        &self.bin_of
+    }
+
+    /// Adds up each feature within each bin. A missing value counts as 0, and a negative one is an
+    /// error, since a sum would hide it.
+    pub fn sum(&self, values: &impl Features) -> Result<SparseMatrix, Error> {
+        Input::check_shape(
+            "rows of values, one for each point",
+            self.bin_of.len(),
+            values.wells(),
+        )?;
+        let mut sums = SparseMatrix::new(self.lattice.wells())?;
+        for start in (0..values.features()).step_by(BLOCK) {
+            let block: Vec<_> = (start..values.features().min(start + BLOCK))
+                .into_par_iter()
+                .map_init(
+                    || (FeatureColumn::default(), vec![0.0; self.lattice.wells()]),
+                    |(column, totals), feature| {
+                        values.read_feature(feature, column);
+                        self.sum_feature(column, totals)
+                    },
+                )
+                .collect();
+            for entries in block {
+                sums.push_feature(entries?)?;
+            }
+        }
+        Ok(sums)
+    }
+
+    /// `totals` is all 0 before and after.
+    fn sum_feature(
+        &self,
+        column: &FeatureColumn,
+        totals: &mut [f64],
+    ) -> Result<Vec<(usize, f64)>, Error> {
+        if let Some((well, value)) = column.iter().find(|&(_, v)| v < 0.0 || v.is_infinite()) {
+            return Err(Error::Value { well, value });
+        }
+        let mut touched = Vec::new();
+        for (point, value) in column.iter().filter(|&(_, value)| value > 0.0) {
+            let bin = self.bin_of[point] as usize;
+            if totals[bin] == 0.0 {
+                touched.push(bin);
+            }
+            totals[bin] += value;
+        }
+        touched.sort_unstable();
+        Ok(touched.into_iter().map(|bin| (bin, std::mem::take(&mut totals[bin]))).collect())
+    }
+}

@@ -1,0 +1,247 @@
+//! Tipping shells from the expressing wells alone, for a whole tile at a time.
+//!
+//! A radius changes by no more than its centre moves. So the radius at a tile's centre splits the
+//! expressing wells into those inside all of the tile's balls, those outside all, and a few
+//! *candidates*. A bisection on rounded 16-bit weights then proposes each well's shell among the
+//! candidates, and exact sums confirm it.
+
+use fearless_simd::{i16x16, i64x4, mask16x16, prelude::*, u16x16};
+
+use super::Shells;
+use super::tables::{STEPS_PER_SPACING, Tables};
+use super::tiles::{LANES, Tiles};
+use super::weights::Weights;
+use crate::site::Geometry;
+
+/// The bits of a rounded weight that the mass takes up, which leaves room to saturate above it.
+const ROUNDED_BITS: u32 = 15;
+/// Bisection steps that cover any distance to a tile's centre.
+const CENTRE_STEPS: u32 = 9;
+
+#[derive(Default)]
+pub(super) struct SparseSearch {
+    /// The expressing wells.
+    sources: Vec<Source>,
+    /// For each eight sources, the sum of the words of each subset.
+    subset_words: Vec<[i64; 256]>,
+    /// The sources as seen from [`LANES`] tile centres.
+    from_centres: Vec<Seen>,
+    /// For each [`LANES`] sources and each tile: a bit for those inside, and for the candidates.
+    classes: Vec<[[u16; LANES]; 2]>,
+    /// The candidates as seen from one tile's sites.
+    candidates: Vec<Seen>,
+}
+
+#[derive(Clone, Copy)]
+struct Source {
+    site: [i16; 2],
+    rounded: u16,
+    word: i64,
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct Seen {
+    distances: [i16; LANES],
+    /// The weight, rounded up, in every lane.
+    rounded: [u16; LANES],
+    word: [i64; 4],
+}
+
+impl Source {
+    #[inline(always)]
+    fn seen(&self, distances: [i16; LANES]) -> Seen {
+        Seen { distances, rounded: [self.rounded; LANES], word: [self.word; 4] }
+    }
+}
+
+impl SparseSearch {
+    #[inline(always)]
+    pub(super) fn run<S: Simd>(
+        &mut self,
+        simd: S,
+        tiles: &Tiles,
+        tables: &Tables,
+        weights: &Weights,
+        shells: &mut Shells,
+    ) {
+        let shift = weights.threshold.ilog2() + 1 - ROUNDED_BITS.min(weights.threshold.ilog2() + 1);
+        self.load(tables, weights, shift);
+        let steps: [_; LANES] = std::array::from_fn(|lane| tiles.step_to(lane));
+        let lane_q = i16x16::load_array(simd, steps.map(|step| step.q as i16));
+        let lane_r = i16x16::load_array(simd, steps.map(|step| step.r as i16));
+        let skew = i16x16::splat(simd, -(tiles.kind.skew() as i16));
+
+        for (batch, to_centres) in tables.to_centres.chunks(tiles.slots()).enumerate() {
+            let [near, far] = self.classify(simd, tables, weights, to_centres, shift);
+            for tile in batch * LANES..tiles.corners.len().min((batch + 1) * LANES) {
+                let [corner_q, corner_r] = tables.sites[tile * LANES];
+                let (site_q, site_r) = (lane_q + corner_q, lane_r + corner_r);
+                let (lane, mut inside) = (tile % LANES, 0);
+                self.candidates.clear();
+                for (chunk, [inner, unsure]) in self.classes.iter().enumerate() {
+                    let [low, high] = inner[lane].to_le_bytes().map(usize::from);
+                    inside +=
+                        self.subset_words[2 * chunk][low] + self.subset_words[2 * chunk + 1][high];
+                    let mut bits = unsure[lane];
+                    while bits != 0 {
+                        let source = &self.sources[chunk * LANES + bits.trailing_zeros() as usize];
+                        let (q, r) = (site_q - source.site[0], site_r - source.site[1]);
+                        self.candidates
+                            .push(source.seen((q * (q + (r & skew)) + r * r).to_array()));
+                        bits &= bits - 1;
+                    }
+                }
+
+                let least =
+                    (f64::from(near[lane]) / STEPS_PER_SPACING - tables.tile_radius).max(0.0);
+                let most = f64::from(far[lane] + 1) / STEPS_PER_SPACING + tables.tile_radius;
+                let least = (least * least) as i32;
+                let most = ((most * most) as i32).min(tables.shell_of.len() as i32);
+                let needed = weights.threshold - inside;
+                let steps = ((most - least) | 1).ilog2() + 1;
+                let proposed =
+                    bisect(simd, &self.candidates, (needed >> shift) as u16, least as i16, steps);
+                let (squared, nearer, through) = confirm(simd, &self.candidates, proposed, needed);
+                let slots = tile * LANES..(tile + 1) * LANES;
+                for lane in 0..LANES {
+                    shells.inside[slots.clone()][lane] = inside + nearer[lane];
+                    shells.through[slots.clone()][lane] = inside + through[lane];
+                    shells.squared[slots.clone()][lane] = squared[lane].into();
+                }
+            }
+        }
+        // A pass of its own, so that the cache misses overlap.
+        let words = shells.inside.iter_mut().zip(&mut shells.through).zip(&shells.squared);
+        for (((inside, through), &squared), counts) in
+            words.zip(tables.counts.chunks_exact(tables.shells))
+        {
+            let shell = usize::from(tables.shell_of[squared as usize]);
+            *through += i64::from(counts[shell + 1]);
+            *inside += i64::from(counts[shell]);
+        }
+    }
+
+    #[inline(always)]
+    fn load(&mut self, tables: &Tables, weights: &Weights, shift: u32) {
+        self.sources.clear();
+        self.sources.extend(weights.iter().map(|(slot, word)| Source {
+            site: tables.sites[slot],
+            rounded: ((word >> shift) + 1).min(u16::MAX.into()) as u16,
+            word,
+        }));
+        self.subset_words.resize(2 * self.sources.len().div_ceil(LANES), [0; 256]);
+        for (words, sums) in weights.words.chunks(8).zip(&mut self.subset_words) {
+            for (bit, word) in words.iter().enumerate() {
+                let (without, with) = sums.split_at_mut(1 << bit);
+                with.iter_mut().zip(without).for_each(|(with, without)| *with = *without + word);
+            }
+        }
+    }
+
+    /// Bounds the radius at each of [`LANES`] tile centres, and sorts the sources into `classes`.
+    #[inline(always)]
+    fn classify<S: Simd>(
+        &mut self,
+        simd: S,
+        tables: &Tables,
+        weights: &Weights,
+        to_centres: &[[i16; LANES]],
+        shift: u32,
+    ) -> [[i16; LANES]; 2] {
+        self.from_centres.clear();
+        for (source, &slot) in self.sources.iter().zip(&weights.slots) {
+            self.from_centres.push(source.seen(to_centres[slot as usize]));
+        }
+        // Rounding adds at most 1 for each source.
+        let needed = (weights.threshold >> shift) as u16;
+        let near = bisect(simd, &self.from_centres, needed, 0, CENTRE_STEPS);
+        let far = bisect(
+            simd,
+            &self.from_centres,
+            needed + self.sources.len() as u16 + 1,
+            0,
+            CENTRE_STEPS,
+        );
+        let margin = (2.0 * tables.tile_radius * STEPS_PER_SPACING) as i16 + 1;
+
+        self.classes.clear();
+        for chunk in self.from_centres.chunks(LANES) {
+            let (mut inner, mut within) = (i16x16::splat(simd, 0), i16x16::splat(simd, 0));
+            for seen in chunk.iter().rev() {
+                let distances = i16x16::load_array_ref(simd, &seen.distances);
+                inner = inner + inner - distances.simd_lt(near - margin).to_vector();
+                within = within + within - distances.simd_lt(far + margin + 1).to_vector();
+            }
+            self.classes.push([
+                inner.cast_unsigned().to_array(),
+                (within ^ inner).cast_unsigned().to_array(),
+            ]);
+        }
+        [near.to_array(), far.to_array()]
+    }
+}
+
+/// In each lane, the least distance from `least` on within which the rounded weights reach
+/// `needed`. Weights are rounded up, so this is never past the true distance.
+#[inline(always)]
+fn bisect<S: Simd>(simd: S, sources: &[Seen], needed: u16, least: i16, steps: u32) -> i16x16<S> {
+    let mut found = i16x16::splat(simd, least);
+    for step in (0..steps).rev() {
+        let trial = found + (1 << step);
+        let mut sum = u16x16::splat(simd, 0);
+        for seen in sources {
+            let nearer = i16x16::load_array_ref(simd, &seen.distances).simd_lt(trial);
+            sum = sum.saturating_add(
+                u16x16::load_array_ref(simd, &seen.rounded) & nearer.to_vector().cast_unsigned(),
+            );
+        }
+        found = sum.simd_lt(needed).select(trial, found);
+    }
+    found
+}
+
+/// Moves each lane outwards until its exact weight reaches `needed`, which it nearly always does at
+/// once. Gives the squared distances, and the words nearer than and up to them.
+#[inline(always)]
+fn confirm<S: Simd>(
+    simd: S,
+    candidates: &[Seen],
+    mut squared: i16x16<S>,
+    needed: i64,
+) -> ([i16; LANES], [i64; LANES], [i64; LANES]) {
+    loop {
+        let through = words_nearer(simd, candidates, squared + 1);
+        let mut short = 0;
+        for (quarter, words) in through.as_chunks::<4>().0.iter().enumerate() {
+            short |=
+                i64x4::load_array_ref(simd, words).simd_lt(needed).to_bitmask() << (4 * quarter);
+        }
+        if short == 0 {
+            return (squared.to_array(), words_nearer(simd, candidates, squared), through);
+        }
+        let mut next = i16x16::splat(simd, i16::MAX);
+        for seen in candidates {
+            let distances = i16x16::load_array_ref(simd, &seen.distances);
+            next = distances.simd_gt(squared).select(next.min(distances), next);
+        }
+        squared = mask16x16::from_bitmask(simd, short).select(next, squared);
+    }
+}
+
+/// In each lane, the exact sum of the words of the candidates nearer than `limit`.
+#[inline(always)]
+fn words_nearer<S: Simd>(simd: S, candidates: &[Seen], limit: i16x16<S>) -> [i64; LANES] {
+    let mut sums = [i64x4::splat(simd, 0); 4];
+    for seen in candidates {
+        let nearer = i16x16::load_array_ref(simd, &seen.distances).simd_lt(limit).to_vector();
+        let word = i64x4::load_array_ref(simd, &seen.word);
+        for (part, sum) in sums.iter_mut().enumerate() {
+            // Spreads lanes part, part + 4, part + 8 and part + 12 over 64 bits each.
+            let spread: [u8; 32] = std::array::from_fn(|byte| ((byte & 8) + 2 * part) as u8);
+            *sum += word & nearer.swizzle_dyn_within_blocks(spread).bitcast::<i64x4<S>>();
+        }
+    }
+    let sums = sums.map(|sum| sum.to_array());
+    std::array::from_fn(|lane| sums[lane % 4][lane / 4])
+}

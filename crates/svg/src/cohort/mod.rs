@@ -1,0 +1,269 @@
+//! Differences in spatial structure between groups of samples.
+
+mod permutation;
+mod sample;
+
+use std::collections::HashMap;
+
+use persist_topo_core::{Column, Error as Input, MeanSd, Table};
+use rayon::prelude::*;
+
+use self::permutation::Relabellings;
+pub use self::sample::Sample;
+use crate::Error;
+use crate::p_values::q_values;
+
+/// Ranks features by how much their CoSS differs between groups of samples, as Boyle et al. do for
+/// acute and chronic kidney disease.
+///
+/// CoSS grows in proportion to the section, so it is divided by the number of wells. It is also
+/// large for any sparse feature, so only those are compared that are in every sample, expressed in
+/// at least 50 wells of each, and called in at least one. Sections of one replicate are averaged
+/// first. P-values come from exchanging the replicates' groups.
+///
+/// ```
+/// use persist_topo_core::{Column, Table};
+/// use persist_topo_svg::{Cohort, Sample};
+///
+/// let sample = |name: &str, group: &str, coss: f64| {
+///     let features = Table::default() // as `Calls::to_table` gives it
+///         .with("feature", Column::text(["UMOD"]))?
+///         .with("id", Column::text(["UMOD"]))?
+///         .with("coss", Column::floats([coss]))?
+///         .with("svg", Column::flags([true]))?
+///         .with("wells_expressed", Column::counts([400]))?;
+///     Sample::new(name, group, 500, 3000.0, &features)
+/// };
+/// let found = Cohort::new().compare(&[sample("a", "acute", 40.0)?, sample("c", "chronic", 15.0)?])?;
+/// assert_eq!(found.groups[found.features[0].higher].name, "acute");
+/// assert!(!found.can_be_significant());
+/// # Ok::<(), persist_topo_svg::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy)]
+pub struct Cohort {
+    least_wells: usize,
+    seed: u64,
+}
+
+/// One group of a cohort. Its size and depth both affect the comparison, so check that they are alike.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct GroupSummary {
+    /// The group's name.
+    pub name: String,
+    /// The number of sections.
+    pub samples: usize,
+    /// The number of independent replicates.
+    pub replicates: usize,
+    /// The sections' mean number of wells.
+    pub wells: f64,
+    /// The mean of the sections' median totals for a well.
+    pub depth: f64,
+}
+
+/// One feature's structure in each group.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct FeatureDifference {
+    /// The feature's name in the first sample.
+    pub name: String,
+    /// The id by which it was matched.
+    pub id: String,
+    /// For each group, each replicate's CoSS per well.
+    pub values: Vec<Vec<f64>>,
+    /// Each group's mean of those.
+    pub means: Vec<f64>,
+    /// The highest mean less the lowest.
+    pub difference: f64,
+    /// The group with the highest mean.
+    pub higher: usize,
+    /// The share of relabellings that give a difference as large.
+    pub p_value: f64,
+    /// The p-value adjusted over the compared features (Benjamini-Hochberg).
+    pub q_value: f64,
+}
+
+/// The result of [`Cohort::compare`].
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct CohortComparison {
+    /// The groups, in order of first appearance.
+    pub groups: Vec<GroupSummary>,
+    /// The compared features, largest difference first.
+    pub features: Vec<FeatureDifference>,
+    /// The number of features that are in every sample.
+    pub shared: usize,
+    /// The smallest p-value that groups of these sizes can give.
+    pub least_p_value: f64,
+}
+
+impl Default for Cohort {
+    fn default() -> Self {
+        Self { least_wells: 50, seed: 0 }
+    }
+}
+
+/// The distinct keys in order of first appearance, each with the positions that have it.
+fn gather<K: PartialEq>(keys: impl Iterator<Item = K>) -> Vec<(K, Vec<usize>)> {
+    let mut sets: Vec<(K, Vec<usize>)> = Vec::new();
+    for (at, key) in keys.enumerate() {
+        match sets.iter_mut().find(|set| set.0 == key) {
+            Some(set) => set.1.push(at),
+            None => sets.push((key, vec![at])),
+        }
+    }
+    sets
+}
+
+fn mean(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    MeanSd::of(values).map_or(f64::NAN, |summary| summary.mean)
+}
+
+impl Cohort {
+    /// The largest number of samples.
+    pub const LIMIT: usize = 5000;
+
+    /// The default comparison.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the number of wells of every sample in which a feature must be expressed.
+    #[must_use]
+    pub fn least_wells(self, least_wells: usize) -> Self {
+        Self { least_wells, ..self }
+    }
+
+    /// Sets the seed of the relabellings, which are drawn at random when there are over 10,000.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Compares the samples' groups.
+    pub fn compare(&self, samples: &[Sample]) -> Result<CohortComparison, Error> {
+        Input::check_limit("samples", samples.len(), Self::LIMIT)?;
+        let groups = gather(samples.iter().map(|sample| &sample.group));
+        if groups.len() < 2 {
+            return Err(Error::TooFewGroups { groups: groups.len() });
+        }
+        let key = |(at, s): (usize, &'_ Sample)| (s.group.clone(), s.replicate.clone().ok_or(at));
+        let replicates = gather(samples.iter().enumerate().map(key));
+        let members = gather(replicates.iter().map(|((group, _), _)| group));
+        let sizes: Vec<usize> = members.iter().map(|(_, members)| members.len()).collect();
+        let relabellings = Relabellings::new(&sizes, self.seed);
+
+        let shared = shared_rows(samples)?;
+        let compare = |rows: &Vec<usize>| {
+            let measures = || samples.iter().zip(rows).map(|(sample, &row)| &sample.features[row]);
+            if !measures().any(|m| m.called)
+                || measures().any(|m| m.wells_expressed < self.least_wells)
+            {
+                return None;
+            }
+            let per_well =
+                |&at: &usize| samples[at].features[rows[at]].coss / samples[at].wells as f64;
+            let of_replicate =
+                |&replicate: &usize| mean(replicates[replicate].1.iter().map(per_well));
+            let values: Vec<Vec<f64>> =
+                members.iter().map(|m| m.1.iter().map(of_replicate).collect()).collect();
+            let means: Vec<f64> = values.iter().map(|group| mean(group.iter().copied())).collect();
+            let higher = (0..means.len()).rev().max_by(|&a, &b| means[a].total_cmp(&means[b]))?;
+            let difference = means[higher] - means.iter().copied().fold(f64::INFINITY, f64::min);
+            let first = &samples[0].features[rows[0]];
+            Some(FeatureDifference {
+                name: first.name.clone(),
+                id: first.id.clone(),
+                p_value: relabellings.p_value(&values.concat(), difference),
+                q_value: 1.0,
+                values,
+                means,
+                difference,
+                higher,
+            })
+        };
+        let mut features: Vec<_> = shared.par_iter().filter_map(compare).collect();
+        features.sort_by(|a, b| b.difference.total_cmp(&a.difference));
+        let q = q_values(&features.iter().map(|feature| feature.p_value).collect::<Vec<_>>());
+        features.iter_mut().zip(q).for_each(|(feature, q)| feature.q_value = q);
+
+        let summary =
+            |((name, of_group), &replicates): ((&String, Vec<usize>), &usize)| GroupSummary {
+                name: name.clone(),
+                samples: of_group.len(),
+                replicates,
+                wells: mean(of_group.iter().map(|&at| samples[at].wells as f64)),
+                depth: mean(of_group.iter().map(|&at| samples[at].depth)),
+            };
+        Ok(CohortComparison {
+            groups: groups.into_iter().zip(&sizes).map(summary).collect(),
+            features,
+            shared: shared.len(),
+            least_p_value: relabellings.least_p_value(),
+        })
+    }
+}
+
+/// For each feature that every sample has, its row in each.
+fn shared_rows(samples: &[Sample]) -> Result<Vec<Vec<usize>>, Error> {
+    let first = &samples[0].features;
+    let mut shared: Vec<(&str, Vec<usize>)> =
+        first.iter().map(|f| (f.id.as_str(), Vec::new())).collect();
+    for sample in samples {
+        let mut row_of = HashMap::with_capacity(sample.features.len());
+        for (row, feature) in sample.features.iter().enumerate() {
+            if row_of.insert(feature.id.as_str(), row).is_some() {
+                return Err(Error::RepeatedId {
+                    sample: sample.name.clone(),
+                    id: feature.id.clone(),
+                });
+            }
+        }
+        shared.retain_mut(|(id, rows)| row_of.get(id).map(|&row| rows.push(row)).is_some());
+        if shared.is_empty() {
+            return Err(Error::NoSharedFeatures { sample: sample.name.clone() });
+        }
+    }
+    Ok(shared.into_iter().map(|(_, rows)| rows).collect())
+}
+
+impl CohortComparison {
+    /// Whether the groups are large enough for any p-value to be 0.05 or less.
+    pub fn can_be_significant(&self) -> bool {
+        self.least_p_value <= 0.05
+    }
+
+    /// A row for each feature: `feature`, `id`, `rank`, `difference`, `higher` (a group's name),
+    /// `p_value`, `q_value`, and `mean_NAME` for each group.
+    pub fn to_table(&self) -> Result<Table, Error> {
+        let features = || self.features.iter();
+        let table = Table::default()
+            .with("feature", Column::text(features().map(|f| &f.name)))?
+            .with("id", Column::text(features().map(|f| &f.id)))?
+            .with("rank", Column::counts(1..=self.features.len()))?
+            .with("difference", Column::floats(features().map(|f| f.difference)))?
+            .with("higher", Column::text(features().map(|f| &self.groups[f.higher].name)))?
+            .with("p_value", Column::floats(features().map(|f| f.p_value)))?
+            .with("q_value", Column::floats(features().map(|f| f.q_value)))?;
+        Ok(self.groups.iter().enumerate().try_fold(table, |table, (at, group)| {
+            table.with(
+                format!("mean_{}", group.name),
+                Column::floats(features().map(|f| f.means[at])),
+            )
+        })?)
+    }
+
+    /// A row for each group: `group`, `samples`, `replicates`, `wells` and `depth`.
+    pub fn groups_table(&self) -> Result<Table, Error> {
+        let groups = || self.groups.iter();
+        Ok(Table::default()
+            .with("group", Column::text(groups().map(|g| &g.name)))?
+            .with("samples", Column::counts(groups().map(|g| g.samples)))?
+            .with("replicates", Column::counts(groups().map(|g| g.replicates)))?
+            .with("wells", Column::floats(groups().map(|g| g.wells)))?
+            .with("depth", Column::floats(groups().map(|g| g.depth)))?)
+    }
+}

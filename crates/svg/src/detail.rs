@@ -1,0 +1,103 @@
+use persist_topo_core::{Bar, Barcode, Column, Direction, FeatureColumn, Table};
+
+use crate::scorer::{Dip, Scorer};
+use crate::{Error, FeatureScore, Tissue};
+
+/// One bar of a feature's barcode, and where it is.
+///
+/// Wells are numbered as in the [`Tissue`], whose [`wells`](Tissue::wells) gives their input rows.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Hotspot {
+    /// The well with the highest smoothed value.
+    pub peak: usize,
+    /// The smoothed value there.
+    pub birth: f64,
+    /// The smoothed value at which the hotspot joins a higher one, or its piece's last bar ends.
+    pub death: f64,
+    /// The wells connected to the peak above `death`, in order. These include any lesser hotspots
+    /// that have joined it, so the main hotspot of a piece covers nearly all of that piece.
+    pub wells: Vec<usize>,
+    /// Those in the top half of the bar, in the root units of the score: the hotspot as the eye sees it.
+    pub core: Vec<usize>,
+}
+
+/// One feature in depth, from [`Coss::inspect`](crate::Coss::inspect). Wells are the [`Tissue`]'s.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct FeatureDetail {
+    /// The feature's measures.
+    pub scores: FeatureScore,
+    /// Each well's value; after normalisation, its share of the well's total.
+    pub values: Vec<f64>,
+    /// Each well's smoothed value: the largest distance to measure less its own.
+    pub smoothed: Vec<f64>,
+    /// The bars, longest first.
+    pub hotspots: Vec<Hotspot>,
+}
+
+impl FeatureDetail {
+    pub(crate) fn new(
+        tissue: &Tissue,
+        mut scorer: Scorer<'_>,
+        values: Vec<f64>,
+    ) -> Result<Self, Error> {
+        let mut column = FeatureColumn::default();
+        column.fill(values.iter().copied().enumerate());
+        let scores = scorer.score(&mut column)?;
+        let dtm = if scores.is_detected() {
+            scorer.smoother.smooth(&column)?.to_vec()
+        } else {
+            vec![0.0; values.len()]
+        };
+        let highest = dtm.iter().copied().fold(0.0, f64::max);
+
+        let mut seen = vec![false; dtm.len()];
+        let mut flood = |peak: usize, level: f64| {
+            let (mut wells, mut next) = (vec![peak], 0);
+            seen[peak] = true;
+            while let Some(&well) = wells.get(next) {
+                let around = tissue.lattice().neighbours(well).filter(|&other| dtm[other] < level);
+                wells.extend(around.filter(|&other| !std::mem::replace(&mut seen[other], true)));
+                next += 1;
+            }
+            wells.iter().for_each(|&well| seen[well] = false);
+            wells.sort_unstable();
+            wells
+        };
+        let length = |dip: &Dip| dip.end - dip.peak;
+        scorer.dips.sort_by(|a, b| length(b).total_cmp(&length(a)).then(a.well.cmp(&b.well)));
+        let hotspot = |dip: &Dip| Hotspot {
+            peak: dip.well,
+            birth: highest - dip.peak,
+            death: highest - dip.end,
+            wells: flood(dip.well, dip.end),
+            core: flood(dip.well, dip.peak.sqrt().midpoint(dip.end.sqrt()).powi(2)),
+        };
+        let hotspots = scorer.dips.iter().map(hotspot).collect();
+        Ok(Self { scores, values, smoothed: dtm.iter().map(|d| highest - d).collect(), hotspots })
+    }
+
+    /// H0 of the superlevel filtration of the smoothed values, in the order of `hotspots`.
+    pub fn barcode(&self) -> Barcode {
+        let bars = self.hotspots.iter().map(|hotspot| Bar::finite(0, hotspot.birth, hotspot.death));
+        Barcode::new(Direction::Superlevel, bars.collect())
+    }
+
+    /// A row for each well: `value`, `smoothed`, and `hotspot`, the number (from 1, longest bar
+    /// first) of the smallest hotspot whose core holds the well.
+    pub fn to_table(&self) -> Result<Table, Error> {
+        let mut by_size: Vec<_> = (1..).zip(&self.hotspots).collect();
+        by_size.sort_by_key(|(_, hotspot)| std::cmp::Reverse(hotspot.core.len()));
+        let mut numbers = vec![None; self.values.len()];
+        for (number, hotspot) in by_size {
+            hotspot.core.iter().for_each(|&well| numbers[well] = Some(number));
+        }
+        Ok(Table::default()
+            .with("value", Column::Float(self.values.clone()))?
+            .with("smoothed", Column::Float(self.smoothed.clone()))?
+            .with("hotspot", Column::Integer(numbers))?)
+    }
+}

@@ -1,0 +1,67 @@
+/// Why an analysis was refused. Wells and features are counted from 0, in input order.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A parameter or a shape is wrong, or the call was cancelled.
+    #[error(transparent)]
+    Input(#[from] persist_topo_core::Error),
+    /// The wells do not make a lattice.
+    #[error(transparent)]
+    Lattice(#[from] persist_topo_lattice::Error),
+    /// A value is negative or infinite.
+    #[error(
+        "the feature at index {feature} is {value} in the well at index {well}, but values must be \
+         finite and not negative: if the data were scaled, use the counts (in AnnData, a layer or raw)"
+    )]
+    Value {
+        /// The feature.
+        feature: usize,
+        /// The well.
+        well: usize,
+        /// The value.
+        value: f64,
+    },
+    /// Per-well normalisation would leave no wells.
+    #[error("every well's total is 0, so there is nothing to normalise")]
+    NoCounts,
+    /// Blocks of scores were made with different settings.
+    #[error("these blocks were scored with different settings or on different sections")]
+    MixedBlocks,
+    /// Too few of a section's blocks have been scored to calibrate p-values.
+    #[error(
+        "p-values need {needed} shuffled scores, but these blocks hold {found}: append the \
+         section's other blocks, or use `score` for a few features on their own"
+    )]
+    TooFewNulls {
+        /// The shuffled scores at hand.
+        found: usize,
+        /// The number needed.
+        needed: usize,
+    },
+    /// A cohort has nothing to compare.
+    #[error("a comparison needs at least two groups, but there are {groups}")]
+    TooFewGroups {
+        /// The number of groups.
+        groups: usize,
+    },
+    /// A sample lists one feature twice.
+    #[error("sample `{sample}` has the feature id `{id}` more than once")]
+    RepeatedId {
+        /// The sample.
+        sample: String,
+        /// The id.
+        id: String,
+    },
+    /// No feature is in every sample.
+    #[error("sample `{sample}` shares no feature id with the samples before it")]
+    NoSharedFeatures {
+        /// The first sample that leaves no feature in common.
+        sample: String,
+    },
+}
+
+impl From<persist_topo_core::Cancelled> for Error {
+    fn from(cancelled: persist_topo_core::Cancelled) -> Self {
+        Self::Input(cancelled.into())
+    }
+}

@@ -1,0 +1,205 @@
+use persist_topo_core::{Column, Error as Input, FeatureColumn, Features, Table};
+use persist_topo_lattice::Lattice;
+
+use crate::{Error, Method, Totals};
+
+/// With fewer features than this, a well's total says more about those features than about its depth.
+const LEAST_FEATURES_TO_NORMALISE: usize = 50;
+const DROPPED: u32 = u32::MAX;
+
+/// Whether wells are scaled to equal totals. Without it, features that only follow sequencing depth
+/// look spatial.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Normalise {
+    /// `Total` for 50 or more features, otherwise `None`; always `None` for [`Method::Package`].
+    #[default]
+    Auto,
+    /// Divide each well by its total. Wells whose total is 0 leave the lattice.
+    Total,
+    /// Take the values as they are.
+    None,
+}
+
+/// A lattice with its wells' totals, fixed once, so that a feature scores the same alone, in a
+/// block or in the whole matrix.
+///
+/// ```
+/// use ndarray::array;
+/// use persist_topo_lattice::Lattice;
+/// use persist_topo_svg::{Method, Normalise, Section};
+///
+/// let lattice = Lattice::fit(array![[0, 0], [1, 0], [2, 0]].view())?;
+/// let counts = array![[3, 1], [2, 2], [0, 0]];
+/// let section = Section::normalised(lattice, &counts, Normalise::Total)?;
+/// assert_eq!(section.tissue(Method::default()).wells(), [0, 1]);
+/// # Ok::<(), persist_topo_svg::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Section {
+    totals: Totals,
+    normalise: Normalise,
+    as_given: Tissue,
+    normalised: Option<Tissue>,
+    pub(crate) grand_total: f64,
+}
+
+/// The wells of a [`Section`] that take part in scoring.
+#[derive(Debug, Clone)]
+pub struct Tissue {
+    lattice: Lattice,
+    wells: Vec<usize>,
+    /// For each input well, its index here and its divisor; empty if values are taken as they are.
+    scaling: Vec<(u32, f64)>,
+    /// For each piece that is a fragment, its wells; for any other piece, none.
+    pub(crate) fragments: Vec<Vec<usize>>,
+}
+
+impl Section {
+    /// A section of this wells × features matrix, normalised automatically.
+    pub fn new(lattice: Lattice, values: &impl Features) -> Result<Self, Error> {
+        Self::normalised(lattice, values, Normalise::Auto)
+    }
+
+    /// A section with the normalisation chosen.
+    pub fn normalised(
+        lattice: Lattice,
+        values: &impl Features,
+        normalise: Normalise,
+    ) -> Result<Self, Error> {
+        let mut totals = Totals::new(lattice.wells());
+        totals.add(values)?;
+        Self::from_totals(lattice, totals, normalise)
+    }
+
+    /// A section whose matrix has been passed through [`Totals`] in blocks.
+    pub fn from_totals(
+        lattice: Lattice,
+        totals: Totals,
+        normalise: Normalise,
+    ) -> Result<Self, Error> {
+        let depths = totals.by_well();
+        Input::check_shape("totals, one for each well", lattice.wells(), depths.len())?;
+        let by_total = match normalise {
+            Normalise::Auto => totals.features() >= LEAST_FEATURES_TO_NORMALISE,
+            chosen => chosen == Normalise::Total,
+        };
+        Ok(Self {
+            normalised: by_total.then(|| Tissue::normalised(&lattice, depths)).transpose()?,
+            as_given: Tissue::new(lattice, (0..depths.len()).collect(), Vec::new()),
+            grand_total: depths.iter().sum(),
+            totals,
+            normalise,
+        })
+    }
+
+    /// The wells' totals, and counts of features and missing values.
+    pub fn totals(&self) -> &Totals {
+        &self.totals
+    }
+
+    /// The wells that a method scores, and whether it normalises them.
+    pub fn tissue(&self, method: Method) -> &Tissue {
+        let declined = method == Method::Package && self.normalise == Normalise::Auto;
+        self.normalised.as_ref().filter(|_| !declined).unwrap_or(&self.as_given)
+    }
+
+    /// The median total of the wells that hold anything.
+    pub fn depth(&self) -> f64 {
+        let mut depths: Vec<f64> =
+            self.totals.by_well().iter().copied().filter(|&d| d > 0.0).collect();
+        depths.sort_unstable_by(f64::total_cmp);
+        let Some(last) = depths.len().checked_sub(1) else { return 0.0 };
+        depths[last / 2].midpoint(depths[depths.len() / 2])
+    }
+}
+
+impl Tissue {
+    fn new(lattice: Lattice, wells: Vec<usize>, scaling: Vec<(u32, f64)>) -> Self {
+        let sizes = lattice.piece_sizes();
+        let largest = sizes.iter().copied().max().unwrap_or(0);
+        let mut fragments = vec![Vec::new(); sizes.len()];
+        for (well, &piece) in lattice.pieces().iter().enumerate() {
+            let size = sizes[piece as usize];
+            if 100 * size < lattice.wells() && size < largest {
+                fragments[piece as usize].push(well);
+            }
+        }
+        Self { lattice, wells, scaling, fragments }
+    }
+
+    fn normalised(lattice: &Lattice, depths: &[f64]) -> Result<Self, Error> {
+        if let Some(row) = depths.iter().position(|depth| depth.is_infinite()) {
+            return Err(
+                Input::NotFinite { what: "the well's total", row, value: depths[row] }.into()
+            );
+        }
+        let wells: Vec<usize> = (0..depths.len()).filter(|&well| depths[well] > 0.0).collect();
+        let mut scaling = vec![(DROPPED, 1.0); depths.len()];
+        for (index, &well) in wells.iter().enumerate() {
+            scaling[well] = (index as u32, depths[well]);
+        }
+        let lattice = match wells.len() {
+            0 => return Err(Error::NoCounts),
+            all if all == depths.len() => lattice.clone(),
+            _ => lattice.select(&wells)?,
+        };
+        Ok(Self::new(lattice, wells, scaling))
+    }
+
+    /// The lattice of these wells.
+    pub fn lattice(&self) -> &Lattice {
+        &self.lattice
+    }
+
+    /// The input row of each of the lattice's wells.
+    pub fn wells(&self) -> &[usize] {
+        &self.wells
+    }
+
+    /// Whether values are divided by their well's total.
+    pub fn is_normalised(&self) -> bool {
+        !self.scaling.is_empty()
+    }
+
+    pub(crate) fn check_rows(&self, values: &impl Features) -> Result<(), Input> {
+        crate::totals::check_wells(self.scaling.len().max(self.wells.len()), values)
+    }
+
+    /// A row for each well: `well` (its name among the input's `names`), and its site's `x` and `y`.
+    pub fn to_table(&self, names: &[String]) -> Result<Table, Error> {
+        Input::check_shape("well names", self.scaling.len().max(self.wells.len()), names.len())?;
+        let centres = self.lattice.centres();
+        Ok(Table::default()
+            .with("well", Column::text(self.wells.iter().map(|&well| &names[well])))?
+            .with("x", Column::Float(centres.column(0).to_vec()))?
+            .with("y", Column::Float(centres.column(1).to_vec()))?)
+    }
+
+    /// Turns a feature's input values into those that are scored, on this tissue's wells.
+    pub(crate) fn normalise(&self, column: &mut FeatureColumn) {
+        if !self.is_normalised() {
+            return;
+        }
+        let mut kept = 0;
+        for at in 0..column.wells.len() {
+            let (well, total) = self.scaling[column.wells[at] as usize];
+            let value = column.values[at] / total;
+            (column.wells[kept], column.values[kept]) = (well, value);
+            kept += usize::from(well != DROPPED && value > 0.0);
+        }
+        column.wells.truncate(kept);
+        column.values.truncate(kept);
+    }
+
+    /// One feature's scored value in each of this tissue's wells.
+    pub(crate) fn dense(&self, values: &impl Features, feature: usize) -> Result<Vec<f64>, Error> {
+        Input::check_index("feature", feature, values.features())?;
+        let mut column = FeatureColumn::default();
+        values.read_feature(feature, &mut column);
+        crate::totals::drop_missing(&mut column, feature)?;
+        self.normalise(&mut column);
+        let mut dense = vec![0.0; self.wells.len()];
+        column.iter().for_each(|(well, value)| dense[well] = value);
+        Ok(dense)
+    }
+}
