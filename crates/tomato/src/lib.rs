@@ -1,1 +1,48 @@
-//! ToMATo: persistence-based clustering by mode seeking.
+//! ToMATo: clustering by the prominence of density peaks, in any dimension.
+//!
+//! | To | Use |
+//! |---|---|
+//! | find the peaks of a point cloud | [`Tomato`] |
+//! | choose another density or graph | [`Density`], [`Graph`] |
+//! | find the peaks of values on your own graph | [`Modes::of_graph`] |
+//! | turn peaks into clusters | [`Modes::cut`], [`Modes::cut_to`], [`Labels`] |
+//! | choose a threshold | [`Modes::diagram`], [`Modes::suggest_threshold`] |
+//! | build another clusterer on the same search | [`NeighbourGraph`] |
+//!
+//! ```
+//! use ndarray::array;
+//! use persist_topo_tomato::Tomato;
+//!
+//! let points = array![[0, 0], [1, 0], [0, 1], [50, 50], [9, 9], [9, 8], [8, 9]];
+//! let modes = Tomato::new(2.0).fit(points.view())?;
+//! assert_eq!(modes.cut(2.0)?.numbers().collect::<Vec<_>>(), [1, 1, 1, 0, 2, 2, 2]);
+//! # Ok::<(), persist_topo_tomato::Error>(())
+//! ```
+
+mod adjacency;
+mod basins;
+mod delaunay;
+mod density;
+mod error;
+mod graph;
+mod labels;
+mod modes;
+mod nearest;
+mod order;
+mod points;
+mod radius;
+mod tomato;
+mod tree;
+
+pub use density::Density;
+pub use error::Error;
+pub use graph::{Graph, NeighbourGraph};
+pub use labels::{ClusterId, Labels};
+pub use modes::Modes;
+pub use tomato::Tomato;
+
+/// Stands for "no point" in arrays of indices.
+const NONE: u32 = u32::MAX;
+
+/// The fewest items worth a parallel task, so that a small call never waits for the thread pool.
+const GRAIN: usize = 4096;

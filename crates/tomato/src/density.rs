@@ -1,0 +1,129 @@
+//! The densities that can drive the clustering.
+
+use std::f64::consts::PI;
+
+use persist_topo_core::Error as Input;
+use rayon::prelude::*;
+
+use crate::points::Points;
+use crate::radius::RadiusGraph;
+use crate::{Error, GRAIN, Graph};
+
+/// The Gaussian kernel is cut off at this many bandwidths.
+const KERNEL_REACH: f64 = 4.0;
+
+/// The most pairs of points that a Gaussian density sums over.
+const MOST_KERNEL_PAIRS: usize = 20_000_000_000u64 as usize;
+
+/// How the density at each point is estimated. Prominences are in the density's unit.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum Density {
+    /// The number of points within `radius`, the point itself included.
+    Count {
+        /// The search radius.
+        radius: f64,
+    },
+    /// Ripley's local `L - r`, a length that is near 0 for uniformly random points.
+    Ripley {
+        /// The search radius `r`.
+        radius: f64,
+        /// The field's area or volume; by default that of the points' bounding box.
+        field: Option<f64>,
+    },
+    /// The sum of `exp(-d² / 2h²)` over the points within `4h`, the point itself included.
+    Gaussian {
+        /// The kernel's standard deviation `h`.
+        bandwidth: f64,
+    },
+    /// One over the root mean square distance to the nearest other points, in any dimension.
+    /// Where that distance is 0, the density is the highest found elsewhere.
+    DistanceToMeasure {
+        /// How many other points.
+        neighbours: usize,
+    },
+    /// Points per area of the point's Voronoi tile, in two dimensions. Duplicates share a tile, and
+    /// tiles end at the bounding box widened by a tenth of its range on each side.
+    Voronoi {
+        /// Whether to pool the tile with those that touch it.
+        first_rank: bool,
+    },
+    /// The caller's value for each point. See [`Modes::with_floor`](crate::Modes::with_floor) if
+    /// its zero means nothing, as for a logarithm.
+    Given(Vec<f64>),
+}
+
+impl Density {
+    /// The graph whose search yields this density, if it needs one.
+    pub(crate) fn search(&self) -> Result<Option<Graph>, Error> {
+        Ok(Some(match *self {
+            Self::Count { radius } | Self::Ripley { radius, .. } => Graph::Radius(radius),
+            Self::Gaussian { bandwidth } => {
+                Input::check_positive("the bandwidth", bandwidth)?;
+                Graph::Radius(KERNEL_REACH * bandwidth)
+            }
+            Self::DistanceToMeasure { neighbours } => Graph::Nearest(neighbours),
+            Self::Voronoi { .. } => Graph::Delaunay,
+            Self::Given(_) => return Ok(None),
+        }))
+    }
+}
+
+pub(crate) fn given(values: &[f64], len: usize) -> Result<Vec<f64>, Error> {
+    Input::check_shape("density values", len, values.len())?;
+    match values.iter().position(|v| !v.is_finite()) {
+        Some(row) => Err(Input::NotFinite { what: "the density", row, value: values[row] }.into()),
+        None => Ok(values.to_vec()),
+    }
+}
+
+pub(crate) fn gaussian(graph: &dyn RadiusGraph) -> Result<Vec<f64>, Error> {
+    if graph.slots().len().saturating_pow(2) > MOST_KERNEL_PAIRS {
+        let pairs = graph.counts().iter().sum::<f64>() as usize;
+        Input::check_limit("pairs of points within four bandwidths", pairs, MOST_KERNEL_PAIRS)?;
+    }
+    Ok(graph.kernel_sums(0.5 * KERNEL_REACH * KERNEL_REACH))
+}
+
+/// Turns neighbour counts into `L - r`.
+pub(crate) fn ripley(
+    mut counts: Vec<f64>,
+    points: &Points,
+    radius: f64,
+    field: Option<f64>,
+) -> Result<Vec<f64>, Error> {
+    let (root, unit_ball): (fn(f64) -> f64, f64) = match points.dims() {
+        1 => (|v| v, 2.0),
+        2 => (f64::sqrt, PI),
+        _ => (f64::cbrt, 4.0 * PI / 3.0),
+    };
+    // The side of a cube of the field's size, which cannot overflow as the size itself can.
+    let mut side = 1.0;
+    if let Some(field) = field {
+        Input::check_positive("the field's size", field)?;
+        side = root(field);
+    } else if points.len() > 1 {
+        for axis in 0..points.dims() {
+            let (low, high) = points.span(axis);
+            if low == high {
+                return Err(Error::FlatField { axis });
+            }
+            side *= root(high - low);
+        }
+    }
+    if side.is_infinite() {
+        return Err(Error::Range { what: "the width of the field" });
+    }
+    let others = points.len().saturating_sub(1).max(1) as f64;
+    counts.par_iter_mut().with_min_len(GRAIN).for_each(|count| {
+        *count = side * root((*count - 1.0) / (others * unit_ball)) - radius;
+    });
+    Ok(counts)
+}
+
+pub(crate) fn inverse_distance(distances: &[f64]) -> Vec<f64> {
+    let inverses = distances.iter().map(|distance| distance.recip());
+    let highest = inverses.clone().filter(|d| d.is_finite()).reduce(f64::max).unwrap_or(1.0);
+    inverses.map(|density| density.min(highest)).collect()
+}

@@ -1,0 +1,182 @@
+//! The hierarchy of a density's peaks, and the ways to cut it into clusters.
+
+use ndarray::Array2;
+use persist_topo_core::{Bar, Barcode, Direction, End, Error as Input, UnionFind};
+use petgraph::visit::{IntoEdgeReferences, NodeIndexable};
+
+use crate::labels::Numbering;
+use crate::order::tabulate;
+use crate::{Density, Error, Graph, Labels, NONE, NeighbourGraph};
+
+/// Two basins that join, and the density at which they do.
+type Saddle = ([u32; 2], f64);
+
+/// The peaks of a density and the saddles between them: one fit, to be cut any number of times.
+///
+/// ```
+/// use persist_topo_tomato::Modes;
+///
+/// let path = petgraph::graph::UnGraph::<(), ()>::from_edges([(0, 1), (1, 2), (2, 3)]);
+/// let modes = Modes::of_graph(&path, &[9.0, 2.0, 1.0, 5.0])?;
+/// assert_eq!(modes.prominences(), [9.0, 4.0]);
+/// assert_eq!(modes.cut(4.0)?.numbers().collect::<Vec<_>>(), [1, 1, 2, 2]);
+/// assert_eq!(modes.cut(4.5)?, modes.cut_to(1)?);
+/// # Ok::<(), persist_topo_tomato::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Modes {
+    density: Vec<f64>,
+    /// Each point's basin. Basins are numbered from the highest peak down.
+    basin: Vec<u32>,
+    /// The basins in the order of their first points.
+    by_appearance: Vec<u32>,
+    births: Vec<f64>,
+    deaths: Vec<Option<f64>>,
+    /// The meetings that join two components, in order. One that closes a cycle never merges: at
+    /// any threshold, its two sides are either one cluster already or both prominent.
+    saddles: Vec<Saddle>,
+    floor: f64,
+}
+
+impl Modes {
+    pub(crate) fn new(
+        density: Vec<f64>,
+        basin: Vec<u32>,
+        births: Vec<f64>,
+        mut saddles: Vec<Saddle>,
+    ) -> Self {
+        let mut deaths = vec![None; births.len()];
+        let mut sets = UnionFind::new(births.len());
+        saddles.retain(|&([a, b], level)| {
+            sets.union(a, b).map(|(_, younger)| deaths[younger as usize] = Some(level)).is_some()
+        });
+        let mut seen = vec![false; births.len()];
+        let (mut by_appearance, mut count) = (vec![0; births.len() + 1], 0);
+        for &basin in &basin {
+            by_appearance[count] = basin;
+            count += usize::from(!std::mem::replace(&mut seen[basin as usize], true));
+        }
+        by_appearance.pop();
+        Self { density, basin, by_appearance, births, deaths, saddles, floor: 0.0 }
+    }
+
+    /// The modes of a value on each node of a petgraph graph, with no coordinates.
+    /// Ties go to the lower node index.
+    pub fn of_graph<G: IntoEdgeReferences + NodeIndexable>(
+        graph: G,
+        density: &[f64],
+    ) -> Result<Self, Error> {
+        let nowhere = Array2::zeros((graph.node_bound(), 0));
+        NeighbourGraph::new(nowhere.view(), &Graph::from_petgraph(graph))?
+            .modes(&Density::Given(density.to_vec()))
+    }
+
+    /// Sets the density that a peak must rise from to be a cluster rather than noise. The default
+    /// is 0. With minus infinity no point is noise.
+    pub fn with_floor(self, floor: f64) -> Result<Self, Error> {
+        Input::check("the floor", floor, floor < f64::INFINITY, "below infinity")?;
+        Ok(Self { floor, ..self })
+    }
+
+    /// The density at each point.
+    pub fn density(&self) -> &[f64] {
+        &self.density
+    }
+
+    /// The density at each point, without a copy.
+    pub fn into_density(self) -> Vec<f64> {
+        self.density
+    }
+
+    /// The birth and death of every mode, highest first. It includes modes that die at birth, and
+    /// the top mode of each connected component is essential.
+    pub fn diagram(&self) -> Barcode {
+        let bar = |(&birth, death): (&f64, &Option<f64>)| Bar {
+            dim: 0,
+            birth,
+            end: death.map_or(End::Essential, End::Finite),
+        };
+        Barcode::new(Direction::Superlevel, self.births.iter().zip(&self.deaths).map(bar).collect())
+    }
+
+    /// For each mode of the [`diagram`](Self::diagram), the highest threshold at which it is a
+    /// cluster: its height above its saddle, or above the floor if that is less.
+    pub fn prominences(&self) -> Vec<f64> {
+        let base = |death: &Option<f64>| death.map_or(self.floor, |death| death.max(self.floor));
+        self.births.iter().zip(&self.deaths).map(|(birth, death)| birth - base(death)).collect()
+    }
+
+    /// The clusters whose prominence is at least `threshold`.
+    ///
+    /// A less prominent mode merges into the neighbour that it meets first, and a cluster whose peak
+    /// is below the threshold is noise. This takes one pass over the modes and one over the points.
+    pub fn cut(&self, threshold: f64) -> Result<Labels, Error> {
+        Input::check("the prominence", threshold, threshold >= 0.0, "at least 0")?;
+        Ok(self.label(|height, _| height >= threshold))
+    }
+
+    /// Exactly `clusters` clusters: those of the most prominent modes, the higher of any that tie.
+    pub fn cut_to(&self, clusters: usize) -> Result<Labels, Error> {
+        let (threshold, last) = self.least_prominent_of(clusters)?;
+        Ok(self.label(|height, mode| height > threshold || (height == threshold && mode <= last)))
+    }
+
+    /// The prominence of the least prominent cluster that [`cut_to`](Self::cut_to) gives.
+    pub fn threshold_for(&self, clusters: usize) -> Result<f64, Error> {
+        Ok(self.least_prominent_of(clusters)?.0)
+    }
+
+    fn least_prominent_of(&self, clusters: usize) -> Result<(f64, u32), Error> {
+        Input::check("the number of clusters", clusters as f64, clusters > 0, "at least 1")?;
+        let mut modes: Vec<(f64, u32)> = self.prominences().into_iter().zip(0..).collect();
+        modes.retain(|mode| mode.0 >= 0.0);
+        if clusters > modes.len() {
+            return Err(Error::TooFewModes { wanted: clusters, modes: modes.len() });
+        }
+        let falling = |a: &(f64, u32), b: &(f64, u32)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+        Ok(*modes.select_nth_unstable_by(clusters - 1, falling).1)
+    }
+
+    /// A threshold in the middle of the clearest gap between prominences, or `None` if no mode has
+    /// a finite prominence above 0. It is a starting point: look at the diagram.
+    ///
+    /// A gap's clarity is its width on a logarithmic scale that starts from the median prominence,
+    /// times the logarithm of one more than the number of modes above it. So neither the steps
+    /// among the noise nor one towering peak, such as a fiducial marker, takes the choice.
+    pub fn suggest_threshold(&self) -> Option<f64> {
+        let mut falling = self.prominences();
+        falling.retain(|&prominence| prominence > 0.0 && prominence.is_finite());
+        falling.sort_unstable_by(|a, b| b.total_cmp(a));
+        let median = *falling.get(falling.len() / 2)?;
+        // Modes that are all alike have no gap between them, and all are kept.
+        let lowest = falling[falling.len() - 1];
+        let mut best = (0.0, 0.5 * lowest);
+        for (above, gap) in (1..).zip(falling.windows(2)) {
+            let clarity = ((gap[0] + median) / (gap[1] + median)).ln() * f64::ln_1p(above.into());
+            if clarity > best.0 {
+                best = (clarity, gap[0].midpoint(gap[1]));
+            }
+        }
+        Some(best.1)
+    }
+
+    /// Labels the points, given whether a mode that stands so high above its base is prominent.
+    fn label(&self, prominent: impl Fn(f64, u32) -> bool) -> Labels {
+        let stands = |mode: u32, base: f64| prominent(self.births[mode as usize] - base, mode);
+        let mut sets = UnionFind::new(self.births.len());
+        for &([a, b], level) in &self.saddles {
+            let (a, b) = (sets.find(a), sets.find(b));
+            if !stands(a.max(b), level) {
+                sets.union(a, b);
+            }
+        }
+        let mut numbering = Numbering::new(self.births.len());
+        let mut ids = vec![None; self.births.len()];
+        for &basin in &self.by_appearance {
+            let top = sets.find(basin);
+            ids[basin as usize] = numbering.id(if stands(top, self.floor) { top } else { NONE });
+        }
+        numbering.finish(tabulate(self.basin.len(), |point| ids[self.basin[point] as usize]))
+    }
+}

@@ -1,0 +1,56 @@
+//! Permutations, and the order in which ToMATo takes points.
+
+use std::cmp::Ordering;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use crate::GRAIN;
+
+/// `value(0)`, `value(1)` and so on, in parallel.
+pub(crate) fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    (0..len).into_par_iter().with_min_len(GRAIN).map(&value).collect()
+}
+
+/// Calls `visit` with each index, in parallel.
+pub(crate) fn for_each_index(len: usize, visit: impl Fn(usize) + Sync) {
+    (0..len).into_par_iter().with_min_len(GRAIN).for_each(&visit);
+}
+
+/// The inverse of a permutation.
+pub(crate) fn invert(len: usize, image: impl Fn(usize) -> u32 + Sync) -> Vec<u32> {
+    let inverse = tabulate(len, |_| AtomicU32::new(0));
+    for_each_index(len, |i| inverse[image(i) as usize].store(i as u32, Relaxed));
+    inverse.into_iter().map(AtomicU32::into_inner).collect()
+}
+
+/// An integer that orders as the number does, with both zeros equal.
+fn ordered_bits(value: f64) -> u64 {
+    let bits = (value + 0.0).to_bits();
+    if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }
+}
+
+/// The slots by falling density, then by rising `x`, then by `tie_break`, which must agree with `x`.
+pub(crate) fn by_falling_density(
+    density: &[f64],
+    x: impl Fn(usize) -> f64 + Sync,
+    tie_break: impl Fn(usize, usize) -> Ordering + Sync,
+) -> Vec<u32> {
+    // One integer holds the density, the leading half of x and the slot, so the sort follows no
+    // pointers. Only the points that it cannot tell apart are compared in full.
+    let mut keys = tabulate(density.len(), |slot| {
+        let low = ordered_bits(x(slot)) >> 32 << 32 | slot as u64;
+        u128::from(!ordered_bits(density[slot])) << 64 | u128::from(low)
+    });
+    keys.par_sort_unstable();
+    let settle = |tied: &mut [u128]| {
+        tied.sort_unstable_by(|&a, &b| tie_break(a as u32 as usize, b as u32 as usize));
+    };
+    let tied = |a: &u128, b: &u128| a >> 32 == b >> 32;
+    if keys.len() < GRAIN {
+        keys.chunk_by_mut(tied).for_each(settle);
+    } else {
+        keys.par_chunk_by_mut(tied).for_each(settle);
+    }
+    tabulate(keys.len(), |rank| keys[rank] as u32)
+}

@@ -1,0 +1,216 @@
+//! Walks the tree against itself, so that each leaf is handed the few points that may be in range.
+//!
+//! No edge is stored. Pairs of boxes that are wholly in range, or that a pass has no use for, are
+//! settled without looking at their points, so a dense spot or a huge radius costs little.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
+use rayon::prelude::*;
+
+use crate::GRAIN;
+use crate::tree::{Item, Tree};
+
+/// The number of a leaf's points that are compared with a candidate at once.
+pub(super) const LANES: usize = 8;
+
+/// One question about every point's neighbours. `query` and `source` are nodes of the tree.
+pub(super) trait Pass: Sync {
+    /// What is known about all the points of a query node, which its children inherit.
+    type Carry: Copy + Sync;
+    /// The answer for one point.
+    type Answer: Copy + Default + Send;
+    /// Whatever else a task collects.
+    type Extra: Default + Send;
+
+    const START: Self::Carry;
+
+    /// Whether nothing in `source` can change the answers in `query`.
+    fn skips(&self, _query: usize, _source: usize, _carry: Self::Carry) -> bool {
+        false
+    }
+
+    /// Takes in a node of `len` points that are all in range of the whole query, if the pass can.
+    fn absorbs(&self, _source: usize, _len: usize, _carry: &mut Self::Carry) -> bool {
+        false
+    }
+
+    /// Whether one point can change the answers in `query`.
+    fn wants(&self, _query: usize, _slot: usize) -> bool {
+        true
+    }
+
+    fn answer<S: Simd, const D: usize>(
+        &self,
+        leaf: Leaf<'_, S, D>,
+        carry: Self::Carry,
+        answers: &mut [Self::Answer],
+        extra: &mut Self::Extra,
+    );
+}
+
+/// A leaf and its candidate neighbours.
+pub(super) struct Leaf<'a, S: Simd, const D: usize> {
+    pub(super) simd: S,
+    pub(super) items: &'a [Item<D>],
+    pub(super) slots: Range<usize>,
+    pub(super) candidates: &'a [u32],
+    pub(super) radius2: f64,
+}
+
+/// Up to [`LANES`] points of a leaf. Spare lanes hold NaN, which is in range of nothing.
+pub(super) struct Lanes<S: Simd, const D: usize> {
+    axes: [f64x8<S>; D],
+    radius2: f64x8<S>,
+}
+
+impl<S: Simd, const D: usize> Leaf<'_, S, D> {
+    /// A value of each point in the leaf's `group`-th run of [`LANES`] slots.
+    #[inline(always)]
+    pub(super) fn load(&self, group: usize, value: impl Fn(usize) -> f64) -> f64x8<S> {
+        let mut lanes = [f64::NAN; LANES];
+        for (lane, slot) in lanes.iter_mut().zip(self.slots.start + group * LANES..self.slots.end) {
+            *lane = value(slot);
+        }
+        f64x8::from_slice(self.simd, &lanes)
+    }
+
+    #[inline(always)]
+    pub(super) fn lanes(&self, group: usize) -> Lanes<S, D> {
+        let radius2 = f64x8::splat(self.simd, self.radius2);
+        let mut axes = [radius2; D];
+        for (k, axis) in axes.iter_mut().enumerate() {
+            *axis = self.load(group, |slot| self.items[slot].at[k]);
+        }
+        Lanes { axes, radius2 }
+    }
+}
+
+impl<S: Simd, const D: usize> Lanes<S, D> {
+    #[inline(always)]
+    pub(super) fn distance2(&self, item: &Item<D>) -> f64x8<S> {
+        let along = self.axes[0] - item.at[0];
+        let mut sum = along * along;
+        for k in 1..D {
+            let along = self.axes[k] - item.at[k];
+            sum += along * along;
+        }
+        sum
+    }
+
+    #[inline(always)]
+    pub(super) fn in_range(&self, item: &Item<D>) -> mask64x8<S> {
+        self.distance2(item).simd_le(self.radius2)
+    }
+}
+
+/// Each slot's answer, and each task's extra findings.
+pub(super) fn walk<P: Pass, const D: usize>(
+    tree: &Tree<D>,
+    radius2: f64,
+    pass: &P,
+) -> (Vec<P::Answer>, Vec<P::Extra>) {
+    let mut answers = vec![P::Answer::default(); tree.items.len()];
+    let (mut tasks, mut rest, mut pending) = (Vec::new(), &mut answers[..], vec![0]);
+    while let Some(node) = pending.pop() {
+        let len = tree.nodes[node].len();
+        match tree.children(node) {
+            Some([first, second]) if len > GRAIN / 2 => pending.extend([second, first]),
+            _ => tasks.push((node, rest.split_off_mut(..len).expect("nodes tile the slots"))),
+        }
+    }
+    let level = Level::new();
+    let run = |(node, answers)| {
+        let (sources, candidates, extra) = (vec![0], Vec::new(), P::Extra::default());
+        let mut walker = Walker { tree, radius2, pass, level, sources, candidates, extra };
+        walker.descend(node, 0, P::START, answers);
+        walker.extra
+    };
+    let extras = tasks.into_par_iter().with_max_len(1).map(run).collect();
+    (answers, extras)
+}
+
+struct Walker<'a, P: Pass, const D: usize> {
+    tree: &'a Tree<D>,
+    radius2: f64,
+    pass: &'a P,
+    level: Level,
+    /// A stack of lists: for each query on the way down, the nodes that it has yet to settle.
+    sources: Vec<u32>,
+    candidates: Vec<u32>,
+    extra: P::Extra,
+}
+
+impl<P: Pass, const D: usize> Walker<'_, P, D> {
+    /// Answers for `query`, whose parent left the nodes in `sources[inherited..]` unsettled.
+    fn descend(
+        &mut self,
+        query: usize,
+        inherited: usize,
+        mut carry: P::Carry,
+        answers: &mut [P::Answer],
+    ) {
+        let own = self.sources.len();
+        let children = self.tree.children(query);
+        let largest = children.map_or(0, |_| answers.len());
+        for at in inherited..own {
+            self.sift(query, self.sources[at] as usize, largest, &mut carry);
+        }
+        if let Some([first, second]) = children {
+            let (front, back) = answers.split_at_mut(self.tree.nodes[first].len());
+            self.descend(first, own, carry, front);
+            self.descend(second, own, carry, back);
+        } else {
+            let level = self.level;
+            dispatch!(level, simd => self.answer_leaf(simd, query, own, carry, answers));
+        }
+        self.sources.truncate(own);
+    }
+
+    /// Settles `source`, or lists its unsettled parts as leaves or nodes of at most `largest` points.
+    fn sift(&mut self, query: usize, source: usize, largest: usize, carry: &mut P::Carry) {
+        let (bounds, node) = (&self.tree.nodes[query].bounds, &self.tree.nodes[source]);
+        if bounds.nearest2(&node.bounds) > self.radius2
+            || self.pass.skips(query, source, *carry)
+            || (bounds.farthest2(&node.bounds) <= self.radius2
+                && self.pass.absorbs(source, node.len(), carry))
+        {
+            return;
+        }
+        match self.tree.children(source) {
+            Some([first, second]) if node.len() > largest => {
+                self.sift(query, first, largest, carry);
+                self.sift(query, second, largest, carry);
+            }
+            _ => self.sources.push(source as u32),
+        }
+    }
+
+    #[inline(always)]
+    fn answer_leaf<S: Simd>(
+        &mut self,
+        simd: S,
+        query: usize,
+        own: usize,
+        carry: P::Carry,
+        answers: &mut [P::Answer],
+    ) {
+        let (node, items, radius2) = (self.tree.nodes[query], &self.tree.items[..], self.radius2);
+        let room = (self.sources.len() - own) * crate::tree::LEAF;
+        if self.candidates.len() < room {
+            self.candidates.resize(room, 0);
+        }
+        let (candidates, mut len) = (&mut self.candidates[..], 0);
+        for &source in &self.sources[own..] {
+            let slots = self.tree.nodes[source as usize].slots();
+            for (slot, item) in slots.clone().zip(&items[slots]) {
+                candidates[len] = slot as u32;
+                let near = node.bounds.distance2(&item.at) <= radius2;
+                len += usize::from(near & self.pass.wants(query, slot));
+            }
+        }
+        let leaf =
+            Leaf { simd, items, slots: node.slots(), candidates: &candidates[..len], radius2 };
+        self.pass.answer(leaf, carry, answers, &mut self.extra);
+    }
+}
