@@ -1,0 +1,76 @@
+//! One cluster's points, in a frame where arithmetic on them is safe.
+
+use ndarray::Array2;
+
+pub(crate) type Point = [f64; 3];
+
+/// A detection's position, with z at 0 if it has none.
+#[inline]
+pub(crate) fn position(coordinates: &Array2<f64>, row: u32) -> Point {
+    let at = |axis| coordinates.get([row as usize, axis]).copied().unwrap_or(0.0);
+    [at(0), at(1), at(2)]
+}
+
+/// The power of two at or below `length`. Dividing by it rounds nothing.
+pub(crate) fn unit_near(length: f64) -> f64 {
+    f64::from_bits(length.to_bits() & f64::INFINITY.to_bits()).max(f64::MIN_POSITIVE)
+}
+
+#[inline]
+pub(crate) fn minus(a: Point, b: Point) -> Point {
+    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
+}
+
+#[inline]
+pub(crate) fn dot(a: Point, b: Point) -> f64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+#[inline]
+pub(crate) fn distance2(a: Point, b: Point) -> f64 {
+    dot(minus(a, b), minus(a, b))
+}
+
+/// Points as offsets from the first, in a unit near their extent, so that squares and cubes
+/// neither overflow nor lose the digits that a large offset would take.
+#[derive(Default)]
+pub(crate) struct Cloud {
+    pub(crate) points: Vec<Point>,
+    pub(crate) origin: Point,
+    pub(crate) unit: f64,
+}
+
+impl Cloud {
+    /// Takes the given rows, of which there must be at least one, keeping the allocation.
+    pub(crate) fn load(&mut self, coordinates: &Array2<f64>, rows: &[u32]) {
+        self.origin = position(coordinates, rows[0]);
+        self.points.clear();
+        self.points.extend(rows.iter().map(|&row| minus(position(coordinates, row), self.origin)));
+        let reach = self.points.as_flattened().iter().fold(0.0, |most: f64, v| most.max(v.abs()));
+        self.unit = if reach > 0.0 { unit_near(reach) } else { 1.0 };
+        let inverse = self.unit.recip();
+        self.points.as_flattened_mut().iter_mut().for_each(|v| *v *= inverse);
+    }
+
+    pub(crate) fn mean(&self) -> Point {
+        let add = |sum: Point, point: &Point| [0, 1, 2].map(|k| sum[k] + point[k]);
+        self.points.iter().fold([0.0; 3], add).map(|sum| sum / self.points.len() as f64)
+    }
+
+    /// Each point's distance from the centroid, in the input's unit.
+    pub(crate) fn radii(&self) -> impl Iterator<Item = f64> {
+        let mean = self.mean();
+        self.points.iter().map(move |&point| distance2(point, mean).sqrt() * self.unit)
+    }
+
+    /// Whether every two points are less than `length` apart, in the input's unit.
+    pub(crate) fn is_narrower_than(&self, length: f64) -> bool {
+        if self.radii().all(|radius| radius < 0.499 * length) {
+            return true;
+        }
+        let limit = (length / self.unit).powi(2);
+        let near_the_later =
+            |(i, &a): (usize, &Point)| self.points[i..].iter().all(|&b| distance2(a, b) < limit);
+        self.points.iter().enumerate().all(near_the_later)
+    }
+}

@@ -1,0 +1,125 @@
+use std::ops::RangeInclusive;
+
+use ndarray::s;
+use persist_topo_core::Detections;
+use rayon::prelude::*;
+
+use crate::error::required;
+use crate::simulate::check_dims;
+use crate::{Error, Input, Region};
+
+/// Which detections to analyse. The default keeps all, and every limit is inclusive.
+///
+/// ```
+/// use ndarray::array;
+/// use persist_topo_core::Detections;
+/// use persist_topo_smlm::Filter;
+///
+/// let mut detections = Detections::new(array![[0, 0], [5, 5], [9, 9]].view())?;
+/// detections.photons = Some(vec![1500.0, 800.0, 1000.0]);
+/// assert_eq!(Filter::default().min_photons(1000.0).apply(detections)?.rows, [0, 2]);
+/// # Ok::<(), persist_topo_smlm::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[must_use]
+pub struct Filter {
+    min_photons: Option<f64>,
+    max_uncertainty: Option<f64>,
+    frames: Option<RangeInclusive<i64>>,
+    channel: Option<String>,
+    region: Option<Region>,
+    dims: Option<usize>,
+}
+
+impl Filter {
+    /// Keeps detections with at least this many photons.
+    pub fn min_photons(self, photons: f64) -> Self {
+        Self { min_photons: Some(photons), ..self }
+    }
+
+    /// Keeps detections with at most this uncertainty.
+    pub fn max_uncertainty(self, uncertainty: f64) -> Self {
+        Self { max_uncertainty: Some(uncertainty), ..self }
+    }
+
+    /// Keeps detections in these frames.
+    pub fn frames(self, frames: RangeInclusive<i64>) -> Self {
+        Self { frames: Some(frames), ..self }
+    }
+
+    /// Keeps detections of the channel with this name.
+    pub fn channel(self, name: impl Into<String>) -> Self {
+        Self { channel: Some(name.into()), ..self }
+    }
+
+    /// Keeps detections whose x and y are in this region.
+    pub fn region(self, region: Region) -> Self {
+        Self { region: Some(region), ..self }
+    }
+
+    /// With 2, drops z. With 3, requires it.
+    pub fn dims(self, dims: usize) -> Self {
+        Self { dims: Some(dims), ..self }
+    }
+
+    /// The detections that pass, in their order and with their input rows.
+    ///
+    /// A limit on a column that the detections lack is an error.
+    pub fn apply(&self, mut detections: Detections) -> Result<Detections, Error> {
+        detections.validate()?;
+        if let Some(dims) = self.dims {
+            check_dims(dims)?;
+            if dims > detections.dims() {
+                return Err(Error::MissingColumn { step: "a 3D analysis", column: "z" });
+            } else if dims < detections.dims() {
+                let lateral = detections.coordinates.slice(s![.., ..2]);
+                detections.coordinates = lateral.as_standard_layout().into_owned();
+            }
+        }
+        let tests = self.tests(&detections)?;
+        let passes = |&at: &usize| tests.iter().all(|test| test(at));
+        let positions = (0..detections.len()).into_par_iter().with_min_len(4096);
+        let kept: Option<Vec<usize>> =
+            (!tests.is_empty()).then(|| positions.filter(passes).collect());
+        drop(tests);
+        Ok(match kept {
+            Some(kept) => detections.select(&kept),
+            None => detections,
+        })
+    }
+
+    fn tests<'a>(&'a self, detections: &'a Detections) -> Result<Vec<Passes<'a>>, Error> {
+        let mut tests: Vec<Passes> = Vec::new();
+        if let Some(least) = self.min_photons {
+            Input::check("the least photon count", least, least >= 0.0, "at least 0")?;
+            let photons = required(&detections.photons, "a photon filter", "photon count")?;
+            tests.push(Box::new(move |at| photons[at] >= least));
+        }
+        if let Some(most) = self.max_uncertainty {
+            Input::check("the greatest uncertainty", most, most >= 0.0, "at least 0")?;
+            let values = required(&detections.uncertainty, "an uncertainty filter", "uncertainty")?;
+            tests.push(Box::new(move |at| values[at] <= most));
+        }
+        if let Some(frames) = &self.frames {
+            let last = *frames.end() as f64;
+            Input::check("the last frame", last, !frames.is_empty(), "at least the first")?;
+            let frame = required(&detections.frame, "a frame filter", "frame")?;
+            tests.push(Box::new(move |at| frames.contains(&frame[at])));
+        }
+        if let Some(name) = &self.channel {
+            let channel = required(&detections.channel, "choosing a channel", "channel")?;
+            let unknown =
+                || Error::UnknownChannel { name: name.clone(), known: channel.names.clone() };
+            let code = channel.names.iter().position(|known| known == name).ok_or_else(unknown)?;
+            tests.push(Box::new(move |at| channel.codes[at] as usize == code));
+        }
+        if let Some(region) = &self.region {
+            let points = &detections.coordinates;
+            tests.push(Box::new(move |at| region.contains([points[[at, 0]], points[[at, 1]]])));
+        }
+        Ok(tests)
+    }
+}
+
+type Passes<'a> = Box<dyn Fn(usize) -> bool + Sync + 'a>;

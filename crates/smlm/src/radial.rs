@@ -1,0 +1,166 @@
+//! Average distributions of distance from the centroid.
+
+use std::collections::BTreeMap;
+use std::f64::consts::PI;
+
+use persist_topo_core::Detections;
+
+use crate::cloud::Cloud;
+use crate::{Basis, Clusters, Configuration, Error, Input, Topology};
+
+/// The most bins in one profile.
+const MOST_BINS: usize = 10_000;
+
+/// Averages the radial distribution of the clusters that share a configuration.
+///
+/// ```
+/// use persist_topo_smlm::{Clusterer, Consensus, Pattern, Radial, Simulation};
+///
+/// let rings = Simulation::grid(Pattern::RING, 16, 2)?.run()?.detections;
+/// let clusters = Clusterer::tomato(40.0, 15.0).run(&rings)?.clusters;
+/// let topology = Consensus::new(15.0).replicates(20).run(&rings, &clusters)?;
+/// let profiles = Radial::default().bin_width(10.0).run(&rings, &clusters, &topology)?;
+/// let one_hole = profiles.iter().find(|profile| profile.configuration.holes == 1).unwrap();
+/// assert!((one_hole.share_peak() - 60.0).abs() <= 5.0);
+/// # Ok::<(), persist_topo_smlm::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use]
+pub struct Radial {
+    bin_width: Option<f64>,
+    basis: Option<Basis>,
+    min_agreement: Option<f64>,
+}
+
+/// The mean radial distribution of the clusters with one configuration. Each counts equally.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct RadialProfile {
+    /// The clusters' configuration.
+    pub configuration: Configuration,
+    /// How many clusters were averaged.
+    pub clusters: usize,
+    /// The width of a bin. The first starts at 0.
+    pub bin_width: f64,
+    /// The mean share of a cluster's detections in each bin. The shares sum to 1.
+    pub share: Vec<f64>,
+    /// The mean number of a cluster's detections per area, or volume, of each bin's shell.
+    pub density: Vec<f64>,
+}
+
+impl RadialProfile {
+    /// The middle of each bin.
+    pub fn radii(&self) -> impl ExactSizeIterator<Item = f64> + Clone {
+        (0..self.share.len()).map(|bin| (bin as f64 + 0.5) * self.bin_width)
+    }
+
+    /// The middle of the bin with the greatest share.
+    pub fn share_peak(&self) -> f64 {
+        self.peak(&self.share)
+    }
+
+    /// The middle of the bin with the greatest density.
+    pub fn density_peak(&self) -> f64 {
+        self.peak(&self.density)
+    }
+
+    fn peak(&self, values: &[f64]) -> f64 {
+        let highest = self.radii().zip(values).min_by(|a, b| b.1.total_cmp(a.1));
+        highest.map_or(0.0, |(radius, _)| radius)
+    }
+}
+
+impl Radial {
+    /// Sets the bins' width. The default is a round number near a twentieth of the median radius.
+    pub fn bin_width(self, width: f64) -> Self {
+        Self { bin_width: Some(width), ..self }
+    }
+
+    /// Sets which configuration sorts the clusters. The default is the confident consensus, or the
+    /// full diagram if there were no replicates.
+    pub fn basis(self, basis: Basis) -> Self {
+        Self { basis: Some(basis), ..self }
+    }
+
+    /// Takes the clusters whose agreement is above this, in place of the confident ones.
+    pub fn min_agreement(self, agreement: f64) -> Self {
+        Self { min_agreement: Some(agreement), ..self }
+    }
+
+    /// One profile for each configuration that occurs, smallest first, all with one bin width.
+    pub fn run(
+        &self,
+        detections: &Detections,
+        clusters: &Clusters,
+        topology: &Topology,
+    ) -> Result<Vec<RadialProfile>, Error> {
+        clusters.check(detections)?;
+        Input::check_shape("cluster shapes", clusters.len(), topology.shapes.len())?;
+        let mut cloud = Cloud::default();
+        let mut radii = BTreeMap::<Configuration, Vec<Vec<f64>>>::new();
+        for (rows, configuration) in clusters.iter().zip(self.chosen(topology)?) {
+            let Some(configuration) = configuration else { continue };
+            cloud.load(&detections.coordinates, rows);
+            radii.entry(configuration).or_default().push(cloud.radii().collect());
+        }
+        let mut all: Vec<f64> = radii.values().flatten().flatten().copied().collect();
+        let farthest = all.iter().copied().fold(0.0, f64::max);
+        let width = self.bin_width.unwrap_or_else(|| default_width(&mut all, farthest));
+        Input::check_positive("the bin width", width)?;
+        Input::check_limit("radial bins", (farthest / width) as usize, MOST_BINS)?;
+        let dims = detections.dims() as i32;
+        Ok(radii.into_iter().map(|(kind, radii)| average(kind, &radii, width, dims)).collect())
+    }
+
+    fn chosen(&self, topology: &Topology) -> Result<Vec<Option<Configuration>>, Error> {
+        let Some(least) = self.min_agreement else {
+            let default = if topology.replicates > 0 { Basis::Confident } else { Basis::Full };
+            return Ok(topology.configurations(self.basis.unwrap_or(default)).collect());
+        };
+        Input::check(
+            "the least agreement",
+            least,
+            (0.0..1.0).contains(&least),
+            "from 0 to below 1",
+        )?;
+        let basis = self.basis.filter(|&basis| basis == Basis::Full).unwrap_or(Basis::Consensus);
+        let shapes = topology.shapes.iter().map(|shape| shape.as_ref().ok());
+        let agreed = shapes.map(|s| s.filter(|s| s.consensus.is_some_and(|v| v.agreement > least)));
+        Ok(agreed.map(|shape| shape?.configuration(basis)).collect())
+    }
+}
+
+/// 1, 2 or 5 times a power of ten, and wide enough that the farthest point needs few bins.
+fn default_width(radii: &mut [f64], farthest: f64) -> f64 {
+    if farthest == 0.0 {
+        return 1.0;
+    }
+    let median = *radii.select_nth_unstable_by(radii.len() / 2, f64::total_cmp).1;
+    let wanted = (median / 15.0).max(farthest / 1000.0);
+    let decade = 10f64.powf(wanted.log10().floor());
+    [5.0, 2.0].into_iter().map(|step| step * decade).find(|&w| w <= wanted).unwrap_or(decade)
+}
+
+fn average(
+    configuration: Configuration,
+    radii: &[Vec<f64>],
+    width: f64,
+    dims: i32,
+) -> RadialProfile {
+    let bin = |radius: &f64| (radius / width) as usize;
+    let bins = radii.iter().flatten().map(bin).max().map_or(0, |last| last + 1);
+    let (mut share, mut density) = (vec![0.0; bins], vec![0.0; bins]);
+    let each = (radii.len() as f64).recip();
+    for cluster in radii {
+        for bin in cluster.iter().map(bin) {
+            share[bin] += each / cluster.len() as f64;
+            density[bin] += each;
+        }
+    }
+    let ball =
+        |bins: usize| if dims == 2 { PI } else { PI / 0.75 } * (bins as f64 * width).powi(dims);
+    density.iter_mut().enumerate().for_each(|(bin, count)| *count /= ball(bin + 1) - ball(bin));
+    RadialProfile { configuration, clusters: radii.len(), bin_width: width, share, density }
+}

@@ -1,0 +1,176 @@
+//! Sizes and shapes of clusters.
+
+use std::ops::RangeInclusive;
+
+use persist_topo_core::{Detections, MeanSd};
+use rayon::prelude::*;
+
+use crate::cloud::{Cloud, minus};
+use crate::hull::{Solid, planar_area};
+use crate::{Clusters, Error, Input};
+
+/// One cluster's measurements. In two dimensions, the z entries are 0.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct ClusterStats {
+    /// The number of detections.
+    pub detections: usize,
+    /// Their mean position.
+    pub centroid: [f64; 3],
+    /// Their sample standard deviation along each axis; none for one detection.
+    pub sd: Option<[f64; 3]>,
+    /// Their root mean square distance from the centroid.
+    pub radius_of_gyration: f64,
+    /// The convex hull's area, or in three dimensions its surface area.
+    pub area: f64,
+    /// The convex hull's volume, in three dimensions.
+    pub volume: Option<f64>,
+    /// Detections per area, or in three dimensions per volume; none if that is 0.
+    pub density: Option<f64>,
+    /// The mean and standard deviation of the frames, if the detections have them.
+    pub frame: Option<MeanSd>,
+}
+
+/// Measures each cluster, in parallel.
+///
+/// A cluster that is collinear, or flat in three dimensions, to within the rounding of its
+/// coordinates has size 0 and no density.
+///
+/// ```
+/// use ndarray::array;
+/// use persist_topo_core::Detections;
+/// use persist_topo_smlm::{Clusterer, measure};
+///
+/// let detections = Detections::new(array![[0, 0], [2, 0], [0, 2], [2, 2], [1, 1]].view())?;
+/// let clusters = Clusterer::Components { radius: 2.0 }.run(&detections)?.clusters;
+/// let square = measure(&detections, &clusters)?[0];
+/// assert_eq!((square.area, square.density), (4.0, Some(1.25)));
+/// # Ok::<(), persist_topo_smlm::Error>(())
+/// ```
+pub fn measure(detections: &Detections, clusters: &Clusters) -> Result<Vec<ClusterStats>, Error> {
+    clusters.check(detections)?;
+    let of =
+        |(cloud, solid): &mut _, index| stats(detections, clusters.members(index), cloud, solid);
+    let indices = (0..clusters.len()).into_par_iter().with_min_len(4).with_max_len(256);
+    let all: Vec<ClusterStats> = indices.map_init(Default::default, of).collect();
+    // A size that overflows gives a density of 0, and one that underflows gives infinity.
+    let in_range = |stats: &ClusterStats| {
+        stats.radius_of_gyration.is_finite() && stats.density.is_none_or(f64::is_normal)
+    };
+    match all.iter().position(|stats| !in_range(stats)) {
+        Some(index) => Err(Error::Range { cluster: clusters.name(index) }),
+        None => Ok(all),
+    }
+}
+
+fn stats(
+    detections: &Detections,
+    rows: &[u32],
+    cloud: &mut Cloud,
+    solid: &mut Solid,
+) -> ClusterStats {
+    cloud.load(&detections.coordinates, rows);
+    let (count, unit, mean) = (rows.len() as f64, cloud.unit, cloud.mean());
+    let squares = cloud.points.iter().fold([0.0; 3], |sums, &point| {
+        let offset = minus(point, mean);
+        [0, 1, 2].map(|k| sums[k] + offset[k] * offset[k])
+    });
+    let solid_wanted = detections.dims() == 3;
+    // The hull's size, and one that is about its size over its thickness.
+    let (size, boundary) = match solid_wanted {
+        _ if unit.is_infinite() => (0.0, 0.0),
+        true => {
+            let (area, volume) = solid.measure(&mut cloud.points);
+            (volume, area)
+        }
+        false => (planar_area(&mut cloud.points), 4.0),
+    };
+    let magnitude = cloud.origin.iter().fold(2.0, |most: f64, v| most.max(v.abs() / unit));
+    let is_flat = size <= 2.0 * f64::EPSILON * magnitude * boundary;
+    let (size, boundary) = if is_flat { (0.0, 0.0) } else { (size, boundary) };
+    let volume = solid_wanted.then_some(size * unit * unit * unit);
+    let area = if solid_wanted { boundary } else { size } * unit * unit;
+    let frames = |frame: &Vec<i64>| MeanSd::of(rows.iter().map(|&row| frame[row as usize] as f64));
+    ClusterStats {
+        detections: rows.len(),
+        centroid: [0, 1, 2].map(|k| cloud.origin[k] + mean[k] * unit),
+        sd: (rows.len() > 1).then(|| squares.map(|sum| (sum / (count - 1.0)).sqrt() * unit)),
+        radius_of_gyration: (squares.iter().sum::<f64>() / count).sqrt() * unit,
+        area,
+        volume,
+        density: (!is_flat).then(|| count / volume.unwrap_or(area)),
+        frame: detections.frame.as_ref().and_then(frames),
+    }
+}
+
+/// Which clusters to keep, by their measurements. The default keeps all.
+///
+/// ```
+/// use persist_topo_smlm::{Analysis, Clusterer, Scenario, SizeFilter};
+///
+/// let field = Scenario::MixedSeparated.simulation(2)?.run()?;
+/// let small = SizeFilter::default().detections(50..=usize::MAX).area(0.0..=1e6);
+/// let result = Analysis::new(Clusterer::tomato(30.0, 2.0)).sizes(small).run(field.detections)?;
+/// assert_eq!(result.stats.len(), 4);
+/// # Ok::<(), persist_topo_smlm::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use]
+pub struct SizeFilter {
+    detections: Option<RangeInclusive<usize>>,
+    area: Option<RangeInclusive<f64>>,
+    volume: Option<RangeInclusive<f64>>,
+}
+
+impl SizeFilter {
+    /// Keeps clusters with this many detections.
+    pub fn detections(self, range: RangeInclusive<usize>) -> Self {
+        Self { detections: Some(range), ..self }
+    }
+
+    /// Keeps clusters with this area.
+    pub fn area(self, range: RangeInclusive<f64>) -> Self {
+        Self { area: Some(range), ..self }
+    }
+
+    /// Keeps clusters with this volume, which needs three dimensions.
+    pub fn volume(self, range: RangeInclusive<f64>) -> Self {
+        Self { volume: Some(range), ..self }
+    }
+
+    /// Makes noise of the clusters that fail, and drops their entries from `stats`.
+    pub fn apply(
+        &self,
+        clusters: &mut Clusters,
+        stats: &mut Vec<ClusterStats>,
+    ) -> Result<(), Error> {
+        Input::check_shape("cluster measurements", clusters.len(), stats.len())?;
+        let counts = self.detections.as_ref().map(|r| *r.start() as f64..=*r.end() as f64);
+        let limits = [
+            (["the fewest detections", "the most detections"], &counts),
+            (["the least area", "the greatest area"], &self.area),
+            (["the least volume", "the greatest volume"], &self.volume),
+        ];
+        for ([lower, upper], range) in limits {
+            let Some((least, most)) = range.clone().map(RangeInclusive::into_inner) else {
+                continue;
+            };
+            Input::check(lower, least, !least.is_nan(), "a number")?;
+            Input::check(upper, most, most >= least, "at least the lower limit")?;
+        }
+        if self.volume.is_some() && stats.iter().any(|stats| stats.volume.is_none()) {
+            return Err(Error::MissingColumn { step: "a volume filter", column: "z" });
+        }
+        let passes = |stats: &ClusterStats| {
+            let values = [stats.detections as f64, stats.area, stats.volume.unwrap_or(0.0)];
+            limits.iter().zip(values).all(|((_, r), v)| r.as_ref().is_none_or(|r| r.contains(&v)))
+        };
+        if !stats.iter().all(passes) {
+            *clusters = clusters.retain(|index| passes(&stats[index]));
+            stats.retain(passes);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Trying many parameters on the same fields.
+
+use persist_topo_core::{Detections, Progress};
+use persist_topo_tomato::Labels;
+use rayon::prelude::*;
+
+use crate::{Clusterer, Error, Input, Score};
+
+/// Runs many clusterers on the same fields. Neighbours in the list that differ only in their
+/// threshold share one fit of each field.
+///
+/// ```
+/// use persist_topo_smlm::{Clusterer, Scenario, Sweep};
+///
+/// let field = Scenario::HighSeparated.simulation(2)?.run()?;
+/// let sweep = Sweep::grid(&[2.0, 30.0], &[5.0, 10.0, 500.0], Clusterer::tomato);
+/// let result = sweep.run(&[(&field.detections, Some(&field.truth))])?;
+/// let best = result.best().unwrap();
+/// assert_eq!((best.clusterer.radius(), best.clusters), (Some(30.0), 4.0));
+/// # Ok::<(), persist_topo_smlm::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Sweep {
+    clusterers: Vec<Clusterer>,
+    progress: Progress,
+}
+
+/// One clusterer's outcome, averaged over the fields.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Trial {
+    /// The method and its parameters.
+    pub clusterer: Clusterer,
+    /// The number of clusters.
+    pub clusters: f64,
+    /// The percentage of detections that are noise.
+    pub noise: f64,
+    /// The score over the fields that have a truth, if any do.
+    pub score: Option<Score>,
+}
+
+/// The outcome of a [`Sweep`].
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct SweepResult {
+    /// One trial for each clusterer, in order.
+    pub trials: Vec<Trial>,
+}
+
+impl SweepResult {
+    /// The first trial with the most detections correct, if there was a truth.
+    pub fn best(&self) -> Option<&Trial> {
+        self.best_by(|score| score.correct)
+    }
+
+    /// The first trial with the highest value of some figure, if there was a truth.
+    pub fn best_by(&self, figure: impl Fn(&Score) -> f64) -> Option<&Trial> {
+        let scored = self.trials.iter().filter_map(|t| Some((t, figure(t.score.as_ref()?))));
+        scored.min_by(|a, b| b.1.total_cmp(&a.1)).map(|(trial, _)| trial)
+    }
+}
+
+impl Sweep {
+    /// Tries these clusterers.
+    pub fn new(clusterers: impl IntoIterator<Item = Clusterer>) -> Self {
+        Self { clusterers: clusterers.into_iter().collect(), progress: Progress::default() }
+    }
+
+    /// Tries every threshold at every radius, with one fit for each radius.
+    pub fn grid<R: Copy, T: Copy>(
+        radii: &[R],
+        thresholds: &[T],
+        clusterer: impl Fn(R, T) -> Clusterer,
+    ) -> Self {
+        let pairs = radii.iter().flat_map(|&r| thresholds.iter().map(move |&t| (r, t)));
+        Self::new(pairs.map(|(radius, threshold)| clusterer(radius, threshold)))
+    }
+
+    /// Reports each clusterer as it is done.
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Runs every clusterer on every field. A field is its detections and, if known, their truth.
+    pub fn run(&self, fields: &[(&Detections, Option<&Labels>)]) -> Result<SweepResult, Error> {
+        Input::check("the number of fields", 0.0, !fields.is_empty(), "at least 1")?;
+        fields.iter().try_for_each(|(detections, _)| detections.validate())?;
+        let tracker = self.progress.start(self.clusterers.len());
+        let mut trials = Vec::with_capacity(self.clusterers.len());
+        for sharing in self.clusterers.chunk_by(|a, b| a.search() == b.search()) {
+            let on_field = |&(detections, truth): &(&Detections, Option<&Labels>)| {
+                let fit = sharing[0].search().fit(detections)?;
+                let outcomes = sharing.par_iter().map(|c| Outcome::of(&c.cut(&fit)?.0, truth));
+                in_order(outcomes)
+            };
+            let outcomes = in_order(fields.par_iter().map(on_field))?;
+            trials.extend(sharing.iter().enumerate().map(|(at, clusterer)| {
+                let own = || outcomes.iter().map(|of_field| &of_field[at]);
+                let mean =
+                    |of: fn(&Outcome) -> f64| own().map(of).sum::<f64>() / fields.len() as f64;
+                Trial {
+                    clusterer: clusterer.clone(),
+                    clusters: mean(|outcome| outcome.clusters),
+                    noise: mean(|outcome| outcome.noise),
+                    score: Score::mean(
+                        &own().filter_map(|outcome| outcome.score).collect::<Vec<_>>(),
+                    ),
+                }
+            }));
+            tracker.advance(sharing.len())?;
+        }
+        Ok(SweepResult { trials })
+    }
+}
+
+/// Collects so that the error, if there is one, is the first in the list and not the first in time.
+fn in_order<T: Send>(
+    results: impl ParallelIterator<Item = Result<T, Error>>,
+) -> Result<Vec<T>, Error> {
+    results.collect::<Vec<_>>().into_iter().collect()
+}
+
+struct Outcome {
+    clusters: f64,
+    noise: f64,
+    score: Option<Score>,
+}
+
+impl Outcome {
+    fn of(labels: &Labels, truth: Option<&Labels>) -> Result<Self, Error> {
+        let noise = labels.iter().filter(|id| id.is_none()).count();
+        Ok(Self {
+            clusters: labels.clusters() as f64,
+            noise: 100.0 * noise as f64 / labels.len().max(1) as f64,
+            score: truth.map(|truth| Score::of(labels, truth)).transpose()?,
+        })
+    }
+}

@@ -1,0 +1,254 @@
+//! Results as rows and columns.
+
+use persist_topo_core::{Column, Detections, End, Table};
+use persist_topo_tomato::ClusterId;
+
+use crate::{
+    Basis, ClusterStats, Comparison, Configuration, FieldResult, RadialProfile, Score, Shape,
+    Shares, Simulated, SweepResult, Topology,
+};
+
+const AXES: [&str; 3] = ["x", "y", "z"];
+
+type Columns = Vec<(&'static str, Column)>;
+
+fn table(columns: impl IntoIterator<Item = (&'static str, Column)>) -> Table {
+    let add = |table: Table, (name, column)| table.with(name, column);
+    let built = columns.into_iter().try_fold(Table::default(), add);
+    built.expect("a result's lists have one entry for each detection or cluster")
+}
+
+fn optional_counts(counts: impl Iterator<Item = Option<usize>>) -> Column {
+    Column::Integer(counts.map(|count| count.map(|count| count as i64)).collect())
+}
+
+fn coordinates(detections: &Detections) -> impl Iterator<Item = (&'static str, Column)> {
+    let columns = detections.coordinates.columns().into_iter();
+    AXES.into_iter().zip(columns.map(|values| Column::Float(values.to_vec())))
+}
+
+/// Holes and voids, each missing if its dimension was not computed.
+fn configuration_columns(
+    [holes, voids]: [&'static str; 2],
+    configurations: &[Option<Configuration>],
+    max_dim: usize,
+) -> Columns {
+    let counts = |dim: usize, count: fn(Configuration) -> usize| {
+        optional_counts(configurations.iter().map(|c| c.filter(|_| dim <= max_dim).map(count)))
+    };
+    vec![(holes, counts(1, |c| c.holes)), (voids, counts(2, |c| c.voids))]
+}
+
+fn topology_columns(topology: &Topology) -> Columns {
+    let on = |basis, names| {
+        let configurations: Vec<_> = topology.configurations(basis).collect();
+        configuration_columns(names, &configurations, topology.max_dim)
+    };
+    let mut columns = on(Basis::Full, ["holes", "voids"]);
+    columns.extend(on(Basis::Consensus, ["consensus_holes", "consensus_voids"]));
+    let shapes = || topology.shapes.iter().map(Result::as_ref);
+    let agreement = shapes().map(|shape| Some(shape.ok()?.consensus?.agreement));
+    let status = shapes().map(|shape| shape.map_or_else(ToString::to_string, |_| "ok".to_owned()));
+    columns.extend([("agreement", Column::floats(agreement)), ("status", Column::text(status))]);
+    columns
+}
+
+fn score_columns(scores: &[Option<Score>]) -> Columns {
+    let column = |figure: fn(Score) -> f64| Column::floats(scores.iter().map(|s| s.map(figure)));
+    vec![
+        ("adjusted_rand", column(|score| score.adjusted_rand)),
+        ("correct", column(|score| score.correct)),
+        ("false_positive", column(|score| score.false_positive)),
+        ("false_negative", column(|score| score.false_negative)),
+        ("wrong_cluster", column(|score| score.wrong_cluster)),
+    ]
+}
+
+/// These panic if the result's public lists have been changed to disagree in length.
+impl FieldResult {
+    /// Every table that this result has, with its name: `labels`, `clusters`, `modes` for ToMATo, and
+    /// with the topology `bars`, `radial` and `shares`.
+    pub fn tables(&self) -> Vec<(&'static str, Table)> {
+        let all = [
+            ("labels", Some(self.labels_table())),
+            ("clusters", Some(self.clusters_table())),
+            ("modes", self.modes_table()),
+            ("bars", self.bars_table()),
+            ("radial", self.radial_table()),
+            ("shares", self.shares_table()),
+        ];
+        all.into_iter().filter_map(|(name, table)| Some((name, table?))).collect()
+    }
+
+    /// `row,x,y[,z],cluster` for each detection. `row` is its input row, counted from 0. Noise has
+    /// cluster 0, or an empty name if the clusters are named groups.
+    pub fn labels_table(&self) -> Table {
+        let clusters = &self.clustering.clusters;
+        let rows = ("row", Column::counts(self.detections.rows.iter().map(|&row| row as usize)));
+        let indices = clusters.labels().iter().map(|id| id.map(ClusterId::index));
+        let cluster = ("cluster", clusters.column(indices));
+        table([rows].into_iter().chain(coordinates(&self.detections)).chain([cluster]))
+    }
+
+    /// `cluster,detections,area,volume,density,x,y[,z],sd_x,sd_y[,sd_z],radius_of_gyration`, then
+    /// `frame_mean,frame_sd` if there are frames, and with the topology
+    /// `holes,voids,consensus_holes,consensus_voids,agreement,status`. The status is `ok` or a reason.
+    pub fn clusters_table(&self) -> Table {
+        let floats = |value: &dyn Fn(&ClusterStats) -> Option<f64>| {
+            Column::floats(self.stats.iter().map(value))
+        };
+        let mut columns = vec![
+            ("cluster", self.clustering.clusters.column((0..self.stats.len()).map(Some))),
+            ("detections", Column::counts(self.stats.iter().map(|stats| stats.detections))),
+            ("area", floats(&|stats| Some(stats.area))),
+            ("volume", floats(&|stats| stats.volume)),
+            ("density", floats(&|stats| stats.density)),
+        ];
+        let axes = 0..self.detections.dims();
+        columns.extend(axes.clone().map(|k| (AXES[k], floats(&|stats| Some(stats.centroid[k])))));
+        columns.extend(axes.map(|k| (["sd_x", "sd_y", "sd_z"][k], floats(&|s| Some(s.sd?[k])))));
+        columns.push(("radius_of_gyration", floats(&|stats| Some(stats.radius_of_gyration))));
+        if self.detections.frame.is_some() {
+            columns.push(("frame_mean", floats(&|stats| Some(stats.frame?.mean))));
+            columns.push(("frame_sd", floats(&|stats| stats.frame?.sd)));
+        }
+        table(columns.into_iter().chain(self.topology.iter().flat_map(topology_columns)))
+    }
+
+    /// `birth,death` for each of ToMATo's modes. One that never dies has a death of minus infinity.
+    pub fn modes_table(&self) -> Option<Table> {
+        let modes = self.clustering.diagram.as_ref()?.bars();
+        let deaths = modes.iter().map(|mode| mode.death().unwrap_or(f64::NEG_INFINITY));
+        let births = modes.iter().map(|mode| mode.birth);
+        Some(table([("birth", Column::floats(births)), ("death", Column::floats(deaths))]))
+    }
+
+    /// `cluster,dim,birth,death,censored` for each bar. One that never dies has a death of infinity.
+    pub fn bars_table(&self) -> Option<Table> {
+        let shapes = self.topology.as_ref()?.shapes.iter().enumerate();
+        let bars = shapes.flat_map(|(index, shape)| {
+            let bars = shape.iter().flat_map(|shape: &Shape| shape.barcode.bars());
+            bars.map(move |bar| (index, bar))
+        });
+        let each = || bars.clone().map(|(_, bar)| bar);
+        Some(table([
+            (
+                "cluster",
+                self.clustering.clusters.column(bars.clone().map(|(index, _)| Some(index))),
+            ),
+            ("dim", Column::counts(each().map(|bar| bar.dim))),
+            ("birth", Column::floats(each().map(|bar| bar.birth))),
+            ("death", Column::floats(each().map(|bar| bar.death().unwrap_or(f64::INFINITY)))),
+            ("censored", Column::flags(each().map(|bar| matches!(bar.end, End::Censored(_))))),
+        ]))
+    }
+
+    /// `holes,voids,clusters,radius,share,density` for each bin of each profile.
+    pub fn radial_table(&self) -> Option<Table> {
+        let max_dim = self.topology.as_ref()?.max_dim;
+        let profiles = || self.profiles.iter();
+        let owners = || profiles().flat_map(|p| std::iter::repeat_n(p, p.share.len()));
+        let configurations: Vec<_> = owners().map(|profile| Some(profile.configuration)).collect();
+        let mut columns = configuration_columns(["holes", "voids"], &configurations, max_dim);
+        columns.extend([
+            ("clusters", Column::counts(owners().map(|profile| profile.clusters))),
+            ("radius", Column::floats(profiles().flat_map(RadialProfile::radii))),
+            ("share", Column::floats(profiles().flat_map(|p| p.share.iter().copied()))),
+            ("density", Column::floats(profiles().flat_map(|p| p.density.iter().copied()))),
+        ]);
+        Some(table(columns))
+    }
+
+    /// `holes,voids`, then the number and share of clusters with that configuration on each basis:
+    /// `full,full_share,consensus,consensus_share,confident,confident_share`.
+    pub fn shares_table(&self) -> Option<Table> {
+        let topology = self.topology.as_ref()?;
+        let shares: Shares = topology.shares();
+        let configurations: Vec<_> = shares.configurations().map(Some).collect();
+        let mut columns =
+            configuration_columns(["holes", "voids"], &configurations, topology.max_dim);
+        for (basis, share) in
+            Basis::ALL.into_iter().zip(["full_share", "consensus_share", "confident_share"])
+        {
+            let each = shares.configurations();
+            columns
+                .push((basis.name(), Column::counts(each.clone().map(|c| shares.count(c, basis)))));
+            columns.push((share, Column::floats(each.map(|c| shares.share(c, basis)))));
+        }
+        Some(table(columns))
+    }
+}
+
+impl Score {
+    /// One row of `adjusted_rand,correct,false_positive,false_negative,wrong_cluster`.
+    pub fn to_table(&self) -> Table {
+        table(score_columns(&[Some(*self)]))
+    }
+}
+
+impl SweepResult {
+    /// `method,radius,threshold,clusters,noise` for each trial, then the columns of a [`Score`].
+    pub fn to_table(&self) -> Table {
+        let trials = || self.trials.iter();
+        let columns = [
+            ("method", Column::text(trials().map(|trial| trial.clusterer.name()))),
+            ("radius", Column::floats(trials().map(|trial| trial.clusterer.radius()))),
+            ("threshold", Column::floats(trials().map(|trial| trial.clusterer.threshold()))),
+            ("clusters", Column::floats(trials().map(|trial| trial.clusters))),
+            ("noise", Column::floats(trials().map(|trial| trial.noise))),
+        ];
+        let scores: Vec<_> = trials().map(|trial| trial.score).collect();
+        table(columns.into_iter().chain(score_columns(&scores)))
+    }
+}
+
+impl Simulated {
+    /// `x,y[,z],uncertainty,molecule,true_cluster` for each detection. Both are numbered from 1: a
+    /// false detection has molecule 0, and noise has cluster 0.
+    pub fn to_table(&self) -> Table {
+        let molecules = self.molecule.iter().map(|m| m.map_or(0, |m| m as usize + 1));
+        let uncertainty =
+            self.detections.uncertainty.clone().map(|u| ("uncertainty", Column::Float(u)));
+        let truth = [
+            ("molecule", Column::counts(molecules)),
+            ("true_cluster", Column::counts(self.truth.numbers())),
+        ];
+        table(coordinates(&self.detections).chain(uncertainty).chain(truth))
+    }
+}
+
+impl Comparison {
+    /// `measure,group,replicates,mean,sd` for each measure in each condition.
+    pub fn conditions_table(&self) -> Table {
+        let rows = || self.measures.iter().flat_map(|m| m.conditions.iter().map(move |c| (m, c)));
+        table([
+            ("measure", Column::text(rows().map(|(measure, _)| &measure.name))),
+            ("group", Column::text(rows().map(|(_, condition)| &condition.group))),
+            ("replicates", Column::counts(rows().map(|(_, condition)| condition.values.len()))),
+            ("mean", Column::floats(rows().map(|(_, condition)| Some(condition.summary?.mean)))),
+            ("sd", Column::floats(rows().map(|(_, condition)| condition.summary?.sd))),
+        ])
+    }
+
+    /// `measure,test,group_a,group_b,statistic,freedom,p_value,p_bonferroni` for each test, which is
+    /// `anova` or `t`.
+    pub fn tests_table(&self) -> Table {
+        let mut rows = Vec::new();
+        for measure in &self.measures {
+            rows.extend(measure.anova.map(|test| (measure, None, Some(test))));
+            rows.extend(measure.pairs.iter().map(|pair| (measure, Some(pair), pair.test)));
+        }
+        let (pairs, tests) = (|| rows.iter().map(|row| row.1), || rows.iter().map(|row| row.2));
+        let group = |side: usize| Column::text(pairs().map(|p| p.map_or("", |p| &p.groups[side])));
+        table([
+            ("measure", Column::text(rows.iter().map(|row| &row.0.name))),
+            ("test", Column::text(pairs().map(|pair| pair.map_or("anova", |_| "t")))),
+            ("group_a", group(0)),
+            ("group_b", group(1)),
+            ("statistic", Column::floats(tests().map(|test| Some(test?.statistic)))),
+            ("freedom", optional_counts(tests().map(|test| Some(test?.freedom)))),
+            ("p_value", Column::floats(tests().map(|test| Some(test?.p_value)))),
+            ("p_bonferroni", Column::floats(pairs().map(|pair| pair?.bonferroni))),
+        ])
+    }
+}
