@@ -119,6 +119,12 @@ impl<S: AsRef<str>> FromIterator<S> for Texts {
     }
 }
 
+/// A stored number as a label, such as a channel's; empty if it is missing.
+#[cfg(any(feature = "hdf5", feature = "parquet"))]
+pub(crate) fn label(value: f64) -> String {
+    if value.is_nan() { String::new() } else { value.to_string() }
+}
+
 /// Numbers the distinct labels in order of first appearance.
 pub(crate) fn categories<'a>(labels: impl Iterator<Item = &'a str>) -> Categories {
     let mut names = Vec::new();
@@ -160,6 +166,24 @@ impl Wanted {
         self.texts.push(column);
         self.texts.len() - 1
     }
+
+    /// Reads the columns of a binary file, each on its own and in parallel.
+    #[cfg(any(feature = "hdf5", feature = "parquet"))]
+    pub(crate) fn read_each(
+        &self,
+        numbers: impl Fn(usize, Rule) -> Result<Numbers> + Sync,
+        texts: impl Fn(usize) -> Result<Texts> + Sync,
+    ) -> Result<Columns> {
+        use rayon::prelude::*;
+        let (texts, numbers): (Vec<_>, Vec<_>) = rayon::join(
+            || self.texts.par_iter().map(|&column| texts(column)).collect(),
+            || self.numbers.par_iter().map(|&(column, rule)| numbers(column, rule)).collect(),
+        );
+        Ok(Columns {
+            numbers: numbers.into_iter().collect::<Result<_>>()?,
+            texts: texts.into_iter().collect::<Result<_>>()?,
+        })
+    }
 }
 
 #[derive(Debug, Default)]
@@ -187,6 +211,11 @@ pub(crate) trait ColumnSource {
     fn is_text(&self, column: usize) -> bool;
 
     fn read(&mut self, wanted: &Wanted) -> Result<Columns>;
+
+    /// The pixel size, if the table's own file states it.
+    fn picasso_pixel_size(&self) -> Option<f64> {
+        None
+    }
 }
 
 /// Opens a text or Parquet table. `is_header` recognises the row of names in a text file.
@@ -195,6 +224,9 @@ pub(crate) fn open_table(
     is_header: &dyn Fn(&[String]) -> bool,
 ) -> Result<Box<dyn ColumnSource>> {
     match source.kind {
+        #[cfg(feature = "parquet")]
+        Kind::Parquet => Ok(Box::new(crate::parquet::ParquetTable::open(&source.path)?)),
+        #[cfg(not(feature = "parquet"))]
         Kind::Parquet => Err(Error::needs_feature(&source.path, "parquet")),
         _ => Ok(Box::new(TextTable::open(source, is_header)?)),
     }

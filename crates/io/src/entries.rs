@@ -29,6 +29,11 @@ impl Entries {
         }
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.inner.shrink_to_fit();
+        self.values.shrink_to_fit();
+    }
+
     /// Each run's outer index, inner indices and values.
     pub(crate) fn runs(&self) -> impl Iterator<Item = (usize, &[u32], &[f64])> + Clone {
         self.runs.iter().scan(0, |start, &(outer, end)| {

@@ -75,6 +75,7 @@ impl Error {
         Self::Choose { path: path.to_owned(), problem: problem.to_string(), setting, options }
     }
 
+    #[cfg(not(all(feature = "hdf5", feature = "imzml", feature = "parquet")))]
     pub(crate) fn needs_feature(path: &Path, feature: &str) -> Self {
         Self::invalid(path, format!("reading this format needs the cargo feature `{feature}`"))
     }

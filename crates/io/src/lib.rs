@@ -24,11 +24,17 @@
 mod columns;
 mod entries;
 mod error;
+#[cfg(feature = "hdf5")]
+mod hdf5;
 mod localisations;
 mod names;
 mod output;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod reading;
 mod rips;
+#[cfg(any(feature = "hdf5", feature = "imzml"))]
+mod scalar;
 mod sheet;
 mod source;
 mod spatial;

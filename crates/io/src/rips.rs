@@ -233,13 +233,16 @@ fn triangle(source: Source, is_lower: bool) -> Result<RipsInput> {
         return Err(Error::invalid(&path, problem));
     }
     CoreError::check_limit("points in a distance matrix", points, MOST_MATRIX_POINTS).at(&path)?;
-    // With its diagonal, a triangle has just as many entries as one for a further point.
+    // With its diagonal, a triangle has just as many entries as one for a further point. Those
+    // zeros alone cannot be distances: they would chain all points together at distance 0.
     let diagonal = |i: usize| if is_lower { i * (i + 3) / 2 } else { i * (2 * points - i - 1) / 2 };
-    if points > 3 && (0..points - 1).all(|i| values[diagonal(i)] == 0.0) {
-        if values.iter().any(|&distance| distance > 0.0) {
-            let problem = "every row has a 0 where the diagonal would be; leave the diagonal out";
-            return Err(Error::invalid(&path, problem));
-        }
+    let positive = values.iter().filter(|&&distance| distance > 0.0).count();
+    if points > 3
+        && positive == values.len() - (points - 1)
+        && (0..points - 1).all(|i| values[diagonal(i)] == 0.0)
+    {
+        let problem = "every row has a 0 where the diagonal would be; leave the diagonal out";
+        return Err(Error::invalid(&path, problem));
     }
     if !is_lower {
         return Ok(RipsInput::Condensed { points, distances: values });

@@ -42,11 +42,12 @@ impl Role {
     }
 
     /// The keys of the names that mean this role, best first; `*` is the axis.
-    fn aliases(self) -> Vec<String> {
+    fn aliases(self, exporter: Exporter) -> Vec<String> {
         let aliases = match self {
             // N-STORM's `Xwc` is corrected for warp and drift, and `Xc` for drift alone.
+            Self::X | Self::Y | Self::Z if exporter == Exporter::NStorm => "*wc *c *",
             Self::X | Self::Y | Self::Z => {
-                "*wc *c * position* *position *pos pos* *coord *coordinate loc* centroid* *centroid"
+                "* position* *position *pos pos* *coord *coordinate loc* centroid* *centroid"
             }
             Self::Uncertainty => {
                 "uncertaintyxy uncertainty locprec precision laterallocalizationaccuracy \
@@ -54,7 +55,7 @@ impl Role {
             }
             Self::Frame => "frame firstframe imagenumber framenumber frameindex frameix",
             Self::Photons => "photons numberphotons phot photoncount nphotons intensityphoton",
-            Self::Channel => "channelname channel channelindex",
+            Self::Channel => "channelname channel channelindex fluo",
         };
         aliases.split(' ').map(|alias| alias.replace('*', self.name())).collect()
     }
@@ -160,7 +161,7 @@ impl<'a> Header<'a> {
         let names = |name: &str| self.names.iter().any(|other| other.eq_ignore_ascii_case(name));
         match () {
             () if has(&["lpx", "lpy"]) => Exporter::Picasso,
-            () if has(&["channelname", "xc", "yc"]) => Exporter::NStorm,
+            () if has(&["channelname", "xc", "yc"]) || has(&["xwc", "ywc"]) => Exporter::NStorm,
             () if has(&["firstframe", "positionx"]) => Exporter::Elyra,
             () if has(&["imagenumber", "positionx"]) => Exporter::RapidStorm,
             () if has(&["tid", "x", "y"]) && (has(&["t"]) || has(&["tim"])) => Exporter::Minflux,
@@ -185,7 +186,10 @@ impl<'a> Header<'a> {
     }
 
     pub(super) fn find(&self, role: Role) -> Result<Option<usize>> {
-        role.aliases().iter().find_map(|alias| self.find_key(alias).transpose()).transpose()
+        role.aliases(self.exporter())
+            .iter()
+            .find_map(|alias| self.find_key(alias).transpose())
+            .transpose()
     }
 
     /// The column that the user named, with or without its unit.
@@ -237,14 +241,15 @@ pub(super) fn rapidstorm_names(line: &str, path: &Path) -> Result<Option<Vec<Str
         };
         let identifier = attribute("identifier")?.unwrap_or_default();
         let unit = attribute("unit")?.unwrap_or_default();
+        // Version 2 writes one index fewer than version 3.
         let identifier =
             identifier.replace("-0-0", "-0").replace("-1-0", "-1").replace("-2-0", "-2");
         names.push(match identifier.as_str() {
             "Position-0" => format!("Position X [{unit}]"),
             "Position-1" => format!("Position Y [{unit}]"),
             "Position-2" => format!("Position Z [{unit}]"),
-            "Position-0-uncertainty" | "PositionUncertainty-0" => format!("Uncertainty X [{unit}]"),
-            "Position-1-uncertainty" | "PositionUncertainty-1" => format!("Uncertainty Y [{unit}]"),
+            "Position-0-uncertainty" => format!("Uncertainty X [{unit}]"),
+            "Position-1-uncertainty" => format!("Uncertainty Y [{unit}]"),
             "Fluorophore" | "Fluorophore-0" => "Channel".to_owned(),
             other => other.strip_suffix("-0").unwrap_or(other).to_owned(),
         });

@@ -152,6 +152,9 @@ impl LocalisationReader {
             None => Header::recognises(names),
         };
         match source.kind {
+            #[cfg(feature = "hdf5")]
+            Kind::Hdf5 => Ok(Box::new(crate::hdf5::Records::open(path)?)),
+            #[cfg(not(feature = "hdf5"))]
             Kind::Hdf5 => Err(Error::needs_feature(path, "hdf5")),
             Kind::Parquet => open_table(source, &is_header),
             _ => {

@@ -41,7 +41,7 @@ impl Plan {
             }
         }
 
-        let mut scales = Scales::new(options, &header, roles[&Role::X][0], path, reading)?;
+        let mut scales = Scales::new(options, &header, roles[&Role::X][0], table, reading)?;
         let mut wanted = Wanted::default();
         let (mut numbers, mut channel) = (BTreeMap::<_, Vec<_>>::new(), None);
         for (&role, columns) in &roles {
@@ -157,17 +157,17 @@ impl<'a> Scales<'a> {
         options: &LocalisationReader,
         header: &'a Header<'a>,
         x: usize,
-        path: &'a Path,
+        table: &'a dyn ColumnSource,
         reading: &mut Reading,
     ) -> Result<Self> {
-        let exporter = header.exporter();
+        let (exporter, path) = (header.exporter(), table.path());
         let x_stated = header.unit(x).or(exporter.unit(Role::X));
         let x_used = options.unit.or(x_stated).or(options.pixel_size.map(|_| Unit::Pixel));
         reading.nanometres = x_used.is_some();
         reading.choose("unit", x_used.map_or("not stated".to_owned(), |unit| unit.to_string()));
         let mut pixel_size = options.pixel_size;
         if pixel_size.is_none() && exporter == Exporter::Picasso {
-            pixel_size = picasso::pixel_size(path, reading)?;
+            pixel_size = picasso::pixel_size(path, reading)?.or_else(|| table.picasso_pixel_size());
         }
         let overridden = options.unit.is_some();
         Ok(Self { header, exporter, path, x_stated, x_used, overridden, pixel_size })

@@ -159,7 +159,12 @@ impl Parts {
         let features = self.counts.kept_features(options, reading)?;
         let kept = self.kept_wells(options, reading)?;
 
-        let Self { counts, wells } = self;
+        let Self { counts, mut wells } = self;
+        // Visium HD calls its bins `s_008um_00301_00321-1`.
+        wells.is_square |= counts.wells.get(0).starts_with("s_0") || reading.format == "Visium HD";
+        if wells.sites.is_none() {
+            reading.columns.retain(|role, _| !role.starts_with("site"));
+        }
         let well_numbers = numbering(counts.wells.len(), kept.iter().map(|&(well, _)| well));
         let feature_numbers = numbering(counts.names.len(), features.iter().copied());
         let entries = counts.entries().filter_map(|(well, feature, value)| {
@@ -272,7 +277,8 @@ impl Parts {
             if names.len() < 2 {
                 return Ok(());
             }
-            let problem = format!("column {column} has {} samples", names.len());
+            let problem =
+                format!("column {column} has {} samples (`all` keeps them together)", names.len());
             return Err(Error::choose(path, problem, "sample", names));
         };
         if wanted == "all" && !names.contains(wanted) {

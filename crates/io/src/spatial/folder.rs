@@ -191,29 +191,25 @@ pub(super) fn lists_beside(matrix: &Path) -> Result<[PathBuf; 2]> {
     ])
 }
 
-/// The positions file beside a matrix or in `spatial`; for an mtx folder, also one level up.
+/// The positions file beside a matrix or in `spatial`; for an mtx folder, also beside that folder.
 pub(super) fn positions_near(matrix: &Path) -> Result<PathBuf> {
-    let mut name = plain_name(matrix);
-    let levels = if name.ends_with(".mtx") { 2 } else { 1 };
     let absolute = std::path::absolute(matrix).at(matrix)?;
-    let mut folders =
-        matrix.ancestors().skip(1).chain(absolute.ancestors().skip(matrix.ancestors().count()));
-    for folder in folders.by_ref().take(levels) {
+    let levels = match absolute.ancestors().nth(2).map(plain_name) {
+        _ if !plain_name(matrix).ends_with(".mtx") => 1,
+        Some(above_genome) if above_genome.ends_with("gene_bc_matrices") => 3,
+        _ => 2,
+    };
+    // Paths stay as the user wrote them, as far up as they go.
+    let written = matrix.ancestors().skip(1);
+    let folders = written.chain(absolute.ancestors().skip(matrix.ancestors().count()));
+    for (folder, owner) in folders.zip(absolute.ancestors().map(plain_name)).take(levels) {
         let listing = Listing::of(folder)?;
         let spatial =
-            listing.partner(&name, &["spatial"]).map(|path| Listing::of(&path)).transpose()?;
-        for listing in spatial.iter().chain([&listing]) {
-            let lone = || match listing.ending(POSITIONS[0])[..] {
-                [(_, path)] if spatial.as_ref().is_some_and(|s| std::ptr::eq(s, listing)) => {
-                    Some(path.clone())
-                }
-                _ => None,
-            };
-            if let Some(path) = listing.partner(&name, &POSITIONS).or_else(lone) {
-                return Ok(path);
-            }
+            listing.partner(&owner, &["spatial"]).map(|path| Listing::of(&path)).transpose()?;
+        let mut listings = spatial.iter().chain([&listing]);
+        if let Some(path) = listings.find_map(|listing| listing.partner(&owner, &POSITIONS)) {
+            return Ok(path);
         }
-        name = plain_name(folder);
     }
     let problem = "no positions were found, such as `spatial/tissue_positions.csv`; give a \
                    positions file";

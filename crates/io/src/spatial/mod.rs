@@ -1,8 +1,16 @@
 //! Spatial omics: each format gives [`Counts`] and [`Wells`], which are then put together.
 
+#[cfg(feature = "hdf5")]
+mod anndata;
 mod assemble;
 mod folder;
+#[cfg(feature = "hdf5")]
+mod frame;
+#[cfg(feature = "imzml")]
+mod imzml;
 mod mtx;
+#[cfg(feature = "hdf5")]
+mod tenx;
 mod vocabulary;
 mod wells;
 mod wide;
@@ -73,6 +81,7 @@ impl FromStr for SpectrumNorm {
 pub struct SpatialReader {
     coordinates: Option<[String; 2]>,
     positions: Option<PathBuf>,
+    well_column: Option<String>,
     exclude: Vec<String>,
     include: Vec<String>,
     feature_types: Vec<String>,
@@ -97,6 +106,7 @@ impl SpatialReader {
     }
 
     /// Takes the coordinates from these columns of the table, the positions file or `obs`.
+    /// An AnnData file also has columns such as `obsm/spatial/0`.
     pub fn coordinates(mut self, x: impl Into<String>, y: impl Into<String>) -> Self {
         self.coordinates = Some([x.into(), y.into()]);
         self
@@ -105,6 +115,12 @@ impl SpatialReader {
     /// Takes the coordinates from this table, joined to the matrix by well name.
     pub fn positions(mut self, path: impl Into<PathBuf>) -> Self {
         self.positions = Some(path.into());
+        self
+    }
+
+    /// Takes the wells' names from this column of the positions file or the wide table.
+    pub fn well_column(mut self, name: impl Into<String>) -> Self {
+        self.well_column = Some(name.into());
         self
     }
 
@@ -147,6 +163,7 @@ impl SpatialReader {
     }
 
     /// Keeps only this sample of a merged file; [`samples`](Self::samples) lists them.
+    /// `all` keeps every sample.
     pub fn sample(mut self, name: impl Into<String>) -> Self {
         self.sample = Some(name.into());
         self
@@ -199,8 +216,23 @@ impl SpatialReader {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn samples(&self, path: impl AsRef<Path>) -> Result<Vec<String>> {
-        let wells = self.parts(path.as_ref(), &mut Reading::default())?.wells;
+        let wells = self.wells(path.as_ref(), &mut Reading::default())?;
         Ok(wells.samples.map_or(Vec::new(), |samples| categories(samples.iter()).names))
+    }
+
+    /// The wells alone, without reading an AnnData file's matrix.
+    fn wells(&self, path: &Path, reading: &mut Reading) -> Result<Wells> {
+        #[cfg(feature = "hdf5")]
+        if path.is_file()
+            && self.positions.is_none()
+            && self.open(path, reading)?.kind == Kind::Hdf5
+        {
+            let file = crate::hdf5::Hdf5::open(path)?;
+            if anndata::is_anndata(&file)? {
+                return anndata::wells(self, &file, reading);
+            }
+        }
+        Ok(self.parts(path, reading)?.wells)
     }
 
     fn open(&self, path: &Path, reading: &mut Reading) -> Result<Source> {
@@ -210,7 +242,7 @@ impl SpatialReader {
 
     fn parts(&self, path: &Path, reading: &mut Reading) -> Result<Parts> {
         if let Some(ppm) = self.ppm {
-            CoreError::check("ppm", ppm, (1e-3..=1e5).contains(&ppm), "from 0.001 to 100000")?;
+            CoreError::check("ppm", ppm, (0.1..=1e5).contains(&ppm), "from 0.1 to 100000")?;
         }
         let (matrix, mut positions) = match path.is_dir() {
             true => folder::find(self, path, reading)?,
@@ -221,7 +253,16 @@ impl SpatialReader {
         let counts = match source.kind {
             Kind::Text => return wide::read(self, source, positions.as_deref(), reading),
             Kind::MatrixMarket => mtx::read(self, source, reading)?,
-            Kind::Hdf5 => return Err(Error::needs_feature(path, "hdf5")),
+            #[cfg(feature = "hdf5")]
+            Kind::Hdf5 => match crate::hdf5::Hdf5::open(&matrix)? {
+                file if anndata::is_anndata(&file)? => return anndata::read(self, &file, reading),
+                file => tenx::read(self, &file, reading)?,
+            },
+            #[cfg(not(feature = "hdf5"))]
+            Kind::Hdf5 => return Err(Error::needs_feature(&matrix, "hdf5")),
+            #[cfg(feature = "imzml")]
+            Kind::Xml => return imzml::read(self, &matrix, reading),
+            #[cfg(not(feature = "imzml"))]
             Kind::Xml => return Err(Error::needs_feature(path, "imzml")),
             Kind::Parquet => {
                 let problem = "Parquet is read for positions only; give the matrix or its folder";

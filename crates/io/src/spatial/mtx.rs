@@ -136,8 +136,7 @@ fn read_entries(block: &Block, header: &Header, path: &Path) -> Result<Entries> 
         entries.push(index(0)?, cells[2]);
         entries.end_run(index(1)?);
     }
-    entries.inner.shrink_to_fit();
-    entries.values.shrink_to_fit();
+    entries.shrink_to_fit();
     Ok(entries)
 }
 

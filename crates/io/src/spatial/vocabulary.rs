@@ -61,11 +61,21 @@ const METADATA: &str = "intissue tissue z zposition zcentroid centerz alignedz t
     transcriptcounts transcriptcount controlprobecounts controlcodewordcounts genomiccontrolcounts \
     unassignedcodewordcounts deprecatedcodewordcounts minx maxx miny maxy anisotropy solidity \
     perimeterarearatio cluster clusters leiden louvain seuratclusters celltype label annotation \
-    region layer domain replicate doubletscore umap1 umap2 tsne1 tsne2";
+    region layer domain replicate doubletscore umap1 umap2 tsne1 tsne2 sum total detected \
+    pctmt pctmito mtfrac mitopercent mitoratio";
 
 /// The quality measures of scanpy and Seurat, which end in the name of a gene set or an assay.
-const METADATA_PREFIXES: [&str; 8] =
-    ["pctcounts", "totalcounts", "log1p", "ncount", "nfeature", "percent", "pxl", "subsets"];
+const METADATA_PREFIXES: [&str; 9] = [
+    "pctcounts",
+    "totalcounts",
+    "log1p",
+    "ncount",
+    "nfeature",
+    "percent",
+    "pxlrow",
+    "pxlcol",
+    "subsets",
+];
 
 /// Whether a column describes the wells, rather than measuring a feature in them.
 pub(super) fn is_metadata(name: &str) -> bool {
@@ -93,4 +103,10 @@ pub(super) fn coordinates_in(name: &str) -> Option<[f64; 2]> {
     let (x, y) = name.strip_prefix('X').unwrap_or(name).split_once(['x', 'X'])?;
     let number = |text: &str| text.parse().ok().filter(|value: &f64| value.is_finite());
     Some([number(x)?, number(y)?])
+}
+
+/// What R's `read.csv` and `data.frame` make of a column's name: `AAAC-1` becomes `AAAC.1`.
+pub(super) fn as_r_name(name: &str) -> String {
+    let prefix = if name.starts_with(|c: char| c.is_alphabetic() || c == '.') { "" } else { "X" };
+    prefix.to_owned() + &name.replace(|c: char| !c.is_alphanumeric() && c != '_', ".")
 }

@@ -37,6 +37,7 @@ impl Wells {
         reading: &mut Reading,
     ) -> Result<Self> {
         let source = options.open(path, reading)?;
+        reading.choose("positions", path.file_name().unwrap_or_default().display());
         let is_header = |names: &[String]| options.is_header(names);
         let mut table = if source.kind == Kind::Text {
             let mut table = TextTable::open(source, &is_header)?;
@@ -52,9 +53,12 @@ impl Wells {
             open_table(source, &is_header)?
         };
         let mut wanted = Wanted::default();
-        let plan = WellColumns::find(options, table.as_ref(), &mut wanted, reading)?;
+        let plan = WellColumns::find(options, table.as_ref(), None, &mut wanted, reading)?;
         plan.require_coordinates(table.as_ref())?;
-        let name = name_columns(table.as_ref()).first().copied().unwrap_or(0);
+        let name = match &options.well_column {
+            Some(name) => names::find(table.names(), name, path)?,
+            None => name_columns(table.as_ref()).first().copied().unwrap_or(0),
+        };
         if wanted.numbers.iter().any(|&(column, _)| column == name) {
             return Err(Error::invalid(path, "no column names the wells, to join the matrix by"));
         }
@@ -62,9 +66,8 @@ impl Wells {
         let name = wanted.text(name);
         let mut columns = table.read(&wanted)?;
         let names = columns.take_texts(name);
-        // Visium HD calls its bins `s_008um_00301_00321-1`.
-        let is_square = names.iter().next().is_some_and(|name| name.starts_with("s_0"));
-        Ok(Self { names: Some(names), is_square, ..plan.wells(&mut columns, path)? })
+
+        Ok(Self { names: Some(names), ..plan.wells(&mut columns, path)? })
     }
 
     /// Takes the coordinates from names such as `16.92x9.015`.
@@ -118,9 +121,11 @@ pub(super) struct WellColumns {
 }
 
 impl WellColumns {
+    /// `stated` are the columns that the format itself says are the coordinates.
     pub(super) fn find(
         options: &SpatialReader,
         table: &dyn ColumnSource,
+        stated: Option<[usize; 2]>,
         wanted: &mut Wanted,
         reading: &mut Reading,
     ) -> Result<Self> {
@@ -140,6 +145,7 @@ impl WellColumns {
                 sites = sites.filter(|sites| chosen.iter().all(|axis| sites.contains(axis)));
                 Some(chosen)
             }
+            None if stated.is_some() => stated,
             None => COORDINATES.iter().find_map(|&pair| find_pair(pair).transpose()).transpose()?,
         };
         let sample = match &options.sample_column {

@@ -1,9 +1,9 @@
 //! A matrix as a text table: one row a well, or one row a feature if the names say so.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::vocabulary::{coordinates_in, is_metadata};
+use super::vocabulary::{as_r_name, coordinates_in, is_metadata};
 use super::wells::{WellColumns, name_columns};
 use super::{Counts, Parts, SpatialReader, Wells};
 use crate::Reading;
@@ -34,9 +34,19 @@ pub(super) fn read(
         reading.format = "wide table";
     }
 
-    let row_names = name_columns(&table).into_iter().chain([0]);
+    let chosen = options
+        .well_column
+        .as_ref()
+        .and_then(|name| names::find(table.names(), name, table.path()).ok());
+    let row_names = chosen.into_iter().chain(name_columns(&table)).chain([0]);
     let matches = |&column: &usize| table.sample(column).filter(|name| is_well(name)).count();
     let row_names = row_names.rev().max_by_key(matches).filter(|column| matches(column) > 0);
+    if let Some(wells) = positions.as_ref().and_then(|wells| wells.names.as_ref())
+        && row_names.is_none()
+        && !table.names().iter().any(|name| is_well(name))
+    {
+        undo_r_names(&mut table, wells);
+    }
     let named_wells = table.names().iter().filter(|name| is_well(name)).count();
     let has_coordinates = positions.is_none() && options.is_header(table.names());
     let wells_are_columns = named_wells > 0 && !has_coordinates;
@@ -56,6 +66,13 @@ pub(super) fn read(
     }
 }
 
+/// Gives back their own names to columns that R renamed from those of the wells.
+fn undo_r_names(table: &mut TextTable, wells: &Texts) {
+    let originals: HashMap<_, _> = wells.iter().map(|name| (as_r_name(name), name)).collect();
+    let original = |name: &String| originals.get(name).copied().unwrap_or(name).to_owned();
+    table.rename(table.names().iter().map(original).collect());
+}
+
 /// `row_names` is the column whose cells are in the positions file or hold coordinates.
 fn read_well_rows(
     options: &SpatialReader,
@@ -68,13 +85,19 @@ fn read_well_rows(
     let mut wanted = Wanted::default();
     let plan = match positions {
         Some(_) => WellColumns::default(),
-        None => WellColumns::find(options, table, &mut wanted, reading)?,
+        None => WellColumns::find(options, table, None, &mut wanted, reading)?,
     };
     if row_names.is_none() {
         plan.require_coordinates(table)?;
     }
     let is_free = |column: &usize| !wanted.texts.contains(column);
-    let row_names = row_names.or_else(|| name_columns(table).into_iter().find(is_free));
+    let row_names = match options.well_column.as_ref().filter(|_| positions.is_none()) {
+        Some(name) => Some(names::find(table.names(), name, &path)?),
+        None => row_names.or_else(|| name_columns(table).into_iter().find(is_free)),
+    };
+    if let Some(column) = row_names {
+        reading.columns.entry("well").or_insert_with(|| table.names()[column].clone());
+    }
     let name_place = row_names.map(|column| wanted.text(column));
     let in_matrix = feature_columns(options, table, &wanted, reading)?;
 

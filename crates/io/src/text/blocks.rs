@@ -53,6 +53,7 @@ pub(crate) struct Blocks {
     line: usize,
     exhausted: bool,
     separator: Option<u8>,
+    /// Whether a line that starts with a NUL byte ends the file.
     pub(super) ends_at_nul: bool,
 }
 
@@ -118,6 +119,7 @@ impl Blocks {
         loop {
             if self.ends_at_nul
                 && let Some(nul) = memchr::memchr(0, &self.pending)
+                && self.pending[..nul].last().is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
             {
                 self.pending.truncate(nul);
                 self.exhausted = true;

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use super::number::may_group_thousands;
-use super::{Block, Cursor, Decimal, Dialect, decode, is_missing};
+use super::{Block, Cursor, Decimal, Dialect, decode};
 use crate::error::{Error, Result};
 
 /// The rows looked at: this many, or fewer (down to `FEWEST_ROWS`) if they hold many cells.
@@ -67,6 +67,9 @@ impl Layout {
             return Err(Error::invalid(path, "the file has no rows"));
         };
         split_quoted_header(first, separator);
+        if separator == b' ' {
+            rejoin_units(first);
+        }
 
         let recognised = rows.iter().position(|row| is_header(&row.lossy_names()));
         let top = recognised.unwrap_or_else(|| count_titles(&rows));
@@ -130,6 +133,14 @@ fn read_row<'a>(cursor: &mut Cursor<'a>) -> Row<'a> {
     Row { start, end: cursor.offset(), cells }
 }
 
+/// A row that starts with a spreadsheet's error value is data with a bad cell, not a comment.
+fn is_comment(line: &[u8]) -> bool {
+    const ERRORS: [&str; 8] =
+        ["N/A", "DIV/0!", "NAME?", "NULL!", "NUM!", "REF!", "VALUE!", "SPILL!"];
+    line.strip_prefix(b"#")
+        .is_some_and(|rest| !ERRORS.iter().any(|error| rest.starts_with(error.as_bytes())))
+}
+
 /// The first rows, after any comments.
 fn split(bytes: &[u8], separator: u8) -> Vec<Row<'_>> {
     let mut cursor = cursor(bytes, separator);
@@ -140,9 +151,7 @@ fn split(bytes: &[u8], separator: u8) -> Vec<Row<'_>> {
         && cursor.next_row()
     {
         let line = { cursor }.line();
-        // A spreadsheet's `#N/A` in the first cell of a row of numbers is no comment.
-        let is_comment = line.starts_with(b"#") && !line.starts_with(b"#N/A");
-        if rows.is_empty() && (is_comment || line.starts_with(b"sep=")) {
+        if rows.is_empty() && (is_comment(line) || line.starts_with(b"sep=")) {
             cursor.line();
             continue;
         }
@@ -161,37 +170,64 @@ fn most_common(values: impl Iterator<Item = usize>) -> (usize, usize) {
     runs.max_by_key(|&(_, count)| count).unwrap_or((0, 0))
 }
 
-/// Splits by the separator that gives the most rows of one width, and then the most numbers.
+/// How well a separator fits; the fields are in order of weight.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    percent_of_one_width: usize,
+    /// More numbers, and then fewer other cells.
+    contents: (usize, Reverse<usize>),
+}
+
+impl Fit {
+    fn of(rows: &[Row<'_>]) -> Self {
+        let (_, alike) = most_common(rows.iter().map(|row| row.cells.len()).filter(|&n| n > 1));
+        let cells = || rows.iter().flat_map(|row| row.filled().take(100));
+        let numbers = cells().filter(|cell| is_number(cell)).count();
+        let others = if numbers > 0 { cells().count() - numbers } else { 0 };
+        let percent_of_one_width = (alike * 100).div_ceil(rows.len().max(1));
+        Self { percent_of_one_width, contents: (numbers, Reverse(others)) }
+    }
+}
+
+/// Splits by the separator that fits best.
 fn split_best(bytes: &[u8]) -> (u8, Vec<Row<'_>>) {
-    let mut best = (b',', None::<(usize, _, _)>, Vec::new());
+    let (mut best, mut best_fit) = (None, Fit::default());
     for separator in [b'\t', b';', b',', b' '] {
         if memchr::memchr(separator, bytes).is_none() {
             continue;
         }
         let rows = split(bytes, separator);
-        let (_, alike) = most_common(rows.iter().map(|row| row.cells.len()).filter(|&n| n > 1));
-        let cells = || rows.iter().flat_map(|row| row.filled().take(100));
-        let numbers = cells().filter(|cell| is_number(cell)).count();
-        let score = (alike * 100 / rows.len().max(1), numbers, Reverse(cells().count()));
-        // Spaces also split at tabs, so they could only win by losing empty cells.
-        let tabs_fit = best.0 == b'\t' && best.1.is_some_and(|(percent, ..)| percent > 50);
-        if alike > 0 && Some(score) > best.1 && !(separator == b' ' && tabs_fit) {
-            best = (separator, Some(score), rows);
+        let fit = Fit::of(&rows);
+        // Spaces are in titles and names too, so they beat a separator that fits most rows only if
+        // that is a decimal comma.
+        let is_decimal_comma = matches!(best, Some((b',', _))) && fit.contents > best_fit.contents;
+        let may_win = separator != b' ' || best_fit.percent_of_one_width <= 50 || is_decimal_comma;
+        if may_win && fit.percent_of_one_width > 0 && fit > best_fit {
+            (best, best_fit) = (Some((separator, rows)), fit);
         }
     }
-    match best {
-        (separator, Some(_), rows) => (separator, rows),
-        _ => (b',', split(bytes, b',')),
-    }
+    best.unwrap_or_else(|| (b',', split(bytes, b',')))
+}
+
+/// Where spaces separate cells, they also part a name from its unit: `x [nm] y [nm]`.
+fn rejoin_units(row: &mut Row<'_>) {
+    row.cells.dedup_by(|unit, name| {
+        let is_unit = matches!(**unit, [b'[', .., b']'] | [b'(', .., b')']) && !is_number(name);
+        if is_unit {
+            *name = Cow::Owned([&**name, b" ", &**unit].concat());
+        }
+        is_unit
+    });
 }
 
 /// A spreadsheet that did not know the separator saves the whole header as one quoted cell.
 fn split_quoted_header(row: &mut Row<'_>, separator: u8) {
     if row.width() == 1 && row.cells[0].contains(&b'"') {
         let mut cursor = cursor(&row.cells[0], separator);
-        cursor.next_row();
-        let cells = read_row(&mut cursor).cells;
-        row.cells = cells.into_iter().map(|cell| Cow::Owned(cell.into_owned())).collect();
+        if cursor.next_row() {
+            let cells = read_row(&mut cursor).cells;
+            row.cells = cells.into_iter().map(|cell| Cow::Owned(cell.into_owned())).collect();
+        }
     }
 }
 
@@ -206,13 +242,20 @@ fn count_titles(rows: &[Row<'_>]) -> usize {
     rows.iter().take_while(is_title).count().min(rows.len() - 1)
 }
 
-/// A header has no numbers, or has an empty corner above row names. A row with some numbers is
-/// data, so that a bad cell in the first row is an error and not a reason to drop the row.
+/// A header has no numbers, or has no name above a column of row names. Any other row with some
+/// numbers is data, so that a bad cell in the first row is an error and not a reason to drop it.
 fn looks_like_header(rows: &[Row<'_>]) -> bool {
-    let first = &rows[0];
-    let is_named = |row: &Row<'_>| !row.cells[0].is_empty() && is_row_name(&row.cells[0]);
-    let has_corner = first.cells[0].is_empty() && rows.len() > 1 && rows[1..].iter().all(is_named);
-    has_corner || !first.filled().any(is_number)
+    let (first, below) = (&rows[0], &rows[1..]);
+    let lacks_corner =
+        first.cells[0].is_empty() || below.iter().all(|row| row.width() == first.cells.len() + 1);
+    let names = || below.iter().map(|row| &*row.cells[0]);
+    let is_counter = || {
+        let numbers: Option<Vec<u64>> =
+            names().map(|name| decode(name).ok()?.parse().ok()).collect();
+        numbers.is_some_and(|numbers| numbers.is_sorted_by(|a, b| a < b))
+    };
+    let has_row_names = !below.is_empty() && (!names().any(is_number) || is_counter());
+    (lacks_corner && has_row_names) || !first.filled().any(is_number)
 }
 
 fn is_row_name(cell: &[u8]) -> bool {
@@ -229,7 +272,8 @@ fn commented_header<'a>(
     let above = above.trim_ascii_end();
     let start = memchr::memrchr2(b'\n', b'\r', above).map_or(0, |end| end + 1);
     let mut cursor = cursor(above[start..].strip_prefix(b"#")?, separator);
-    let row = cursor.next_row().then(|| Row { start, ..read_row(&mut cursor) })?;
+    let mut row = cursor.next_row().then(|| Row { start, ..read_row(&mut cursor) })?;
+    rejoin_units(&mut row);
     (row.width() == width && is_header(&row.lossy_names())).then_some(row)
 }
 
@@ -265,7 +309,7 @@ fn decimal_mark(rows: &[Row<'_>], separator: u8) -> Decimal {
         if cell.contains(&b'.') {
             points += usize::from(is_number(cell));
         } else if cell.contains(&b',') && (separator == b';' || !may_group_thousands(cell)) {
-            commas += usize::from(is_number(cell) && !is_missing(cell));
+            commas += usize::from(is_number(cell));
         }
     }
     match (points, commas) {

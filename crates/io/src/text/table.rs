@@ -192,7 +192,7 @@ impl Parser<'_> {
             self.parse_row(block, &mut cursor, &mut part)?;
             part.rows += 1;
         }
-        if let Some(mut row) = last_row.filter(|_| !self.wanted.numbers.is_empty()) {
+        if let Some(mut row) = last_row.filter(|_| self.reads_numbers()) {
             let start = row.offset();
             if row.cell().eq_ignore_ascii_case(b"total") {
                 return Err(self.error(
@@ -203,9 +203,12 @@ impl Parser<'_> {
                 ));
             }
         }
-        part.entries.inner.shrink_to_fit();
-        part.entries.values.shrink_to_fit();
+        part.entries.shrink_to_fit();
         Ok(part)
+    }
+
+    fn reads_numbers(&self) -> bool {
+        self.uses.iter().any(|used| matches!(used, Use::Number(..) | Use::Matrix { .. }))
     }
 
     #[inline]

@@ -1,0 +1,105 @@
+//! Reads dense and compressed sparse matrices piece by piece, in parallel.
+
+use std::ops::Range;
+
+use hdf5_reader::Dataset;
+use persist_topo_core::{Error as CoreError, SparseMatrix};
+use rayon::prelude::*;
+
+use super::Hdf5;
+use crate::columns::Rule;
+use crate::entries::Entries;
+use crate::error::{At, Result};
+
+/// About as many values as one task reads.
+const PIECE: usize = 1 << 16;
+const MOST_DENSE_CELLS: usize = 100_000_000_000;
+
+/// The length of a dataset's chunks along an axis: reading part of one costs as much as all of it.
+fn chunk(dataset: &Dataset, axis: usize) -> usize {
+    dataset.chunks().and_then(|chunks| chunks.get(axis).copied()).map_or(1, |n| n.max(1) as usize)
+}
+
+/// Splits `0..len` into ranges of whole chunks, each at least `least` long.
+fn ranges(len: usize, chunk: usize, least: usize) -> Vec<Range<usize>> {
+    let step = least.max(1).next_multiple_of(chunk);
+    (0..len).step_by(step).map(|start| start..len.min(start + step)).collect()
+}
+
+/// Keeps the order, so that the error is the same at any thread count.
+fn in_parallel<T: Sync>(
+    tasks: &[T],
+    read: impl Fn(&T) -> Result<Entries> + Sync + Send,
+) -> Result<Vec<Entries>> {
+    tasks.par_iter().with_max_len(1).map(read).collect::<Vec<_>>().into_iter().collect()
+}
+
+impl Hdf5 {
+    /// Checks that a stated shape is two sizes within the limit.
+    pub(crate) fn matrix_shape(&self, name: &str, stated: &[f64]) -> Result<[usize; 2]> {
+        let &[rows, columns] = stated else {
+            return Err(self.error(name, "it is not a matrix"));
+        };
+        let largest = rows.max(columns) as usize;
+        CoreError::check_limit("rows or columns", largest, SparseMatrix::LIMIT).at(&self.path)?;
+        Ok([rows as usize, columns as usize])
+    }
+
+    /// The `indptr`, `indices` and `data` in a group, with `outer` runs of indices below `inner`.
+    pub(crate) fn compressed(
+        &self,
+        group: &str,
+        outer: usize,
+        inner: usize,
+    ) -> Result<Vec<Entries>> {
+        let [indptr, indices, data] = ["indptr", "indices", "data"].map(|n| format!("{group}/{n}"));
+        let starts = self.numbers(&indptr, &[outer + 1])?;
+        let stored = starts[outer] as usize;
+        CoreError::check_limit("stored values", stored, Entries::LIMIT).at(&self.path)?;
+        if starts[0] != 0.0 || !starts.is_sorted() || !starts.iter().all(|&s| Rule::Index.allows(s))
+        {
+            return Err(self.error(&indptr, "it does not rise from 0"));
+        }
+        let (index_set, value_set) =
+            (self.dataset(&indices, &[stored])?, self.dataset(&data, &[stored])?);
+        let pieces = ranges(stored, chunk(&index_set, 0).max(chunk(&value_set, 0)), PIECE);
+        in_parallel(&pieces, |range| {
+            let found = self.slice(&index_set, std::slice::from_ref(range))?;
+            if let Some(index) =
+                found.iter().find(|&&i| !Rule::Index.allows(i) || i >= inner as f64)
+            {
+                return Err(self.error(&indices, format!("the index {index} is not below {inner}")));
+            }
+            let first = starts.partition_point(|&start| start as usize <= range.start) - 1;
+            let runs = (first..outer).take_while(|&run| (starts[run] as usize) < range.end);
+            let end = |run: usize| range.end.min(starts[run + 1] as usize) - range.start;
+            Ok(Entries {
+                runs: runs.map(|run| (run as u32, end(run) as u32)).collect(),
+                inner: found.iter().map(|&index| index as u32).collect(),
+                values: self.slice(&value_set, std::slice::from_ref(range))?,
+            })
+        })
+    }
+
+    /// The values of a dense matrix that are not 0, with the row as the outer index.
+    pub(crate) fn dense(&self, name: &str, [rows, columns]: [usize; 2]) -> Result<Vec<Entries>> {
+        let cells = rows.saturating_mul(columns);
+        CoreError::check_limit("cells in a dense matrix", cells, MOST_DENSE_CELLS).at(&self.path)?;
+        let dataset = self.dataset(name, &[rows, columns])?;
+        let across = ranges(columns, chunk(&dataset, 1), PIECE / chunk(&dataset, 0));
+        let down = ranges(rows, chunk(&dataset, 0), PIECE / columns.max(1));
+        let tiles =
+            down.iter().flat_map(|rows| across.iter().map(|part| [rows.clone(), part.clone()]));
+        in_parallel(&tiles.collect::<Vec<_>>(), |tile @ [rows, columns]| {
+            let mut entries = Entries::default();
+            for (row, values) in rows.clone().zip(self.slice(&dataset, tile)?.chunks(columns.len()))
+            {
+                let stored = columns.clone().zip(values).filter(|&(_, &value)| value != 0.0);
+                stored.for_each(|(column, &value)| entries.push(column, value));
+                entries.end_run(row);
+            }
+            entries.shrink_to_fit();
+            Ok(entries)
+        })
+    }
+}

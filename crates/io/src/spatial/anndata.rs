@@ -1,0 +1,136 @@
+//! AnnData `.h5ad` files, as anndata 0.7 and later write them.
+
+use super::frame::Frame;
+use super::vocabulary::COORDINATES;
+use super::wells::WellColumns;
+use super::{Counts, Parts, SpatialReader, Wells};
+use crate::Reading;
+use crate::columns::{ColumnSource, Wanted};
+use crate::entries::Entries;
+use crate::error::{Error, Result, shown};
+use crate::hdf5::Hdf5;
+use crate::names::key;
+
+/// The keys of `obsm` that hold coordinates, best first.
+const SPATIAL_KEYS: [&str; 5] =
+    ["spatial", "xspatial", "spatialcoords", "xspatialcoords", "global"];
+const ID_COLUMNS: [&str; 5] = ["geneids", "geneid", "featureid", "ensemblid", "ensembl"];
+const SYMBOL_COLUMNS: [&str; 6] =
+    ["featurename", "genesymbols", "genesymbol", "genename", "genenames", "symbol"];
+
+pub(super) fn is_anndata(file: &Hdf5) -> Result<bool> {
+    Ok(file.members("/")?.iter().any(|name| name == "obs"))
+}
+
+pub(super) fn read(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) -> Result<Parts> {
+    reading.format = "AnnData";
+    let obs = Frame::open(file, "obs")?;
+    let mut others = layers(file)?;
+    let wanted = options.layer.as_deref().unwrap_or("X");
+    let place = others.iter().position(|(name, path)| name == wanted || path == wanted);
+    let chosen = place.map(|at| others.remove(at));
+    let others: Vec<_> = others.into_iter().map(|(name, _)| name).collect();
+    let Some((layer, path)) = chosen else {
+        return Err(Error::choose(
+            &file.path,
+            format!("there is no {}", shown(wanted)),
+            "layer",
+            others,
+        ));
+    };
+    let var = Frame::open(file, if path == "raw/X" { "raw/var" } else { "var" })?;
+    let (pieces, by_well) = matrix(file, &path, [obs.rows, var.rows])?;
+    if !others.is_empty()
+        && pieces.iter().any(|piece| piece.values.iter().any(|&value| value < 0.0))
+    {
+        let problem = format!("{} has negative values, so it holds scaled data", shown(&layer));
+        return Err(Error::choose(&file.path, problem, "layer", others));
+    }
+    reading.choose("layer", layer);
+    reading.leave_out_named("other layers", others);
+
+    let index = var.index()?;
+    let (mut names, mut ids) = (index.clone(), var.first_of(&ID_COLUMNS)?);
+    // CELLxGENE and others index by Ensembl id, and keep the symbol in a column.
+    if index.first().is_some_and(|name| name.starts_with("ENS"))
+        && let Some(symbols) = var.first_of(&SYMBOL_COLUMNS)?
+    {
+        (names, ids) = (symbols, None);
+    }
+    let or_index = |mut labels: Vec<String>| {
+        let gaps = labels.iter_mut().zip(&index).filter(|(label, _)| label.is_empty());
+        gaps.for_each(|(label, name)| label.clone_from(name));
+        labels
+    };
+    let counts = Counts {
+        ids: Some(ids.map_or_else(|| index.clone(), or_index)),
+        types: var.first_of(&["featuretypes"])?,
+        by_well,
+        ..Counts::new(&file.path, obs.index()?.into_iter().collect(), or_index(names), pieces)
+    };
+    let wells = match &options.positions {
+        Some(positions) => Wells::read(options, positions, reading)?,
+        None => wells(options, file, reading)?,
+    };
+    Ok(Parts { counts, wells })
+}
+
+/// Each matrix's name and place in the file.
+fn layers(file: &Hdf5) -> Result<Vec<(String, String)>> {
+    let mut layers = Vec::new();
+    for (name, path) in [("X", "X"), ("raw", "raw/X")] {
+        if file.is_group(path) || file.shape(path).is_some_and(|shape| shape.len() == 2) {
+            layers.push((name.to_owned(), path.to_owned()));
+        }
+    }
+    for name in if file.is_group("layers") { file.members("layers")? } else { Vec::new() } {
+        let path = format!("layers/{name}");
+        let is_taken = layers.iter().any(|(other, _)| *other == name);
+        layers.push((if is_taken { path.clone() } else { name }, path));
+    }
+    Ok(layers)
+}
+
+/// The entries, and whether their outer index is the well.
+fn matrix(
+    file: &Hdf5,
+    path: &str,
+    shape @ [wells, features]: [usize; 2],
+) -> Result<(Vec<Entries>, bool)> {
+    if !file.is_group(path) {
+        return Ok((file.dense(path, shape)?, true));
+    }
+    let stated = file.matrix_shape(path, &file.number_attribute(path, "shape"))?;
+    if stated != shape {
+        return Err(
+            file.error(path, format!("its shape is {stated:?}, but its names make {shape:?}"))
+        );
+    }
+    match file.text_attribute(path, "encoding-type").concat().as_str() {
+        "csr_matrix" => Ok((file.compressed(path, wells, features)?, true)),
+        "csc_matrix" => Ok((file.compressed(path, features, wells)?, false)),
+        other => Err(file.error(path, format!("the encoding {} is not a matrix", shown(other)))),
+    }
+}
+
+/// Reads `obs`, with the coordinates in `obsm` as further columns such as `obsm/spatial/0`.
+pub(super) fn wells(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) -> Result<Wells> {
+    let mut obs = Frame::open(file, "obs")?;
+    let mut found = Vec::new();
+    for name in if file.is_group("obsm") { file.members("obsm")? } else { Vec::new() } {
+        let first = obs.names().len();
+        let keys: Vec<_> =
+            obs.add_columns(&format!("obsm/{name}"))?.iter().map(|n| key(n)).collect();
+        let place = |wanted: &str| keys.iter().position(|key| key == wanted);
+        let named = COORDINATES.iter().find_map(|&[x, y]| Some([place(x)?, place(y)?]));
+        let rank = SPATIAL_KEYS.iter().position(|&known| known == key(&name));
+        if let Some(rank) = rank.filter(|_| keys.len() > 1) {
+            found.push((rank, named.unwrap_or([0, 1]).map(|column| first + column)));
+        }
+    }
+    let spatial = found.into_iter().min().map(|(_, columns)| columns);
+    let mut wanted = Wanted::default();
+    let plan = WellColumns::find(options, &obs, spatial, &mut wanted, reading)?;
+    plan.require_coordinates(&obs)?;
+    plan.wells(&mut obs.read(&wanted)?, &file.path)
+}

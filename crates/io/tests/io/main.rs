@@ -1,0 +1,15 @@
+//! The readers and writers, tested through the public API in one binary.
+
+mod damage;
+#[cfg(feature = "hdf5")]
+mod hdf5;
+#[cfg(feature = "imzml")]
+mod imzml;
+mod localisations;
+mod output;
+#[cfg(all(feature = "hdf5", feature = "imzml", feature = "parquet"))]
+mod real_data;
+mod rips;
+mod spatial;
+mod support;
+mod tables;

@@ -1,0 +1,62 @@
+use ndarray::array;
+use persist_topo_core::RipsInput;
+use persist_topo_io::{Error, RipsReader};
+
+use crate::support::{Folder, assert_refused};
+
+fn read(name: &str, text: &str) -> Result<RipsInput, Error> {
+    Ok(RipsReader::new().read(Folder::new().file(name, text))?.data)
+}
+
+#[test]
+fn point_clouds_with_and_without_headers() {
+    let texts = [
+        "0 1 2.5 3\n4 5 6 7\n",
+        "a,b,c,d\n0,1,2.5,3\n4,5,6,7\n",
+        ",0,1,2,3\n0,0,1,2.5,3\n1,4,5,6,7\n",
+        "\"V1\" \"V2\" \"V3\" \"V4\"\n\"1\" 0 1 2.5 3\n\"2\" 4 5 6 7\n",
+        "p,0,1,2.5,3\nq,4,5,6,7\n",
+        "0;1;2,5;3\n4;5;6;7\n",
+    ];
+    for text in texts {
+        let expected = RipsInput::Points(array![[0.0, 1.0, 2.5, 3.0], [4.0, 5.0, 6.0, 7.0]]);
+        assert_eq!(read("p.txt", text).unwrap(), expected, "{text}");
+    }
+    assert_eq!(read("p.txt", "1\n2\n").unwrap(), RipsInput::Points(array![[1.0], [2.0]]));
+    assert_refused(read("p.csv", &format!("0,1\n{}", "0.5,1.0\n".repeat(5))), &["pandas"]);
+    assert_refused(read("p.csv", "0,1,2\n1,0,3\n2,3,0\n"), &["looks like a distance matrix"]);
+}
+
+#[test]
+fn every_matrix_format_gives_the_same_distances() {
+    let files = [
+        ("d.distance", "0,1,2,0\n1,0,4,5\n2,4,0,6.5\n0,5,6.5,0\n"),
+        ("d.distance", "0 1 2 0\n0 0 4 5\n0 0 0 6.5\n0 0 0 0\n"),
+        ("d.distance", ",a,b,c,d\na,0,1,2,0\nb,1,0,4,5\nc,2,4,0,6.5\nd,0,5,6.5,0\n"),
+        ("d.distance", "1 2 3 4\n1 0 1 2 0\n2 1 0 4 5\n3 2 4 0 6.5\n4 0 5 6.5 0\n"),
+        ("d.lower_distance_matrix", "\n1,\n2,4,\n0,5,6.5,\n"),
+        ("d.lower_distance_matrix.gz", "1 2 4 0 5 6.5"),
+        ("d.upper_distance_matrix", "1;2;0\n4;5\n6,5\n"),
+    ];
+    for (name, text) in files {
+        let expected =
+            RipsInput::Condensed { points: 4, distances: vec![1.0, 2.0, 0.0, 4.0, 5.0, 6.5] };
+        assert_eq!(read(name, text).unwrap(), expected, "{text}");
+    }
+    assert_refused(read("d.distance", "0,1\n2,0\n"), &["not symmetric", "row 2, column 1"]);
+    assert_refused(read("d.distance", "0,1,2\n1,0,3\n"), &["2 by 3"]);
+    assert_refused(read("d.lower-distance", "1\n2,-3\n"), &["line 2, column 2", "-3"]);
+    assert_refused(read("d.lower-distance", "1\n2\n"), &["2 distances"]);
+    assert_refused(read("d.lower-distance", "0\n1,0\n2,3,0\n"), &["diagonal"]);
+    assert_refused(read("d.upper-distance", "0,1,2\n0,3\n0\n"), &["diagonal"]);
+}
+
+#[test]
+fn sparse_distances_keep_zeros_and_isolated_points() {
+    let edges = vec![(0, 1, 0.0), (1, 2, 2.5)];
+    let text = "2 1 2.5\n0 1 0\n1 2 2.5\n0 2 inf\n4 4 0\n";
+    assert_eq!(read("d.sparse", text).unwrap(), RipsInput::Sparse { points: 5, edges });
+    assert_refused(read("d.sparse", "0 1 1\n1 0 2\n"), &["two distances"]);
+    assert_refused(read("d.sparse", "0 1.5 1\n"), &["line 1, column 2"]);
+    assert_refused(read("d.sparse", "0 4000000000 1\n"), &["limit"]);
+}
