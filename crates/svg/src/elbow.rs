@@ -48,6 +48,17 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs PERSIST_TOPO_DATA"]
+    fn the_first_knee_is_that_of_the_authors_software() {
+        let data = std::path::PathBuf::from(std::env::var_os("PERSIST_TOPO_DATA").unwrap());
+        let table =
+            persist_topo_io::read_csv(data.join("expected/dlpfc_crop.package.csv"), &["gene"]);
+        let mut scores = table.unwrap().numbers("CoSS").unwrap();
+        scores.sort_by(|a, b| b.total_cmp(a));
+        assert_eq!(first(&scores), Some(27));
+    }
+
+    #[test]
     fn flat_straight_and_bulging_curves_have_no_elbow() {
         for curve in [&[][..], &[2.0, 1.0], &[1.0; 5], &[3.0, 2.0, 1.0], &[3.0, 2.9, 1.0]] {
             assert_eq!(deepest(curve), None);

@@ -8,9 +8,11 @@ use crate::site::{Geometry, Site};
 /// The slots that the row search takes together: two rows of a tile.
 pub(super) const GROUP: usize = 2 * SIDE;
 /// Radii at which balls are tabulated, for each spacing.
-const BALLS_PER_SPACING: i64 = 2;
+const BALLS_PER_SPACING: i64 = 4;
 /// Keeps the tables under 100 MB on the largest lattices.
-const MOST_REACH: i32 = 1500;
+const MOST_REACH: i32 = 1200;
+/// The columns that are searched from top to bottom before the next.
+const STRIP: i32 = 32;
 
 pub(super) struct Grid {
     pub(super) stride: usize,
@@ -106,7 +108,8 @@ impl Grid {
         let reach = most_reach.min(diagonal as i32 + 1);
 
         // The padding after one row is also the padding before the next.
-        let stride = (bounds.extent(1) + reach) as usize + 2 * SIDE;
+        // An odd number of cache lines in a row spreads a ring over all of the cache's sets.
+        let stride = ((bounds.extent(1) + reach) as usize + 2 * SIDE).next_multiple_of(16) + 8;
         let height = bounds.extent(0) as usize;
         if stride * height > (64 * wells).clamp(1 << 12, 1 << 26).max(4 * wells) {
             return None;
@@ -121,7 +124,11 @@ impl Grid {
         for (&slot, _) in tiles.occupied.iter().zip(all).filter(|&(_, place)| on_grid(place)) {
             cell_of[slot as usize] = cell(tiles.site(slot));
         }
-        let biased = |step: Site| (bias as i64 + offset(step.q, step.r)) as u32;
+        let biased = |step: Site| {
+            let offset = offset(step.q, step.r);
+            assert!(offset.unsigned_abs() <= bias as u64, "the row search loads without checking");
+            (bias as i64 + offset) as u32
+        };
         let mut grid = Self {
             stride,
             cells: 2 * margin + height * stride,
@@ -179,7 +186,10 @@ fn groups(tiles: &Tiles, covers: &[bool], cell: impl Fn(Site) -> u32) -> Vec<Gro
             .find_map(|(up, left)| index.get(&(row - up, column - left * SIDE as i32)));
         Group { slot: slot as u32, cell: cell(site), row, guide: beside.copied().unwrap_or(EMPTY) }
     };
-    (0..).zip((0..tiles.slots()).step_by(GROUP).filter(searched)).map(group).collect()
+    // Narrow strips keep the rings of successive groups in the cache.
+    let mut slots: Vec<_> = (0..tiles.slots()).step_by(GROUP).filter(searched).collect();
+    slots.sort_by_key(|&slot| tiles.kind.column(tiles.corners[slot / LANES]).div_euclid(STRIP));
+    (0..).zip(slots).map(group).collect()
 }
 
 fn orbits(kind: impl Geometry, reach: i64, biased: impl Fn(Site) -> u32) -> Vec<Orbit> {

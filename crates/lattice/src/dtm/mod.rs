@@ -25,7 +25,7 @@ mod whole;
 
 use std::sync::OnceLock;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use persist_topo_core::{Error as Input, FeatureColumn};
 
 pub use self::valleys::Valley;
@@ -36,7 +36,7 @@ use self::{
 use crate::{Error, Lattice};
 
 /// The most expressing wells for which the sparse search beats the row search.
-const SPARSE_LIMIT: usize = 256;
+const SPARSE_LIMIT: usize = 192;
 
 /// How the wells of the shell at which the mass is reached are counted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -66,7 +66,7 @@ struct Shells {
     inside: Vec<i64>,
     /// The word of those and the shell itself.
     through: Vec<i64>,
-    /// The shell's squared distance.
+    /// The shell's squared distance, for the whole-number rules; the sparse search leaves it out.
     squared: Vec<i64>,
 }
 
@@ -140,8 +140,8 @@ impl<'a> Dtm<'a> {
             rows: None,
             sparse: SparseSearch::default(),
             unreached: Vec::new(),
-            // One more, for the slot that stands for a missing neighbour.
-            levels: vec![f64::INFINITY; slots + 1],
+            // Empty slots stay infinite, and so does one more tile that stands for any missing one.
+            levels: vec![f64::INFINITY; slots + tiles::LANES],
             valleys: ValleyFinder::default(),
         }
     }
@@ -180,7 +180,7 @@ impl Smoother<'_> {
         bisect::run(&plan.tiles, weights, unreached, shells);
         match *rule {
             ShellRule::Shared => {
-                dispatch!(Level::new(), simd => plan.averages.shared(simd, weights, shells, levels));
+                dispatch!(Level::new(), simd => plan.averages.shared(simd, &plan.tiles, weights, shells, levels));
             }
             rule => whole::run(plan, rule, weights, self.rows.as_ref(), shells, levels),
         }
@@ -212,9 +212,14 @@ impl Field<'_> {
 
     /// The largest value.
     pub fn highest(&self) -> f64 {
-        // Values are not negative, so their bits order them, and integer maxima are quicker.
-        let bits = self.tiles.occupied.iter().map(|&slot| self.levels[slot as usize].to_bits());
-        f64::from_bits(bits.max().unwrap_or(0))
+        dispatch!(Level::new(), simd => {
+            let mut highest = f64x8::splat(simd, 0.0);
+            for levels in self.levels.as_chunks().0 {
+                let levels = f64x8::load_array_ref(simd, levels);
+                highest = highest.max(levels.simd_lt(f64::INFINITY).select(levels, f64x8::splat(simd, 0.0)));
+            }
+            highest.reduce_max()
+        })
     }
 
     /// H0 of the sublevel filtration on the lattice's graph, without bars of length 0.

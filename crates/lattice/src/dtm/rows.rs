@@ -40,9 +40,14 @@ impl<'a> Window<'a> {
 
     #[inline(always)]
     fn load<S: Simd>(self, simd: S, offset: u32) -> i64x8<S> {
-        let range = offset as usize..offset as usize + SIDE;
-        i64x4::from_slice(simd, &self.upper[range.clone()])
-            .combine(i64x4::from_slice(simd, &self.lower[range]))
+        debug_assert!(offset as usize + SIDE <= self.upper.len());
+        // SAFETY: both slices hold `2 * bias + SIDE` cells, and `Grid::new` asserts that no offset
+        // it tabulates is above `2 * bias`. Checking each load costs about a seventh of the time.
+        let [upper, lower] = unsafe {
+            let at = offset as usize;
+            [&*self.upper.as_ptr().add(at).cast(), &*self.lower.as_ptr().add(at).cast()]
+        };
+        i64x4::load_array_ref(simd, upper).combine(i64x4::load_array_ref(simd, lower))
     }
 
     #[inline(always)]
@@ -166,24 +171,44 @@ impl<'a> RowSearch<'a> {
         start.store_array(&mut sums[ball.orbit]);
         let mut tips = i64x8::splat(simd, ball.orbit as i64);
 
-        // A true comparison is -1. Both walks end only between two shells.
+        // A true comparison is -1. Each walk takes two orbits a turn, and then ends its shell.
         let (mut at, mut sum) = (ball.orbit, start);
-        loop {
-            let short = sum.simd_lt(threshold);
-            if short.all_false() & (orbits[at].last as usize == at) {
+        let steps =
+            orbits[at + 1..].as_chunks::<2>().0.iter().zip(sums[at + 1..].as_chunks_mut::<2>().0);
+        for (pair, stored) in steps {
+            if sum.simd_lt(threshold).all_false() {
                 break;
             }
-            tips -= short.to_vector();
-            at += 1;
-            sum += window.orbit::<S, DEGREE>(simd, &orbits.get(at)?.offsets);
+            for (orbit, stored) in pair.iter().zip(stored) {
+                tips -= sum.simd_lt(threshold).to_vector();
+                sum += window.orbit::<S, DEGREE>(simd, &orbit.offsets);
+                sum.store_array(stored);
+            }
+            at += 2;
+        }
+        if sum.simd_lt(threshold).any_true() {
+            return None;
+        }
+        for at in at + 1..orbits[at].last as usize + 1 {
+            sum += window.orbit::<S, DEGREE>(simd, &orbits[at].offsets);
             sum.store_array(&mut sums[at]);
         }
+
         let (mut at, mut sum) = (ball.orbit, start);
-        while (at > 1) & (sum.simd_lt(threshold).any_false() | (orbits[at].last as usize != at)) {
-            sum -= window.orbit::<S, DEGREE>(simd, &orbits[at].offsets);
-            at -= 1;
+        while (at > 2) & sum.simd_lt(threshold).any_false() {
+            for (orbit, stored) in orbits[at - 1..=at].iter().zip(&mut sums[at - 2..at]).rev() {
+                sum -= window.orbit::<S, DEGREE>(simd, &orbit.offsets);
+                sum.store_array(stored);
+                tips += (!sum.simd_lt(threshold)).to_vector();
+            }
+            at -= 2;
+        }
+        let whole = at > 2 && orbits[at].last as usize == at;
+        let first = if whole { at } else { orbits[at].before as usize };
+        for at in (first.max(1)..at).rev() {
+            sum -= window.orbit::<S, DEGREE>(simd, &orbits[at + 1].offsets);
             sum.store_array(&mut sums[at]);
-            tips += sum.simd_ge(threshold).to_vector();
+            tips += (!sum.simd_lt(threshold)).to_vector();
         }
         Some(tips.to_array())
     }

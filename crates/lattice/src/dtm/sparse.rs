@@ -5,7 +5,7 @@
 //! *candidates*. A bisection on rounded 16-bit weights then proposes each well's shell among the
 //! candidates, and exact sums confirm it.
 
-use fearless_simd::{i16x16, i64x4, mask16x16, prelude::*, u16x16};
+use fearless_simd::{f32x16, i16x16, i32x16, i64x4, mask16x16, prelude::*, u16x16};
 
 use super::Shells;
 use super::tables::{STEPS_PER_SPACING, Tables};
@@ -17,6 +17,10 @@ use crate::site::Geometry;
 const ROUNDED_BITS: u32 = 15;
 /// Bisection steps that cover any distance to a tile's centre.
 const CENTRE_STEPS: u32 = 9;
+/// More steps than the rounding error of two single-precision distances.
+const SLACK: f64 = 0.01;
+/// The tiles of work between asking for a tile's counts and reading them.
+const LAG: usize = 4;
 
 #[derive(Default)]
 pub(super) struct SparseSearch {
@@ -30,6 +34,8 @@ pub(super) struct SparseSearch {
     classes: Vec<[[u16; LANES]; 2]>,
     /// The candidates as seen from one tile's sites.
     candidates: Vec<Seen>,
+    /// Each slot's tipping shell, as a row of its tile's counts.
+    count_rows: Vec<[u16; LANES]>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +61,14 @@ impl Source {
     }
 }
 
+impl Seen {
+    #[inline(always)]
+    fn rounded_nearer<S: Simd>(&self, simd: S, limit: i16x16<S>) -> u16x16<S> {
+        let nearer = i16x16::load_array_ref(simd, &self.distances).simd_lt(limit);
+        u16x16::load_array_ref(simd, &self.rounded) & nearer.to_vector().cast_unsigned()
+    }
+}
+
 impl SparseSearch {
     #[inline(always)]
     pub(super) fn run<S: Simd>(
@@ -72,8 +86,9 @@ impl SparseSearch {
         let lane_r = i16x16::load_array(simd, steps.map(|step| step.r as i16));
         let skew = i16x16::splat(simd, -(tiles.kind.skew() as i16));
 
-        for (batch, to_centres) in tables.to_centres.chunks(tiles.slots()).enumerate() {
-            let [near, far] = self.classify(simd, tables, weights, to_centres, shift);
+        self.count_rows.resize(tiles.corners.len(), [0; LANES]);
+        for (batch, centres) in tables.centres.iter().enumerate() {
+            let [near, far] = self.classify(simd, tables, weights, centres, shift);
             for tile in batch * LANES..tiles.corners.len().min((batch + 1) * LANES) {
                 let [corner_q, corner_r] = tables.sites[tile * LANES];
                 let (site_q, site_r) = (lane_q + corner_q, lane_r + corner_r);
@@ -93,8 +108,9 @@ impl SparseSearch {
                     }
                 }
 
-                let least =
-                    (f64::from(near[lane]) / STEPS_PER_SPACING - tables.tile_radius).max(0.0);
+                let least = ((f64::from(near[lane]) - SLACK) / STEPS_PER_SPACING
+                    - tables.tile_radius)
+                    .max(0.0);
                 let most = f64::from(far[lane] + 1) / STEPS_PER_SPACING + tables.tile_radius;
                 let least = (least * least) as i32;
                 let most = ((most * most) as i32).min(tables.shell_of.len() as i32);
@@ -104,21 +120,35 @@ impl SparseSearch {
                     bisect(simd, &self.candidates, (needed >> shift) as u16, least as i16, steps);
                 let (squared, nearer, through) = confirm(simd, &self.candidates, proposed, needed);
                 let slots = tile * LANES..(tile + 1) * LANES;
+                let (stored_inside, stored_through) =
+                    (&mut shells.inside[slots.clone()], &mut shells.through[slots]);
+                let (rows, counts) =
+                    (&mut self.count_rows[tile], &tables.counts[tile * tables.shells..]);
                 for lane in 0..LANES {
-                    shells.inside[slots.clone()][lane] = inside + nearer[lane];
-                    shells.through[slots.clone()][lane] = inside + through[lane];
-                    shells.squared[slots.clone()][lane] = squared[lane].into();
+                    stored_inside[lane] = inside + nearer[lane];
+                    stored_through[lane] = inside + through[lane];
+                    rows[lane] = tables.shell_of[squared[lane] as usize];
+                    prefetch(counts, usize::from(rows[lane]));
+                    prefetch(counts, usize::from(rows[lane]) + 1);
+                }
+                if let Some(arrived) = tile.checked_sub(LAG) {
+                    self.add_counts(tables, arrived, shells);
                 }
             }
         }
-        // A pass of its own, so that the cache misses overlap.
-        let words = shells.inside.iter_mut().zip(&mut shells.through).zip(&shells.squared);
-        for (((inside, through), &squared), counts) in
-            words.zip(tables.counts.chunks_exact(tables.shells))
-        {
-            let shell = usize::from(tables.shell_of[squared as usize]);
-            *through += i64::from(counts[shell + 1]);
-            *inside += i64::from(counts[shell]);
+        for tile in tiles.corners.len().saturating_sub(LAG)..tiles.corners.len() {
+            self.add_counts(tables, tile, shells);
+        }
+    }
+
+    #[inline(always)]
+    fn add_counts(&self, tables: &Tables, tile: usize, shells: &mut Shells) {
+        let counts = &tables.counts[tile * tables.shells..];
+        let inside = &mut shells.inside[tile * LANES..][..LANES];
+        let through = &mut shells.through[tile * LANES..][..LANES];
+        for (lane, row) in self.count_rows[tile].into_iter().enumerate() {
+            through[lane] += i64::from(counts[usize::from(row) + 1][lane]);
+            inside[lane] += i64::from(counts[usize::from(row)][lane]);
         }
     }
 
@@ -146,12 +176,16 @@ impl SparseSearch {
         simd: S,
         tables: &Tables,
         weights: &Weights,
-        to_centres: &[[i16; LANES]],
+        [xs, ys]: &[[f32; LANES]; 2],
         shift: u32,
     ) -> [[i16; LANES]; 2] {
         self.from_centres.clear();
         for (source, &slot) in self.sources.iter().zip(&weights.slots) {
-            self.from_centres.push(source.seen(to_centres[slot as usize]));
+            let [x, y] = tables.points[slot as usize];
+            let (x, y) =
+                (f32x16::load_array_ref(simd, xs) - x, f32x16::load_array_ref(simd, ys) - y);
+            let (low, high) = (x * x + y * y).sqrt().to_int::<i32x16<S>>().split();
+            self.from_centres.push(source.seen(low.relaxed_narrow(high).to_array()));
         }
         // Rounding adds at most 1 for each source.
         let needed = (weights.threshold >> shift) as u16;
@@ -163,7 +197,7 @@ impl SparseSearch {
             0,
             CENTRE_STEPS,
         );
-        let margin = (2.0 * tables.tile_radius * STEPS_PER_SPACING) as i16 + 1;
+        let margin = (2.0 * tables.tile_radius * STEPS_PER_SPACING + SLACK) as i16 + 1;
 
         self.classes.clear();
         for chunk in self.from_centres.chunks(LANES) {
@@ -189,13 +223,17 @@ fn bisect<S: Simd>(simd: S, sources: &[Seen], needed: u16, least: i16, steps: u3
     let mut found = i16x16::splat(simd, least);
     for step in (0..steps).rev() {
         let trial = found + (1 << step);
-        let mut sum = u16x16::splat(simd, 0);
-        for seen in sources {
-            let nearer = i16x16::load_array_ref(simd, &seen.distances).simd_lt(trial);
-            sum = sum.saturating_add(
-                u16x16::load_array_ref(simd, &seen.rounded) & nearer.to_vector().cast_unsigned(),
-            );
+        // Two sums, so that each addition need not wait for the last.
+        let (pairs, odd) = sources.as_chunks::<2>();
+        let (mut sum, mut other) = (u16x16::splat(simd, 0), u16x16::splat(simd, 0));
+        for [a, b] in pairs {
+            sum = sum.saturating_add(a.rounded_nearer(simd, trial));
+            other = other.saturating_add(b.rounded_nearer(simd, trial));
         }
+        for seen in odd {
+            sum = sum.saturating_add(seen.rounded_nearer(simd, trial));
+        }
+        let sum = sum.saturating_add(other);
         found = sum.simd_lt(needed).select(trial, found);
     }
     found
@@ -242,6 +280,23 @@ fn words_nearer<S: Simd>(simd: S, candidates: &[Seen], limit: i16x16<S>) -> [i64
             *sum += word & nearer.swizzle_dyn_within_blocks(spread).bitcast::<i64x4<S>>();
         }
     }
-    let sums = sums.map(|sum| sum.to_array());
-    std::array::from_fn(|lane| sums[lane % 4][lane / 4])
+    let mut words = [0; LANES];
+    for (part, sum) in sums.iter().enumerate() {
+        for (quarter, word) in sum.to_array().into_iter().enumerate() {
+            words[4 * quarter + part] = word;
+        }
+    }
+    words
+}
+
+/// Starts loading a row of counts, which is rarely in the cache.
+#[inline(always)]
+fn prefetch(counts: &[[u16; LANES]], row: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch cannot fault at any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(counts.as_ptr().wrapping_add(row).cast());
+    }
+    let _ = (counts, row);
 }

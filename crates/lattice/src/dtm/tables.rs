@@ -15,12 +15,14 @@ pub(super) const STEPS_PER_SPACING: f64 = 4.0;
 pub(super) struct Tables {
     /// For each squared distance, the number of shells nearer than it.
     pub(super) shell_of: Vec<u16>,
-    /// The length of one slot's run in `counts`.
+    /// The length of one tile's run in `counts`.
     pub(super) shells: usize,
-    /// For each slot and shell, the number of wells nearer than that shell.
-    pub(super) counts: Vec<u16>,
-    /// For each [`LANES`] tiles, and each slot, the distances from it to those tiles' centres.
-    pub(super) to_centres: Vec<[i16; LANES]>,
+    /// For each tile, shell and lane, the number of wells nearer than that shell.
+    pub(super) counts: Vec<[u16; LANES]>,
+    /// For each [`LANES`] tiles, `x` and `y` of their centres, in steps.
+    pub(super) centres: Vec<[[f32; LANES]; 2]>,
+    /// `x` and `y` of each slot, in steps.
+    pub(super) points: Vec<[f32; 2]>,
     /// The largest distance from a tile's centre to one of its sites.
     pub(super) tile_radius: f64,
     /// Each slot's site, relative to the first.
@@ -48,49 +50,44 @@ impl Tables {
         let mut shell_of = vec![0; (diameter * diameter).ceil() as usize + 2];
         kind.orbits(shell_of.len() as i64 - 2).iter().for_each(|o| shell_of[o.0 as usize + 1] = 1);
         shell_of[1] = 1;
-        accumulate(&mut shell_of);
+        (1..shell_of.len()).for_each(|squared| shell_of[squared] += shell_of[squared - 1]);
         let shells = usize::from(*shell_of.last()?) + 1;
         if slots * shells > MOST_COUNTS {
             return None;
         }
 
-        let wells: Vec<_> = tiles.occupied.iter().map(|&slot| tiles.site(slot)).collect();
-        let mut counts = vec![0; slots * shells];
-        counts.par_chunks_mut(shells).enumerate().for_each(|(slot, counts)| {
-            let centre = tiles.site(slot as u32);
+        let relative =
+            |site: Site| Site { r: site.r - tiles.corners[0].r, q: site.q - tiles.corners[0].q };
+        let sites: Vec<_> = (0..slots as u32).map(|slot| relative(tiles.site(slot))).collect();
+        let wells: Vec<_> = tiles.occupied.iter().map(|&slot| sites[slot as usize]).collect();
+        let mut counts = vec![[0; LANES]; tiles.corners.len() * shells];
+        counts.par_chunks_mut(shells).zip(sites.par_chunks(LANES)).for_each(|(counts, sites)| {
             for &well in &wells {
-                counts[usize::from(shell_of[kind.squared_distance(centre, well) as usize]) + 1] +=
-                    1;
+                for (lane, &site) in (0..LANES).zip(sites) {
+                    let shell = shell_of[kind.squared_distance(site, well) as usize];
+                    counts[usize::from(shell) + 1][lane] += 1;
+                }
             }
-            accumulate(counts);
+            for shell in 1..shells {
+                counts[shell] =
+                    std::array::from_fn(|lane| counts[shell][lane] + counts[shell - 1][lane]);
+            }
         });
 
-        let sites = || (0..slots as u32).map(|slot| tiles.site(slot));
-        let to_centres = tiles.corners.chunks(LANES).flat_map(|corners| {
-            let centres: [_; LANES] = std::array::from_fn(|lane| {
-                let corner = plane(corners[lane.min(corners.len() - 1)]);
-                [corner[0] + middle[0], corner[1] + middle[1]]
-            });
-            sites().map(move |site| {
-                centres.map(|c| (squared_gap(plane(site), c).sqrt() * STEPS_PER_SPACING) as i16)
-            })
-        });
-        let first = tiles.corners[0];
+        let in_steps = |value: f64| (value * STEPS_PER_SPACING) as f32;
+        let centres = |corners: &[Site]| {
+            let corner = |lane: usize| plane(relative(corners[lane.min(corners.len() - 1)]));
+            [0, 1]
+                .map(|axis| std::array::from_fn(|lane| in_steps(corner(lane)[axis] + middle[axis])))
+        };
         Some(Self {
             shell_of,
             shells,
             counts,
-            to_centres: to_centres.collect(),
+            centres: tiles.corners.chunks(LANES).map(centres).collect(),
+            points: sites.iter().map(|&site| plane(site).map(in_steps)).collect(),
             tile_radius,
-            sites: sites().map(|s| [(s.q - first.q) as i16, (s.r - first.r) as i16]).collect(),
+            sites: sites.iter().map(|site| [site.q as i16, site.r as i16]).collect(),
         })
-    }
-}
-
-fn accumulate(values: &mut [u16]) {
-    let mut sum = 0;
-    for value in values {
-        sum += *value;
-        *value = sum;
     }
 }

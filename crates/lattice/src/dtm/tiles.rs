@@ -19,8 +19,12 @@ pub(super) struct Tiles {
     pub(super) well_in: Vec<u32>,
     /// The slots that hold a well, in order.
     pub(super) occupied: Vec<u32>,
-    /// For each slot, the slots at the sites of [`Geometry::ring`]; one past the last if no well is there.
-    pub(super) rings: Vec<u32>,
+    /// For each tile, a bit for each slot that holds a well.
+    pub(super) filled: Vec<u16>,
+    /// For each tile, the 3 × 3 tiles around it, row by row; one past the last where there is none.
+    pub(super) around: Vec<[u32; 9]>,
+    /// For each lane and each step of [`Geometry::ring`], the tile in `around` and the lane it leads to.
+    steps: [[[u8; 2]; 8]; LANES],
 }
 
 impl Tiles {
@@ -50,15 +54,36 @@ impl Tiles {
         }
         let occupied = (0..slots as u32).filter(|&slot| well_in[slot as usize] != EMPTY).collect();
 
-        let ring = kind.ring();
-        let mut rings = vec![slots as u32; slots * ring.len()];
-        for (direction, &step) in ring.iter().enumerate() {
-            for_each_step(&lattice.wells.sorted, step, |well, other| {
-                rings[slot_of[well as usize] as usize * ring.len() + direction] =
-                    slot_of[other as usize];
+        let bits = |wells: &[u32]| {
+            wells.iter().rev().fold(0, |bits, &w| bits << 1 | u16::from(w != EMPTY))
+        };
+        let filled = well_in.chunks(LANES).map(bits).collect();
+
+        let numbered: Vec<_> = corners.iter().copied().zip(0..).collect();
+        let mut around = vec![[corners.len() as u32; 9]; corners.len()];
+        for at in 0..9 {
+            let step = kind.at_column((at % 3 - 1) * side, (at / 3 - 1) * side);
+            for_each_step(&numbered, step, |tile, other| {
+                around[tile as usize][at as usize] = other
             });
         }
-        Self { kind, corners, slot_of, well_in, occupied, rings }
+        let mut steps = [[[0; 2]; 8]; LANES];
+        for (lane, steps) in (0..).zip(&mut steps) {
+            for (step, &towards) in steps.iter_mut().zip(kind.ring()) {
+                let site = kind.at_column(lane % side, lane / side) + towards;
+                let (down, across) = (site.r + side, kind.column(site) + side);
+                *step = [down / side * 3 + across / side, down % side * side + across % side]
+                    .map(|v| v as u8);
+            }
+        }
+        Self { kind, corners, slot_of, well_in, occupied, filled, around, steps }
+    }
+
+    /// The slot at one site of a slot's ring.
+    #[inline(always)]
+    pub(super) fn step(&self, slot: u32, direction: usize) -> u32 {
+        let [tile, lane] = self.steps[slot as usize % LANES][direction % 8];
+        self.around[slot as usize / LANES][usize::from(tile)] * LANES as u32 + u32::from(lane)
     }
 
     pub(super) fn slots(&self) -> usize {

@@ -1,11 +1,12 @@
 //! H0 of a field on the lattice.
 //!
 //! Components can only meet at a well whose lower neighbours form several arcs around it. Such wells
-//! are few, and a table of the possible rings finds them.
+//! are few, and a tile's are found with a handful of vector comparisons.
 
+use fearless_simd::{Level, dispatch, f64x4, i64x4, prelude::*, u8x16};
 use persist_topo_core::{LatticeKind, Sweep};
 
-use super::tiles::Tiles;
+use super::tiles::{LANES, SIDE, Tiles};
 
 /// One bar of a [`Field`](crate::Field)'s sublevel filtration.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,24 +19,10 @@ pub struct Valley {
     pub spill: Option<f64>,
 }
 
-/// For each set of lower sites in a ring, one neighbour from each arc that they form.
-const fn arcs(ring: u32) -> [u8; 256] {
-    let (step, neighbours) = if ring == 6 { (1, 0b11_1111) } else { (2, 0b0101_0101) };
-    let mut table = [0; 256];
-    let mut lower: u32 = 0;
-    while lower < 1 << ring {
-        let twice = lower | lower << ring;
-        let follows = (twice >> (ring - 1)) & (twice >> (ring - step));
-        let starts = lower & neighbours & !follows;
-        table[lower as usize] = if lower == (1 << ring) - 1 { 1 } else { starts as u8 };
-        lower += 1;
-    }
-    table
-}
-
 #[derive(Default)]
 pub(super) struct ValleyFinder {
-    arcs: Vec<u8>,
+    /// For each slot, a bit for one neighbour from each arc of lower sites in its ring.
+    arcs: Vec<[u8; LANES]>,
     critical: Vec<u32>,
     minima: Vec<u32>,
     sweep: Sweep,
@@ -43,40 +30,14 @@ pub(super) struct ValleyFinder {
 
 impl ValleyFinder {
     pub(super) fn find(&mut self, tiles: &Tiles, levels: &[f64]) -> Vec<Valley> {
-        match tiles.kind {
-            LatticeKind::Hexagonal => self.find_with::<6>(tiles, levels, &const { arcs(6) }),
-            LatticeKind::Square => self.find_with::<8>(tiles, levels, &const { arcs(8) }),
-        }
-    }
-
-    fn find_with<const RING: usize>(
-        &mut self,
-        tiles: &Tiles,
-        levels: &[f64],
-        table: &[u8; 256],
-    ) -> Vec<Valley> {
-        let rings = tiles.rings.as_chunks::<RING>().0;
-        self.arcs.resize(tiles.slots(), 0);
-        self.critical.resize(tiles.occupied.len(), 0);
-        let mut found = 0;
-        for &slot in &tiles.occupied {
-            // Levels are not negative, so their bits order them. Ties go to the earlier site.
-            let level = levels[slot as usize].to_bits();
-            let mut lower = 0u8;
-            for (direction, &other) in rings[slot as usize].iter().enumerate().rev() {
-                let limit = level + u64::from(direction >= RING / 2);
-                lower = 2 * lower + u8::from(levels[other as usize].to_bits() < limit);
-            }
-            let arcs = table[usize::from(lower)];
-            self.arcs[slot as usize] = arcs;
-            self.critical[found] = slot;
-            found += usize::from((arcs == 0) | (arcs & arcs.wrapping_sub(1) != 0));
-        }
-
-        let (arcs, critical) = (&self.arcs, &self.critical[..found]);
+        dispatch!(Level::new(), simd => match tiles.kind {
+            LatticeKind::Hexagonal => self.find_critical::<_, 6>(simd, tiles, levels),
+            LatticeKind::Square => self.find_critical::<_, 8>(simd, tiles, levels),
+        });
+        let (arcs, critical) = (self.arcs.as_flattened(), &self.critical);
         self.minima.clear();
         self.minima.extend(critical.iter().filter(|&&slot| arcs[slot as usize] == 0));
-        let towards = |slot: u32, arcs: u8| rings[slot as usize][arcs.trailing_zeros() as usize];
+        let towards = |slot: u32, arcs: u8| tiles.step(slot, arcs.trailing_zeros() as usize);
         let junctions = critical.iter().flat_map(|&slot| {
             let further = |&arcs: &u8| Some(arcs & arcs.wrapping_sub(1)).filter(|&rest| rest != 0);
             std::iter::successors(further(&arcs[slot as usize]), further)
@@ -93,4 +54,71 @@ impl ValleyFinder {
         kept.extend(valleys.filter(|valley| valley.spill != Some(valley.bottom)));
         kept
     }
+
+    /// Fills in `arcs`, and lists the wells that have no arc or several.
+    #[inline(always)]
+    fn find_critical<S: Simd, const RING: usize>(
+        &mut self,
+        simd: S,
+        tiles: &Tiles,
+        levels: &[f64],
+    ) {
+        let rows = levels.as_chunks::<SIDE>().0.as_chunks::<SIDE>().0;
+        self.arcs.resize(tiles.corners.len(), [0; LANES]);
+        self.critical.clear();
+        for (tile, (around, stored)) in tiles.around.iter().zip(&mut self.arcs).enumerate() {
+            let lower = lower_sites::<S, RING>(simd, rows, around);
+            // An arc starts at a lower neighbour that is not linked to the one before it.
+            let starts = if RING == 6 {
+                lower & !(lower << 1 | lower >> 5)
+            } else {
+                lower & 0b0101_0101 & !((lower << 1 | lower >> 7) & (lower << 2 | lower >> 6))
+            };
+            let arcs = lower.simd_eq(u8::MAX >> (8 - RING)).select(u8x16::splat(simd, 1), starts);
+            arcs.store_array(stored);
+            let critical = arcs.simd_eq(0) | (arcs & (arcs - 1)).simd_ne(0);
+            let mut lanes = critical.to_bitmask() as u16 & tiles.filled[tile];
+            while lanes != 0 {
+                self.critical.push((tile * LANES) as u32 + lanes.trailing_zeros());
+                lanes &= lanes - 1;
+            }
+        }
+    }
+}
+
+/// For each site of a tile, a bit for each site of its ring that is lower. Ties go to the earlier site.
+#[inline(always)]
+fn lower_sites<S: Simd, const RING: usize>(
+    simd: S,
+    rows: &[[[f64; SIDE]; SIDE]],
+    around: &[u32; 9],
+) -> u8x16<S> {
+    // Each row of the tile and the two beside it: shifted left, in place, and shifted right.
+    let mut halo = [[f64x4::splat(simd, 0.0); 3]; SIDE + 2];
+    for (row, shifts) in halo.iter_mut().enumerate() {
+        let (band, row) = (&around[(row + SIDE - 1) / SIDE * 3..], (row + SIDE - 1) % SIDE);
+        let left = f64x4::load_array_ref(simd, &rows[band[0] as usize][row]);
+        let middle = f64x4::load_array_ref(simd, &rows[band[1] as usize][row]);
+        let right = f64x4::load_array_ref(simd, &rows[band[2] as usize][row]);
+        *shifts = [left.slide::<3>(middle), middle, middle.slide::<1>(right)];
+    }
+    let mut bits = [i64x4::splat(simd, 0); SIDE];
+    for (row, bits) in bits.iter_mut().enumerate() {
+        let (up, [left, level, right], down) = (halo[row], halo[row + 1], halo[row + 2]);
+        let odd = row % 2;
+        let ring = if RING == 6 {
+            [right, down[1 + odd], down[odd], left, up[odd], up[1 + odd], level, level]
+        } else {
+            [right, down[2], down[1], down[0], left, up[0], up[1], up[2]]
+        };
+        for direction in (0..RING).rev() {
+            let other = ring[direction];
+            let lower =
+                if direction < RING / 2 { other.simd_lt(level) } else { other.simd_le(level) };
+            *bits = *bits + *bits - lower.to_vector();
+        }
+    }
+    let words = bits[0].relaxed_narrow(bits[1]).relaxed_narrow(bits[2].relaxed_narrow(bits[3]));
+    let (low, high) = words.cast_unsigned().split();
+    low.relaxed_narrow(high)
 }

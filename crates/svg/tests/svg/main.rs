@@ -1,0 +1,32 @@
+//! The crate's behaviour through its public API.
+
+mod cohorts;
+mod patterns;
+mod real_data;
+mod scores;
+
+use persist_topo_core::{Features, LatticeKind, Sites};
+use persist_topo_lattice::Lattice;
+use persist_topo_svg::{Calls, Coss, Cutoff, Section};
+
+/// The hexagonal sites of a rectangle that pass a test of their column and row.
+fn hexagons(columns: i32, rows: i32, keep: impl Fn(i32, i32) -> bool) -> Lattice {
+    let all = (0..rows).flat_map(|r| (0..columns).map(move |c| (c, r)));
+    let positions = all.filter(|&(c, r)| keep(c, r)).map(|(c, r)| [2 * c + r % 2, r]).collect();
+    Lattice::from_sites(&Sites { kind: LatticeKind::Hexagonal, positions }).unwrap()
+}
+
+fn call(coss: &Coss, lattice: &Lattice, values: &impl Features) -> Calls {
+    let section = Section::new(lattice.clone(), values).unwrap();
+    coss.score(&section, values).unwrap().call(Cutoff::default()).unwrap()
+}
+
+/// The share of the detected features' p-values that are below `level`.
+fn share_below(calls: &[Calls], level: f64, keep: impl Fn(&Calls, usize) -> bool) -> f64 {
+    let of_run = |calls: &Calls| -> Vec<f64> {
+        let kept = |&f: &usize| calls.features[f].scores.is_detected() && keep(calls, f);
+        (0..calls.features.len()).filter(kept).map(|f| calls.features[f].p_value.unwrap()).collect()
+    };
+    let p: Vec<f64> = calls.iter().flat_map(of_run).collect();
+    p.iter().filter(|&&p| p < level).count() as f64 / p.len() as f64
+}
