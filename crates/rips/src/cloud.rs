@@ -6,6 +6,7 @@ use persist_topo_core::Error as CoreError;
 use crate::Error;
 use crate::filtration::AllPairs;
 use crate::job::Job;
+use crate::simd::vectorised;
 
 /// The largest coordinate is scaled to about 2 to this power, where exact predicates still work.
 const TOP_EXPONENT: i32 = 199;
@@ -69,6 +70,25 @@ impl Cloud {
         Ok(Self { dims, coordinates, unscale: scale.map(f64::recip), rows, point_of_row })
     }
 
+    /// These points, in this order. It does not know each row's point.
+    pub(crate) fn select(&self, points: impl Iterator<Item = u32> + Clone) -> Self {
+        let rows: Vec<u32> = points.clone().map(|point| self.rows[point as usize]).collect();
+        let mut coordinates = Vec::with_capacity(rows.len() * self.dims);
+        for axis in (0..self.dims).map(|axis| self.axis(axis)) {
+            coordinates.extend(points.clone().map(|point| axis[point as usize]));
+        }
+        Self { coordinates, rows, point_of_row: Vec::new(), ..*self }
+    }
+
+    /// The largest scaled square whose length is at most `cap`.
+    pub(crate) fn largest_square_within(&self, cap: f64) -> f64 {
+        let raise = |bits: u64, bit: u32| {
+            let raised = bits | 1 << bit;
+            if self.length(f64::from_bits(raised)) <= cap { raised } else { bits }
+        };
+        f64::from_bits((0..63).rev().fold(0, raise))
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.rows.len()
     }
@@ -98,11 +118,21 @@ impl Cloud {
     }
 
     pub(crate) fn all_pairs(&self, job: &Job) -> Result<AllPairs, Error> {
-        AllPairs::list(self.len(), job, |a, row| {
-            self.squares(a, a + 1, row);
-            row.iter_mut().for_each(|square| *square = self.length(*square));
-            Ok(())
-        })
+        vectorised(
+            #[inline(always)]
+            || {
+                AllPairs::list(
+                    self.len(),
+                    job,
+                    #[inline(always)]
+                    |a, row| {
+                        self.squares(a, a + 1, row);
+                        row.iter_mut().for_each(|square| *square = self.length(*square));
+                        Ok(())
+                    },
+                )
+            },
+        )
     }
 }
 

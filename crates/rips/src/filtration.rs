@@ -1,5 +1,7 @@
 //! Edges in order of length. An edge's position is its *rank*; the engines compare only ranks.
 
+use rayon::prelude::*;
+
 use crate::Error;
 use crate::job::{Job, LISTING};
 use crate::link;
@@ -16,6 +18,11 @@ impl Edge {
     pub(crate) const START: Self = Self { length: 0.0, ends: [0; 2] };
     /// Stands for the death of a class that stays open.
     pub(crate) const NEVER: Self = Self { length: f64::INFINITY, ends: [0; 2] };
+
+    /// Room for edges. Threads share the cost of first touching a large one.
+    pub(crate) fn blanks(count: usize) -> Vec<Self> {
+        rayon::iter::repeat_n(Self::START, count).with_min_len(1 << 17).collect()
+    }
 
     #[inline]
     pub(crate) fn other_end(self, end: u32) -> u32 {

@@ -19,15 +19,20 @@
 //! # Ok::<(), persist_topo_rips::Error>(())
 //! ```
 
+mod close_pairs;
 mod cloud;
 mod error;
+mod euclidean;
 mod filtration;
 mod job;
 mod link;
 mod pairs;
+mod planar;
 mod rips;
+mod simd;
 mod space;
 mod subsets;
+mod tree;
 
 pub use error::Error;
 pub use pairs::{Pair, Pairs};

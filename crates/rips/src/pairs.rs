@@ -77,6 +77,16 @@ impl Intervals {
         }
     }
 
+    /// The holes and voids that last longer than `threshold` before the cap.
+    pub(crate) fn count_above(&self, threshold: f64, cap: f64) -> [usize; 2] {
+        let mut counts = [0; 2];
+        for interval in self.all.iter().filter(|interval| interval.dim > 0) {
+            let persistence = interval.death.length.min(cap) - interval.birth.length;
+            counts[usize::from(interval.dim) - 1] += usize::from(persistence > threshold);
+        }
+        counts
+    }
+
     /// The bars in their public order, each with its interval.
     fn bars(&mut self, cap: Option<f64>) -> impl Iterator<Item = (Bar, Interval)> + use<'_> {
         let key = |i: &Interval| (i.dim, i.birth.length.to_bits(), i.death.length.to_bits());

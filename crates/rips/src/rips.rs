@@ -3,8 +3,9 @@
 use persist_topo_core::{Barcode, Error as CoreError, Progress};
 
 use crate::cloud::Cloud;
-use crate::filtration::{Filtration, pair_count};
-use crate::job::{Job, STEPS};
+use crate::euclidean::Plan;
+use crate::filtration::Filtration;
+use crate::job::{Job, Meter, STEPS};
 use crate::pairs::Intervals;
 use crate::space::Source;
 use crate::{Error, Pairs, Space, link};
@@ -45,7 +46,7 @@ pub struct Rips {
     max_dim: usize,
     max_scale: f64,
     cycles: bool,
-    pub(crate) algorithm: Algorithm,
+    algorithm: Algorithm,
     memory_limit: usize,
     progress: Progress,
 }
@@ -153,11 +154,15 @@ impl Rips {
     pub fn memory_estimate<'a>(&self, space: impl Into<Space<'a>>) -> Result<usize, Error> {
         let space = space.into();
         let job = self.job(space.len())?;
-        let edges = match &space.0 {
-            Source::Points(points) => pair_count(Cloud::new(*points)?.len()),
-            Source::Distances(_, distances) => distances.count_edges(&job)?,
-        };
-        Ok(link::bytes(job.points, edges, &job))
+        match &space.0 {
+            Source::Points(points) => {
+                let cloud = Cloud::new(*points)?;
+                Ok(Plan::new(&cloud, &job, usize::MAX)?.bytes(&cloud, &job))
+            }
+            Source::Distances(points, distances) => {
+                Ok(link::bytes(*points, distances.count_edges(&job)?, &job))
+            }
+        }
     }
 
     fn cap(&self) -> Option<f64> {
@@ -175,22 +180,28 @@ impl Rips {
             cap: self.max_scale.min(f64::MAX),
             cycles: false,
             memory_limit: self.memory_limit,
-            tracker: self.progress.start(STEPS),
-            reported: 0.into(),
+            algorithm: self.algorithm,
+            meter: Meter::Whole(self.progress.start(STEPS), 0.into()),
         })
     }
 
     /// The intervals, and the caller's index of each point if the engine's differs.
     fn run(&self, space: &Space, cycles: bool) -> Result<(Intervals, Option<Vec<u32>>), Error> {
         let job = Job { cycles, ..self.job(space.len())? };
-        let (points, edges, rows) = match &space.0 {
+        let (intervals, rows) = match &space.0 {
             Source::Points(points) => {
                 let cloud = Cloud::new(*points)?;
-                (cloud.len(), cloud.all_pairs(&job)?.until_cone(job.cap), Some(cloud.rows))
+                let (intervals, rows) =
+                    Plan::new(&cloud, &job, job.memory_limit)?.run(cloud, &job)?;
+                (intervals, Some(rows))
             }
-            Source::Distances(points, distances) => (*points, distances.edges(&job)?, None),
+            Source::Distances(..) if self.algorithm == Algorithm::Planar => {
+                return Err(Error::NotPlanar);
+            }
+            Source::Distances(points, distances) => {
+                (link::run(Filtration::new(*points, distances.edges(&job)?), &job)?, None)
+            }
         };
-        let intervals = link::run(&Filtration::new(points, edges), &job)?;
         job.finish()?;
         Ok((intervals, rows))
     }

@@ -12,7 +12,7 @@ macro_rules! with_bits {
                 $body
             })*
             _ => {
-                type $bits = Vec<u64>;
+                type $bits = $crate::link::bits::Wide;
                 $body
             }
         }
@@ -101,9 +101,27 @@ impl<const WORDS: usize> Bits for [u64; WORDS] {
     }
 }
 
-impl Bits for Vec<u64> {
+/// A set of any width.
+#[derive(Clone)]
+pub(super) struct Wide(Box<[u64]>);
+
+impl Bits for Wide {
     fn empty(len: usize) -> Self {
-        vec![0; len.div_ceil(256) * 4]
+        Self(vec![0; len.div_ceil(256) * 4].into())
+    }
+}
+
+impl AsRef<[u64]> for Wide {
+    #[inline(always)]
+    fn as_ref(&self) -> &[u64] {
+        &self.0
+    }
+}
+
+impl AsMut<[u64]> for Wide {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut [u64] {
+        &mut self.0
     }
 }
 

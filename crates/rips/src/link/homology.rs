@@ -3,6 +3,7 @@
 use persist_topo_core::UnionFind;
 
 use super::Complex;
+use super::classes::Classes;
 use super::holes::Holes;
 use super::open_cycles::Skeleton;
 use super::shape::{Depth, Shape};
@@ -118,9 +119,9 @@ impl<C: Complex> Homology<C> {
         }
     }
 
-    /// Checks the memory that grows with the classes, on top of the `fixed` bytes of the run.
+    /// Checks the memory that grows with the classes on top of `fixed` bytes, and gives the sum.
     #[inline]
-    pub(super) fn check_memory(&mut self, fixed: usize, job: &Job) -> Result<(), Error> {
+    pub(super) fn check_memory(&mut self, fixed: usize, job: &Job) -> Result<usize, Error> {
         let cycles = self.cycles.as_ref().map_or(0, |cycles| 32 * cycles.total_len);
         let held = self.holes.bytes() + self.voids.bytes() + cycles;
         if held > self.afforded {
@@ -128,7 +129,34 @@ impl<C: Complex> Homology<C> {
             job.afford(fixed + held, 2 * held)?;
             self.afforded = held + held / 8;
         }
-        Ok(())
+        Ok(fixed + held)
+    }
+
+    /// Ends the bars that are longer than `threshold` already, when only their number is wanted.
+    /// Gives whether more can follow, given that none lasts beyond the length `end`.
+    pub(super) fn retire_long_bars(&mut self, now: f64, end: f64, threshold: f64) -> bool {
+        let edges = self.complex.edges();
+        let mut retire = |dim: u8, classes: &mut Classes| {
+            while let Some(birth) = classes.horizon().map(|rank| edges[rank as usize]) {
+                if now - birth.length <= threshold {
+                    return end - birth.length > threshold;
+                }
+                classes.retire();
+                self.intervals.push(dim, birth, Edge { length: now, ..Edge::NEVER }, 0);
+            }
+            end - now > threshold
+        };
+        // Telling a void's birth from a hole's death needs every hole.
+        if self.max_dim == 2 && retire(2, &mut self.voids.classes) {
+            return true;
+        }
+        self.max_dim = 1;
+        while self.voids.classes.retire().is_some() {}
+        retire(1, &mut self.holes.classes)
+    }
+
+    pub(super) fn count_above(&self, threshold: f64) -> [usize; 2] {
+        self.intervals.count_above(threshold, f64::INFINITY)
     }
 
     /// Ends the filtration: what still lives stays open.

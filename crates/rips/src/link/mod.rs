@@ -10,15 +10,22 @@ mod classes;
 mod dense;
 mod holes;
 mod homology;
+mod neighbours;
 mod open_cycles;
+mod replicates;
 mod shape;
+mod sparse;
 mod voids;
 
-use crate::Error;
-use crate::filtration::{Edge, Filtration};
+pub(crate) use self::dense::Table;
+pub(crate) use self::replicates::{LANES, count as count_in_subsets};
+use crate::filtration::{Edge, Filtration, pair_count};
 use crate::job::Job;
 use crate::pairs::Intervals;
+use crate::{Algorithm, Error};
 
+/// Ranks, and both directions of every edge, are numbered in 32 bits.
+pub(crate) const MAX_EDGES: usize = i32::MAX as usize;
 /// The rank of a pair that is never joined, and of a point with itself.
 const ABSENT: u32 = u32::MAX;
 
@@ -39,19 +46,51 @@ trait Complex: Copy {
     }
 }
 
-pub(crate) fn run(filtration: &Filtration, job: &Job) -> Result<Intervals, Error> {
-    afford(filtration.points, filtration.edges.len(), filtration.edges.len(), job)?;
-    dense::run(filtration, job)
+pub(crate) fn run(filtration: Filtration, job: &Job) -> Result<Intervals, Error> {
+    let (points, edges) = (filtration.points, filtration.edges.len());
+    afford(points, edges, edges, job)?;
+    if uses_table(points, edges, job) {
+        dense::run(filtration, job)
+    } else {
+        sparse::run(&filtration, job)
+    }
+}
+
+/// A table is the faster unless it would be nearly empty.
+fn uses_table(points: usize, edges: usize, job: &Job) -> bool {
+    match job.algorithm {
+        Algorithm::DenseLink => true,
+        Algorithm::SparseLink => false,
+        _ => {
+            let allowed = job.memory_limit.max(sparse_bytes(points, edges));
+            edges >= pair_count(points) / 32 && dense_bytes(points, edges) <= allowed
+        }
+    }
 }
 
 /// The peak memory of a run, but for what grows with the classes.
-pub(crate) fn bytes(points: usize, edges: usize, _job: &Job) -> usize {
-    points.saturating_mul(points).saturating_mul(4).saturating_add(edges.saturating_mul(32))
+pub(crate) fn bytes(points: usize, edges: usize, job: &Job) -> usize {
+    if uses_table(points, edges, job) {
+        dense_bytes(points, edges)
+    } else {
+        sparse_bytes(points, edges)
+    }
+}
+
+/// The edges, and both directions of each in two orders.
+fn sparse_bytes(points: usize, edges: usize) -> usize {
+    (48.0 * edges as f64 + 128.0 * points as f64) as usize
+}
+
+/// Sorting holds the edges twice; the sweep holds them once, with the table and the stars.
+pub(crate) fn dense_bytes(points: usize, edges: usize) -> usize {
+    let (points, edges) = (points as f64, (edges as f64) * size_of::<Edge>() as f64);
+    (edges + edges.max(4.5 * points * points) + 128.0 * points) as usize
 }
 
 /// Checks that a run on this many edges fits, when `held` of them are in memory already.
 pub(crate) fn afford(points: usize, edges: usize, held: usize, job: &Job) -> Result<(), Error> {
     let needed = bytes(points, edges, job);
     job.afford(needed, needed - held * size_of::<Edge>())?;
-    Ok(persist_topo_core::Error::check_limit("edges", edges, i32::MAX as usize)?)
+    Ok(persist_topo_core::Error::check_limit("edges", edges, MAX_EDGES)?)
 }

@@ -74,7 +74,12 @@ impl Shape {
         }
     }
 
-    pub(super) fn clear(&mut self) {
+    pub(super) fn rename(&mut self, name: impl Fn(u32) -> u32) {
+        let vertices = self.roots.iter_mut().chain(self.loop_edges.as_flattened_mut());
+        vertices.for_each(|vertex| *vertex = name(*vertex));
+    }
+
+    fn clear(&mut self) {
         self.roots.clear();
         self.loop_edges.clear();
         self.loop_ends.clear();

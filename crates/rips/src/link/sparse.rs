@@ -1,0 +1,170 @@
+//! The link algorithm on neighbour lists.
+//!
+//! An edge's link lies among the neighbours of either end, so sets need only be as wide as the
+//! smaller degree. That end *owns* the edge. All links are first screened owner by owner, in
+//! parallel; the few that matter are then looked at again, in order of rank.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::Complex;
+use super::bits::{Bits, with_bits};
+use super::homology::Homology;
+use super::neighbours::{Neighbour, Neighbours};
+use super::shape::{Depth, Shape, Stars};
+use crate::Error;
+use crate::filtration::Filtration;
+use crate::job::{Job, SWEEPING};
+use crate::pairs::Intervals;
+
+const OWNERS_PER_TASK: usize = 128;
+const STRANGER: u32 = u32::MAX;
+
+pub(super) fn run(filtration: &Filtration, job: &Job) -> Result<Intervals, Error> {
+    let graph = Neighbours::new(filtration);
+    let mut homology = Homology::new(&graph, filtration.points, job);
+    let mut scratch = Scratch::new(&graph);
+    let fixed = super::bytes(filtration.points, filtration.edges.len(), job);
+    for (index, (rank, matters_from)) in screen(&graph, job)?.into_iter().enumerate() {
+        let depth = homology.depth();
+        if matters_from == Depth::Emptiness {
+            homology.add_bare_edge(rank);
+        } else if matters_from <= depth {
+            let owner = graph.owner((&graph).ends(rank));
+            let earlier = graph.by_rank(owner).partition_point(|neighbour| neighbour.rank < rank);
+            scratch.inspect(owner, earlier..earlier + 1, depth, &mut |rank, shape| {
+                homology.add_edge(rank, shape);
+            });
+        }
+        homology.check_memory(fixed, job)?;
+        if index % 1024 == 0 {
+            job.report(
+                SWEEPING,
+                filtration.edges.len() + rank as usize,
+                2 * filtration.edges.len(),
+            )?;
+        }
+    }
+    Ok(homology.finish(filtration.points))
+}
+
+/// The edges that can change homology, by rank, each with the least depth at which it does.
+fn screen(graph: &Neighbours, job: &Job) -> Result<Vec<(u32, Depth)>, Error> {
+    let points = graph.filtration.points;
+    let depth = [Depth::Emptiness, Depth::Components, Depth::Loops][job.max_dim];
+    let tasks = points.div_ceil(OWNERS_PER_TASK);
+    let (next_task, threads) = (AtomicUsize::new(0), rayon::current_num_threads());
+    // One scratch for each thread, not each task, as it is as long as the cloud.
+    let work = |_| {
+        let (mut scratch, mut found) = (Scratch::new(graph), Vec::new());
+        let mut note = |rank, shape: &Shape| {
+            found.push((
+                rank,
+                match shape.roots.len() {
+                    0 => Depth::Emptiness,
+                    1 => Depth::Loops,
+                    _ => Depth::Components,
+                },
+            ));
+        };
+        loop {
+            let task = next_task.fetch_add(1, Ordering::Relaxed);
+            if task >= tasks {
+                return Ok(found);
+            }
+            job.report(SWEEPING, task, 2 * tasks)
+                .inspect_err(|_| next_task.store(tasks, Ordering::Relaxed))?;
+            for owner in (task * OWNERS_PER_TASK..points).take(OWNERS_PER_TASK).map(|v| v as u32) {
+                scratch.inspect(owner, 0..graph.by_rank(owner).len(), depth, &mut note);
+            }
+        }
+    };
+    let found: Vec<_> =
+        (0..threads.min(tasks)).into_par_iter().map(work).collect::<Result<_, Error>>()?;
+    let mut found = found.concat();
+    found.par_sort_unstable_by_key(|&(rank, _)| rank);
+    Ok(found)
+}
+
+struct Scratch<'a> {
+    graph: &'a Neighbours<'a>,
+    /// Each point's place among the current owner's neighbours.
+    places: Vec<u32>,
+    shape: Shape,
+}
+
+impl<'a> Scratch<'a> {
+    fn new(graph: &'a Neighbours) -> Self {
+        Self { graph, places: vec![STRANGER; graph.filtration.points], shape: Shape::default() }
+    }
+
+    /// Gives `report` the links that matter, of the edges that `owner` owns at these places.
+    fn inspect(
+        &mut self,
+        owner: u32,
+        places: std::ops::Range<usize>,
+        depth: Depth,
+        report: &mut dyn FnMut(u32, &Shape),
+    ) {
+        let Self { graph, shape, .. } = self;
+        let neighbours = graph.by_rank(owner);
+        let owns = |place: &usize| graph.owner([owner, neighbours[*place].vertex]) == owner;
+        let Some(last) = places.clone().rfind(owns) else { return };
+        let members = &neighbours[..=last];
+        (0..).zip(members).for_each(|(place, member)| self.places[member.vertex as usize] = place);
+        with_bits!(members.len() + 1, B => {
+            let mut earlier = B::empty(members.len() + 1);
+            let stars = vec![(earlier.clone(), 0); members.len()];
+            let mut local = Local { graph, members, places: &self.places, stars, now: 0 };
+            for (place, member) in members.iter().enumerate() {
+                if place >= places.start && owns(&place) {
+                    local.now = member.rank;
+                    if shape.inspect(&earlier.and(local.star(place)), &mut local, depth) {
+                        shape.rename(|place| members[place as usize].vertex);
+                        report(member.rank, shape);
+                    }
+                }
+                earlier.insert(place);
+            }
+        });
+        members.iter().for_each(|member| self.places[member.vertex as usize] = STRANGER);
+    }
+}
+
+/// The graph among one owner's neighbours. Stars are brought up to date only when asked for.
+struct Local<'a, B> {
+    graph: &'a Neighbours<'a>,
+    members: &'a [Neighbour],
+    places: &'a [u32],
+    /// Each member's star, and how many of its own neighbours that accounts for.
+    stars: Vec<(B, usize)>,
+    now: u32,
+}
+
+impl<B: Bits> Stars<B> for Local<'_, B> {
+    #[inline]
+    fn star(&mut self, place: usize) -> &B {
+        let vertex = self.members[place].vertex;
+        let (star, seen) = &mut self.stars[place];
+        let unseen = &self.graph.by_rank(vertex)[*seen..];
+        star.insert(place);
+        if unseen.len() > 32 * self.members.len() {
+            // Reading a hub's whole list for each of its neighbours would be quadratic.
+            for (other, member) in self.members.iter().enumerate() {
+                if self.graph.rank(vertex, member.vertex) < self.now {
+                    star.insert(other);
+                }
+            }
+            return star;
+        }
+        let mut count = 0;
+        for neighbour in unseen.iter().take_while(|neighbour| neighbour.rank < self.now) {
+            // Strangers share one spare bit, which no lune holds.
+            star.insert((self.places[neighbour.vertex as usize] as usize).min(self.members.len()));
+            count += 1;
+        }
+        *seen += count;
+        star
+    }
+}

@@ -1,0 +1,152 @@
+//! A k-d tree whose nodes are ranges of a reordered cloud, so that leaves are scanned with vectors.
+
+use std::ops::{ControlFlow, Range};
+
+use crate::cloud::Cloud;
+
+/// The most points in a leaf.
+pub(crate) const LEAF: usize = 16;
+const PARALLEL_POINTS: usize = 1 << 14;
+
+/// Node 1 is the root, and node `i` halves its range between nodes `2i` and `2i + 1`.
+pub(crate) struct Tree {
+    /// The points, in the tree's order.
+    pub cloud: Cloud,
+    /// For each node and axis, the least and greatest coordinate.
+    bounds: Vec<[f64; 2]>,
+    first_leaf: usize,
+}
+
+impl Tree {
+    pub(crate) fn new(cloud: &Cloud) -> Self {
+        let first_leaf = cloud.len().div_ceil(LEAF).next_power_of_two();
+        let mut order: Vec<(i64, u32)> = (0..cloud.len() as u32).map(|point| (0, point)).collect();
+        let mut widths: Vec<_> = (0..cloud.dims).map(|axis| extent(cloud.axis(axis))).collect();
+        split(cloud, &mut order, &mut widths, first_leaf);
+        let cloud = cloud.select(order.iter().map(|&(_, point)| point));
+        let bounds = vec![[0.0; 2]; 2 * first_leaf * cloud.dims];
+        let mut tree = Self { cloud, bounds, first_leaf };
+        tree.fit_bounds(1, 0..order.len());
+        tree
+    }
+
+    fn fit_bounds(&mut self, node: usize, points: Range<usize>) {
+        let dims = self.cloud.dims;
+        if node < self.first_leaf {
+            let [left, right] = halves(&points);
+            self.fit_bounds(2 * node, left);
+            self.fit_bounds(2 * node + 1, right);
+        }
+        for axis in 0..dims {
+            self.bounds[node * dims + axis] = if node < self.first_leaf {
+                let children = [2 * node, 2 * node + 1].map(|child| self.bounds(child)[axis]);
+                extent(children.as_flattened())
+            } else {
+                extent(&self.cloud.axis(axis)[points.clone()])
+            };
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn bounds(&self, node: usize) -> &[[f64; 2]] {
+        &self.bounds[node * self.cloud.dims..][..self.cloud.dims]
+    }
+
+    /// Every leaf, with its points.
+    pub(crate) fn leaves(&self) -> Vec<(usize, Range<usize>)> {
+        let mut leaves = Vec::with_capacity(self.first_leaf);
+        let _ = self.search(
+            |_, _| true,
+            |points| {
+                leaves.push((self.first_leaf + leaves.len(), points));
+                ControlFlow::Continue(())
+            },
+        );
+        leaves
+    }
+
+    /// Visits, in order, the leaves whose bounds and points pass `enter`, as their ancestors' do.
+    #[inline(always)]
+    pub(crate) fn search(
+        &self,
+        enter: impl Fn(&[[f64; 2]], &Range<usize>) -> bool,
+        mut visit: impl FnMut(Range<usize>) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        // A node's points start where those of the node visited before it end.
+        let (mut node, mut points) = (1usize, 0..self.cloud.len());
+        let mut ends = [0u32; 32];
+        loop {
+            if enter(self.bounds(node), &points) {
+                if node < self.first_leaf {
+                    node *= 2;
+                    ends[node.ilog2() as usize] = points.end as u32;
+                    [points, _] = halves(&points);
+                    continue;
+                }
+                visit(points.clone())?;
+            }
+            node = (node + 1) >> node.trailing_ones();
+            if node == 1 {
+                return ControlFlow::Continue(());
+            }
+            points = points.end..ends[node.ilog2() as usize] as usize;
+        }
+    }
+}
+
+#[inline(always)]
+fn halves(points: &Range<usize>) -> [Range<usize>; 2] {
+    let middle = points.start + (points.end - points.start) / 2;
+    [points.start..middle, middle..points.end]
+}
+
+/// The least and greatest of some coordinates.
+pub(crate) fn extent(values: &[f64]) -> [f64; 2] {
+    values.iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[least, greatest], &value| {
+        [if value < least { value } else { least }, if value > greatest { value } else { greatest }]
+    })
+}
+
+/// The distance between two intervals. Rounding keeps it at most that between any two members.
+#[inline(always)]
+pub(crate) fn gap(a: [f64; 2], b: [f64; 2]) -> f64 {
+    let (above, below) = (a[0] - b[1], b[0] - a[1]);
+    let gap = if above > below { above } else { below };
+    if gap > 0.0 { gap } else { 0.0 }
+}
+
+/// Orders the points of a `cell` into `leaves` parts, by medians along its widest axis.
+fn split(cloud: &Cloud, order: &mut [(i64, u32)], cell: &mut [[f64; 2]], leaves: usize) {
+    if leaves == 1 {
+        return;
+    }
+    let width = |axis: &usize| cell[*axis][1] - cell[*axis][0];
+    let axis = (0..cell.len()).max_by(|a, b| width(a).total_cmp(&width(b))).unwrap_or(0);
+    let (coordinates, whole) = (cloud.axis(axis), cell[axis]);
+    let mut filled = [f64::INFINITY, f64::NEG_INFINITY];
+    for (key, point) in order.iter_mut() {
+        let value = coordinates[*point as usize];
+        filled = [filled[0].min(value), filled[1].max(value)];
+        // Integers that order as the floats do are cheaper to compare.
+        let bits = value.to_bits() as i64;
+        *key = bits ^ ((bits >> 63) & i64::MAX);
+    }
+    let middle = order.len() / 2;
+    let median = coordinates[order.select_nth_unstable_by_key(middle, |item| item.0).1.1 as usize];
+    let (left, right) = order.split_at_mut(middle);
+    let descend = |order: &mut [(i64, u32)], cell: &mut [[f64; 2]], bounds| {
+        cell[axis] = bounds;
+        split(cloud, order, cell, leaves / 2);
+    };
+    if middle < PARALLEL_POINTS {
+        descend(left, cell, [filled[0], median]);
+        descend(right, cell, [median, filled[1]]);
+    } else {
+        let mut copy = cell.to_vec();
+        rayon::join(
+            || descend(left, &mut copy, [filled[0], median]),
+            || descend(right, cell, [median, filled[1]]),
+        );
+    }
+    cell[axis] = whole;
+}

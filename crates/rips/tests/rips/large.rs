@@ -1,0 +1,109 @@
+//! Inputs too large for the oracle, against holos-tda and each other.
+
+use holos_tda::{DistanceMatrix, RipsParams, rips_persistence};
+use ndarray::Array2;
+use persist_topo_core::stream;
+use persist_topo_rips::{Algorithm, Rips, Space};
+use rand::RngExt;
+
+use crate::shapes::{SHAPES, Shape, curve, distances, non_metric};
+use crate::{assert_close, triples};
+
+fn holos(matrix: &Array2<f64>, max_dim: usize, cap: f64) -> Vec<(usize, f64, f64)> {
+    let lower = matrix.indexed_iter().filter(|((a, b), _)| b < a).map(|(_, &length)| length);
+    let matrix = DistanceMatrix::from_condensed(lower.collect()).unwrap();
+    let mut parameters = RipsParams::new(max_dim);
+    parameters.threshold = cap.is_finite().then_some(cap);
+    let diagram = rips_persistence(&matrix, &parameters).unwrap();
+    diagram.bars.iter().map(|bar| (bar.dim, bar.birth, bar.death)).collect()
+}
+
+#[test]
+fn clouds_match_holos() {
+    let none = f64::INFINITY;
+    let cases = [
+        (300, 2, 1, none),
+        (280, 3, 1, none),
+        (90, 3, 2, none),
+        (70, 6, 2, none),
+        (600, 3, 2, 0.4),
+    ];
+    for (shape, (size, dims, max_dim, cap)) in
+        SHAPES.iter().flat_map(|s| cases.map(|case| (s, case)))
+    {
+        // holos is slow where there are many duplicates.
+        let points = shape.draw(if *shape == Shape::Cocircular { 40 } else { size }, dims, 1);
+        let expected = holos(&distances(&points), max_dim, cap);
+        for algorithm in [Algorithm::Auto, Algorithm::DenseLink, Algorithm::SparseLink] {
+            let rips = Rips::new(max_dim).max_scale(cap).algorithm(algorithm);
+            assert_close(&rips.compute(&points).unwrap(), &expected, 0.0);
+        }
+    }
+}
+
+#[test]
+fn random_matrices_match_holos() {
+    for (size, levels) in [(50, 5), (70, 100_000)] {
+        let matrix = non_metric(size, levels, &mut stream(2, 0));
+        for algorithm in [Algorithm::DenseLink, Algorithm::SparseLink] {
+            let barcode = Rips::new(2).algorithm(algorithm).compute(Space::matrix(matrix.view()));
+            assert_close(&barcode.unwrap(), &holos(&matrix, 2, 1e9), 0.0);
+        }
+    }
+}
+
+#[test]
+fn the_widest_sets_and_the_tree_match_holos() {
+    let points = Shape::Uniform.draw(2200, 3, 3);
+    let expected = holos(&distances(&points), 2, 0.3);
+    for algorithm in [Algorithm::DenseLink, Algorithm::SparseLink] {
+        let barcode = Rips::new(2).max_scale(0.3).algorithm(algorithm).compute(&points).unwrap();
+        assert_close(&barcode, &expected, 0.0);
+    }
+}
+
+#[test]
+fn large_faces_match_the_link_algorithm() {
+    for seed in 0..96 {
+        let mut points = curve(100 + 3 * seed as usize, seed);
+        if seed % 5 == 0 {
+            points.mapv_inplace(|value| (value * 30.0).round());
+        }
+        let [planar, link] = [Algorithm::Planar, Algorithm::DenseLink]
+            .map(|algorithm| Rips::new(1).algorithm(algorithm).compute(&points).unwrap());
+        assert_close(&planar, &triples(&link), 1e-14);
+    }
+}
+
+#[test]
+fn a_hub_does_not_hide_its_links() {
+    // Every spoke of a wheel arrives after its rim, whose hole the last but one fills.
+    let rim = 3000;
+    let spokes = (0..rim).map(|point| (point, rim, 2.0 + point as f64));
+    let edges: Vec<_> =
+        (0..rim).map(|point| (point, (point + 1) % rim, 1.0)).chain(spokes).collect();
+    let barcode = Rips::new(2).compute(Space::sparse(rim + 1, &edges)).unwrap();
+    assert_eq!(triples(&barcode)[rim + 1..], [(1, 1.0, 1.0 + rim as f64)]);
+}
+
+#[test]
+fn results_do_not_depend_on_the_number_of_threads() {
+    let plane = Shape::Grid.draw(70_000, 2, 4);
+    let (sparse, dense) = (Shape::Grid.draw(4000, 3, 5), Shape::Shell.draw(1100, 3, 6));
+    let rng = &mut stream(7, 0);
+    let masks: Vec<Vec<bool>> =
+        (0..6).map(|_| (0..1100).map(|_| rng.random_bool(0.6)).collect()).collect();
+    let run = || {
+        let pairs = [
+            Rips::new(1).pairs(&plane).unwrap(),
+            Rips::new(2).max_scale(2.0).cycles(true).pairs(&sparse).unwrap(),
+            Rips::new(2).cycles(true).pairs(&dense).unwrap(),
+        ];
+        let mut subsets = Rips::new(2).max_scale(0.8).subsets(dense.view()).unwrap();
+        (pairs, subsets.count_above(&masks, 0.05).unwrap())
+    };
+    let [one, three] = [1, 3].map(|threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(run)
+    });
+    assert!(one == three);
+}
