@@ -60,6 +60,9 @@ pub enum Error {
         /// What it should hold.
         kind: &'static str,
     },
+    /// Two barcodes that are compared run in opposite directions.
+    #[error("a sublevel barcode cannot be compared with a superlevel one")]
+    Directions,
     /// The progress callback asked to stop.
     #[error(transparent)]
     Cancelled(#[from] crate::Cancelled),

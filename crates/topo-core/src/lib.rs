@@ -2,7 +2,8 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | measure a barcode | [`Barcode`], [`Norm`] |
+//! | measure a barcode | [`Barcode`], [`Norm`], [`Barcode::betti_curve`] |
+//! | compare two barcodes | [`Barcode::bottleneck`], [`Barcode::wasserstein`] |
 //! | take H0 of a function on a graph or an image | [`graph_h0`], [`image_h0`] |
 //! | pass a wells × features matrix | [`Features`], [`SparseMatrix`] |
 //! | hold a file's contents | [`SpatialData`], [`Detections`], [`RipsInput`] |
@@ -10,8 +11,11 @@
 //! | follow or cancel a long call | [`Progress`] |
 
 mod barcode;
+mod betti;
 mod detections;
+mod distance;
 mod error;
+mod matching;
 mod matrix;
 mod progress;
 mod random;
@@ -24,6 +28,7 @@ mod table;
 mod union_find;
 
 pub use barcode::{Bar, Barcode, Direction, End, Norm};
+pub use betti::BettiCurve;
 pub use detections::{Categories, Detections, points_to_f64};
 pub use error::Error;
 pub use matrix::{FeatureColumn, Features, SparseMatrix};

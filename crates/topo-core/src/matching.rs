@@ -1,0 +1,230 @@
+//! The best matching of two diagrams, by shortest augmenting paths.
+//!
+//! Every point is first given a partner or the diagonal from one side, and then from the other.
+//! No cost is negative and none is stored, so precision is relative to the answer and memory is
+//! linear. With an infinite order a path costs as much as its worst step, and prices stay 0.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crate::Norm;
+
+type Point = [f64; 2];
+
+/// Points in compact blocks, so that a search can pass over most of them.
+pub(crate) struct Diagram {
+    points: Vec<Point>,
+    block_len: usize,
+    /// Each block's least and greatest corner.
+    bounds: Vec<[Point; 2]>,
+}
+
+impl Diagram {
+    pub(crate) fn new(mut points: Vec<Point>) -> Self {
+        let block_len = (points.len().isqrt() / 2).max(8);
+        let strip = block_len * (points.len() / block_len).isqrt().max(1);
+        let by = |axis: usize| move |a: &Point, b: &Point| a[axis].total_cmp(&b[axis]);
+        points.sort_unstable_by(|a, b| by(0)(a, b).then(by(1)(a, b)));
+        points.chunks_mut(strip).for_each(|strip| strip.sort_by(by(1)));
+        let corner = |block: &[Point], pick: fn(f64, f64) -> f64| {
+            [0, 1].map(|axis| block.iter().map(|point| point[axis]).fold(f64::NAN, pick))
+        };
+        let blocks = points.chunks(block_len);
+        let bounds =
+            blocks.map(|block| [corner(block, f64::min), corner(block, f64::max)]).collect();
+        Self { points, block_len, bounds }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Metric {
+    pub order: f64,
+    pub ground: Norm,
+    /// The distance whose cost is 1.
+    pub unit: f64,
+}
+
+impl Metric {
+    #[inline]
+    fn between(self, a: Point, b: Point) -> f64 {
+        let [x, y] = [(a[0] - b[0]).abs(), (a[1] - b[1]).abs()];
+        if self.ground.p().is_infinite() { x.max(y) } else { self.ground.of([x, y].into_iter()) }
+    }
+
+    fn to_diagonal(self, [birth, death]: Point) -> f64 {
+        self.between([birth / 2.0; 2], [death / 2.0; 2])
+    }
+
+    /// The length of a path after one more step, between points whose prices add up to `prices`.
+    #[inline]
+    fn extend(self, path: f64, distance: f64, prices: f64) -> f64 {
+        let cost = match self.order {
+            f64::INFINITY => return path.max(distance),
+            1.0 => distance / self.unit,
+            2.0 => (distance / self.unit).powi(2),
+            order => (distance / self.unit).powf(order),
+        };
+        path + (cost - prices).max(0.0)
+    }
+}
+
+struct Side<'a> {
+    diagram: &'a Diagram,
+    partner: Vec<Option<usize>>,
+    /// The dual variables. Those of two points add up to at most their cost.
+    price: Vec<f64>,
+    /// Each block's highest price.
+    top_price: Vec<f64>,
+}
+
+impl Side<'_> {
+    fn update_top_price(&mut self, block: usize) {
+        let prices =
+            self.price[block * self.diagram.block_len..].iter().take(self.diagram.block_len);
+        self.top_price[block] = prices.copied().fold(f64::NEG_INFINITY, f64::max);
+    }
+}
+
+/// The distances in a best matching, those to the diagonal among them.
+pub(crate) fn matched_distances(diagrams: [&Diagram; 2], metric: Metric) -> Vec<f64> {
+    let [mut a, mut b] = diagrams.map(|diagram| Side {
+        diagram,
+        partner: vec![None; diagram.points.len()],
+        price: vec![0.0; diagram.points.len()],
+        top_price: vec![0.0; diagram.bounds.len()],
+    });
+    let worst = place_all(&mut a, &mut b, metric, 0.0);
+    (0..a.top_price.len()).for_each(|block| a.update_top_price(block));
+    place_all(&mut b, &mut a, metric, worst);
+
+    let from_a = a.diagram.points.iter().zip(&a.partner).map(|(&point, partner)| match partner {
+        Some(partner) => metric.between(point, b.diagram.points[*partner]),
+        None => metric.to_diagonal(point),
+    });
+    let alone = b.diagram.points.iter().zip(&b.partner).filter(|(_, partner)| partner.is_none());
+    from_a.chain(alone.map(|(&point, _)| metric.to_diagonal(point))).collect()
+}
+
+/// Finds the best place for each row without a partner. With an infinite order, steps up to
+/// `worst` are free, and the new worst is returned.
+fn place_all(rows: &mut Side, columns: &mut Side, metric: Metric, mut worst: f64) -> f64 {
+    let mut waiting: Vec<usize> =
+        (0..rows.partner.len()).filter(|&row| rows.partner[row].is_none()).collect();
+    // Long bars have the fewest choices, and settle a bottleneck soonest.
+    waiting
+        .sort_by_cached_key(|&row| Reverse(metric.to_diagonal(rows.diagram.points[row]).to_bits()));
+    let reached = vec![(f64::INFINITY, 0); columns.partner.len()];
+    let mut search = Search { metric, reached, touched: Vec::new(), queue: BinaryHeap::new() };
+    for row in waiting {
+        let (length, end) = search.shortest_path(row, worst, rows, columns);
+        if metric.order.is_finite() {
+            search.update_prices(row, length, rows, columns);
+        } else {
+            worst = length;
+        }
+        search.flip_path(end, rows, columns);
+    }
+    worst
+}
+
+/// Where an augmenting path stops.
+#[derive(Clone, Copy)]
+enum PathEnd {
+    FreeColumn(usize),
+    RowToDiagonal(usize),
+}
+
+struct Search {
+    metric: Metric,
+    /// For each column, the shortest path so far and the row that it comes from.
+    reached: Vec<(f64, usize)>,
+    touched: Vec<usize>,
+    /// Lengths are not negative, so their bits order as they do.
+    queue: BinaryHeap<Reverse<(u64, usize)>>,
+}
+
+impl Search {
+    /// Dijkstra's algorithm, which never follows a path as long as the best that has an end.
+    fn shortest_path(
+        &mut self,
+        source: usize,
+        start: f64,
+        rows: &Side,
+        columns: &Side,
+    ) -> (f64, PathEnd) {
+        self.queue.clear();
+        self.touched.drain(..).for_each(|column| self.reached[column].0 = f64::INFINITY);
+        let (metric, diagram) = (self.metric, columns.diagram);
+        let (mut best, mut end) = (f64::INFINITY, PathEnd::RowToDiagonal(source));
+        let mut next = Some((start, source));
+        while let Some((path, row)) = next {
+            let (point, price) = (rows.diagram.points[row], rows.price[row]);
+            let dropped = metric.extend(path, metric.to_diagonal(point), price);
+            if dropped < best {
+                (best, end) = (dropped, PathEnd::RowToDiagonal(row));
+            }
+            for (block, [least, greatest]) in diagram.bounds.iter().enumerate() {
+                if best <= path {
+                    return (best, end);
+                }
+                let nearest = [0, 1].map(|axis| point[axis].max(least[axis]).min(greatest[axis]));
+                let prices = price + columns.top_price[block];
+                if metric.extend(path, metric.between(point, nearest), prices) >= best {
+                    continue;
+                }
+                for column in
+                    (block * diagram.block_len..diagram.points.len()).take(diagram.block_len)
+                {
+                    let distance = metric.between(point, diagram.points[column]);
+                    let length = metric.extend(path, distance, price + columns.price[column]);
+                    if length < best && length < self.reached[column].0 {
+                        self.touched.extend(self.reached[column].0.is_infinite().then_some(column));
+                        self.reached[column] = (length, row);
+                        match columns.partner[column] {
+                            Some(_) => self.queue.push(Reverse((length.to_bits(), column))),
+                            None => (best, end) = (length, PathEnd::FreeColumn(column)),
+                        }
+                    }
+                }
+            }
+            let nearest = self.pop().filter(|&(length, _)| length < best);
+            next = nearest.and_then(|(length, column)| Some((length, columns.partner[column]?)));
+        }
+        (best, end)
+    }
+
+    fn pop(&mut self) -> Option<(f64, usize)> {
+        std::iter::from_fn(|| self.queue.pop())
+            .map(|Reverse((bits, column))| (f64::from_bits(bits), column))
+            .find(|&(length, column)| length == self.reached[column].0)
+    }
+
+    /// Makes every step of the shortest path cost exactly its two prices.
+    fn update_prices(&self, source: usize, length: f64, rows: &mut Side, columns: &mut Side) {
+        rows.price[source] += length;
+        let mut blocks = Vec::new();
+        for &column in &self.touched {
+            let slack = length - self.reached[column].0;
+            if let Some(row) = columns.partner[column].filter(|_| slack > 0.0) {
+                rows.price[row] += slack;
+                columns.price[column] -= slack;
+                blocks.push(column / columns.diagram.block_len);
+            }
+        }
+        blocks.sort_unstable();
+        blocks.dedup();
+        blocks.into_iter().for_each(|block| columns.update_top_price(block));
+    }
+
+    fn flip_path(&self, end: PathEnd, rows: &mut Side, columns: &mut Side) {
+        let mut freed = match end {
+            PathEnd::FreeColumn(column) => Some(column),
+            PathEnd::RowToDiagonal(row) => rows.partner[row].take(),
+        };
+        while let Some(column) = freed {
+            let row = self.reached[column].1;
+            columns.partner[column] = Some(row);
+            freed = rows.partner[row].replace(column);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Diagram distances and Betti curves against brute force and GUDHI.
+
+use approx::assert_relative_eq;
+use persist_topo_core::{Bar, Barcode, Direction, End, Error, Norm, stream};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use rand::RngExt;
+
+const INFINITY: f64 = f64::INFINITY;
+
+fn barcode(points: &[[f64; 2]]) -> Barcode {
+    let bars = points.iter().map(|&[birth, death]| Bar::finite(1, birth, death));
+    Barcode::new(Direction::Sublevel, bars.collect())
+}
+
+fn distance(a: &Barcode, b: &Barcode, order: f64, ground: f64) -> f64 {
+    a.wasserstein(b, 1, Norm::new(order).unwrap(), Norm::new(ground).unwrap()).unwrap()
+}
+
+/// The best of all matchings, by recursion on the set of points of `b` that are taken.
+fn brute_force(a: &[[f64; 2]], b: &[[f64; 2]], order: f64, ground: f64) -> f64 {
+    let norm = |p: f64, x: f64, y: f64| Norm::new(p).unwrap().of([x.abs(), y.abs()].into_iter());
+    let alone = |p: &[f64; 2]| norm(ground, (p[1] - p[0]) / 2.0, (p[1] - p[0]) / 2.0);
+    let free = |taken: usize| (0..b.len()).filter(move |j| taken >> j & 1 == 0);
+    let rest = |taken| free(taken).fold(0.0, |sum, j| norm(order, sum, alone(&b[j])));
+    let mut best: Vec<f64> = (0..1 << b.len()).map(rest).collect();
+    for p in a {
+        let place = |taken: usize| {
+            let pair = |j: usize| norm(ground, p[0] - b[j][0], p[1] - b[j][1]);
+            let paired = free(taken).map(|j| norm(order, pair(j), best[taken | 1 << j]));
+            paired.fold(norm(order, alone(p), best[taken]), f64::min)
+        };
+        best = (0..best.len()).map(place).collect();
+    }
+    best[0]
+}
+
+fn random_points(count: usize, levels: u32, seed: u64) -> Vec<[f64; 2]> {
+    let mut rng = stream(seed, count as u64);
+    let mut level = || f64::from(rng.random_range(0..levels));
+    (0..count).map(|_| [level(), level()]).map(|[birth, length]| [birth, birth + length]).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn distances_match_brute_force(
+        sizes in (0..30usize, 0..8usize), levels in select(&[4, 20, 10_000]), seed: u64,
+        order in select(&[1.0, 2.0, 3.5, 400.0, INFINITY]), ground in select(&[1.0, 2.0, INFINITY]),
+    ) {
+        let (a, b) = (random_points(sizes.0, levels, seed), random_points(sizes.1, levels, !seed));
+        let expected = brute_force(&a, &b, order, ground);
+        let (a, b) = (barcode(&a), barcode(&b));
+        assert_relative_eq!(distance(&a, &b, order, ground), expected, max_relative = 1e-12);
+        assert_relative_eq!(distance(&b, &a, order, ground), expected, max_relative = 1e-12);
+    }
+
+    #[test]
+    fn betti_curves_count_the_live_bars(size in 0..20usize, seed: u64) {
+        let points = random_points(size, 5, seed);
+        let mirrored = points.iter().map(|&[birth, death]| Bar::finite(1, -birth, -death));
+        let falling = Barcode::new(Direction::Superlevel, mirrored.collect()).betti_curve(1);
+        let rising = barcode(&points).betti_curve(1);
+        for scale in (-1..20).map(|half| f64::from(half) / 2.0) {
+            let live = points.iter().filter(|p| p[0] <= scale && scale < p[1]).count();
+            prop_assert_eq!([rising.at(scale), falling.at(-scale)], [live; 2]);
+        }
+    }
+}
+
+/// The values are from GUDHI 3.13: `bottleneck_distance` with `e=0`, and `hera` with `delta=1e-11`.
+#[test]
+fn distances_match_gudhi_at_any_scale() {
+    let expected = [
+        (INFINITY, INFINITY, 2.0625),
+        (1.0, INFINITY, 155.03125),
+        (2.0, INFINITY, 14.73814406989564),
+        (2.0, 2.0, 18.398263335162913),
+        (3.0, 1.0, 11.267678609038695),
+    ];
+    for scale in [1.0, 1e300, 1e-300] {
+        let [a, b] = [(150, 37), (120, 59)].map(|(count, step)| {
+            let point = |i: u32| {
+                let birth = f64::from(i * step % 101) / 8.0;
+                [birth * scale, (birth + f64::from(i * i * step % 211 + 1) / 16.0) * scale]
+            };
+            barcode(&(0..count).map(point).collect::<Vec<_>>())
+        });
+        for (order, ground, value) in expected {
+            assert_relative_eq!(
+                distance(&a, &b, order, ground) / scale,
+                value,
+                max_relative = 1e-10
+            );
+        }
+    }
+}
+
+#[test]
+fn a_long_shared_bar_does_not_swamp_short_ones() {
+    let (a, b) = (barcode(&[[0.0, 1e30], [0.0, 3.0]]), barcode(&[[0.0, 1e30], [0.0, 4.0]]));
+    assert_eq!(distance(&a, &b, 20.0, 2.0), 1.0);
+    assert_eq!(distance(&a, &a, 2.0, 2.0), 0.0);
+}
+
+#[test]
+fn open_bars_have_their_own_rules() {
+    let of = |bars: &[(f64, End)]| {
+        let bars = bars.iter().map(|&(birth, end)| Bar { dim: 1, birth, end });
+        Barcode::new(Direction::Sublevel, bars.collect())
+    };
+    let a = of(&[(9.0, End::Essential), (0.0, End::Essential), (0.0, End::Censored(8.0))]);
+    let b = of(&[(1.0, End::Essential), (7.0, End::Essential), (0.0, End::Finite(7.5))]);
+    assert_eq!(distance(&a, &b, 1.0, INFINITY), 1.0 + 2.0 + 0.5);
+    assert_eq!(a.bottleneck(&of(&[]), 1), Ok(INFINITY));
+    assert_eq!(a.bottleneck(&of(&[]), 0), Ok(0.0));
+    assert_eq!(a.betti_curve(1).steps(), [(0.0, 2), (9.0, 3)]);
+}
+
+#[test]
+fn bad_barcodes_are_refused() {
+    let (good, bad) = (barcode(&[[0.0, 1.0]]), barcode(&[[0.0, 1.0], [f64::NAN, 1.0]]));
+    assert!(matches!(good.bottleneck(&bad, 1), Err(Error::NotFinite { row: 1, .. })));
+    let falling = Barcode::new(Direction::Superlevel, Vec::new());
+    assert_eq!(good.bottleneck(&falling, 1), Err(Error::Directions));
+}
