@@ -1,1 +1,63 @@
-//! SVG figures and HTML reports for persist-topo results.
+//! SVG figures and a self-contained HTML report for persist-topo's results.
+//!
+//! | To draw | Use |
+//! |---|---|
+//! | a scored tissue section, and any features by name | [`coss_figures`] |
+//! | one feature's maps, barcode and level sets | [`feature_figures`] |
+//! | the rank curve, or the modules, alone | [`rank_curve`], [`module_maps`] |
+//! | differences between groups of sections | [`cohort_figures`] |
+//! | a field's clusters and topology, and any clusters by name | [`field_figures`] |
+//! | a parameter sweep | [`sweep_figures`] |
+//! | differences between conditions | [`condition_figures`] |
+//! | what a simulation planted | [`simulated_tissue_figures`], [`simulated_field_figures`] |
+//! | any barcode, or any points' complex | [`persistence_diagram`], [`rips_complex`] |
+//! | a page of findings, figures and tables | [`Report`] |
+//!
+//! ```
+//! use persist_topo_plot::{LengthUnit, Report, field_figures};
+//! use persist_topo_smlm::{Analysis, Clusterer, Pattern, Simulation};
+//!
+//! let clusterer = Clusterer::tomato(40.0, 15.0);
+//! let field = Simulation::grid(Pattern::RING, 4, 2)?.run()?;
+//! let result = Analysis::new(clusterer.clone()).run(field.detections)?;
+//! let figures = field_figures(&result, &clusterer, LengthUnit::Nanometres, &[])?;
+//! let html = Report::new("Rings").finding("4 clusters.").figures(&figures).to_html();
+//! assert!(html.contains("x (nm)") && figures[0].to_svg().starts_with("<svg"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Pictures of tissue and detections have y downwards, as the microscope's image does; charts have
+//! y upwards. Crowded layers are embedded as PNG, so a figure's size is bounded whatever the input's.
+//! Figures are drawn in the caller's rayon pool, and are the same bytes at any thread count.
+
+/// Appends formatted text to a `String`, which cannot fail.
+macro_rules! put {
+    ($text:expr, $($format:tt)*) => {{
+        let _ = std::fmt::Write::write_fmt(&mut $text, format_args!($($format)*));
+    }};
+}
+
+mod diagram;
+mod draw;
+mod error;
+mod figure;
+mod microscopy;
+mod report;
+mod spatial;
+mod text;
+mod unit;
+
+pub use diagram::persistence_diagram;
+pub use error::Error;
+pub use figure::Figure;
+pub use microscopy::{
+    condition_figures, field_figures, rips_complex, simulated_field_figures, sweep_figures,
+};
+pub use report::{Order, Report};
+pub use spatial::{
+    CossRun, cohort_figures, coss_figures, feature_figures, module_maps, rank_curve,
+    simulated_tissue_figures,
+};
+pub use unit::LengthUnit;
+
+use persist_topo_core::Error as Input;

@@ -1,0 +1,43 @@
+//! Keys and colour bars, which a panel grows downwards to hold.
+
+use super::{Axis, Colour, Font, Palette, Panel, Pen, Rect, cells};
+use crate::text::{fit, width};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Mark {
+    Dot(Colour),
+    Block(Colour),
+    Line(Pen),
+}
+
+impl Panel {
+    pub(crate) fn key(&mut self, left: f64, entries: &[(Mark, impl AsRef<str>)]) {
+        let mut x = f64::INFINITY;
+        for (mark, label) in entries {
+            let label = fit(label.as_ref(), Font::LEFT.0, self.width - left - 22.0);
+            let length = 22.0 + width(&label, Font::LEFT.0);
+            if x + length > self.width {
+                (x, self.height) = (left, self.height + 16.0);
+            }
+            let y = self.height - 11.0;
+            match *mark {
+                Mark::Dot(colour) => self.dot([x + 9.0, y], 7.0, colour),
+                Mark::Block(colour) => self.block(Rect::new(x + 4.0, y - 5.0, 10.0, 10.0), colour),
+                Mark::Line(pen) => self.line([[x, y], [x + 14.0, y]], pen),
+            }
+            self.text([x + 19.0, y + 4.0], &label, Font::LEFT);
+            x += length + 6.0;
+        }
+    }
+
+    /// A colour scale as wide as `under`.
+    pub(crate) fn colour_bar(&mut self, under: Rect, palette: &Palette, axis: &Axis) {
+        let bar = Rect::new(under.left, self.height + 2.0, under.width, 8.0);
+        let step = bar.width / f64::from(Palette::STEPS);
+        let cell =
+            |at: u8| (Rect { left: bar.left + f64::from(at) * step, width: step, ..bar }, at + 1);
+        cells(self, bar, palette, &(0..Palette::STEPS).map(cell).collect::<Vec<_>>());
+        axis.draw_below(self, bar);
+        self.height = bar.bottom() + 38.0;
+    }
+}

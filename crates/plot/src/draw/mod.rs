@@ -1,0 +1,21 @@
+//! The drawing kit. Lengths are CSS pixels from a panel's top left corner.
+
+mod axes;
+mod colour;
+mod layer;
+mod legend;
+mod panel;
+mod raster;
+mod scale;
+mod strips;
+mod view;
+
+pub(crate) use axes::{Axes, Axis};
+pub(crate) use colour::{BLUE, CATEGORIES, Colour, GREY, INK, ORANGE, PALE, Palette, RED};
+pub(crate) use layer::{cells, dots};
+pub(crate) use legend::Mark;
+pub(crate) use panel::{Font, Panel, Path, Pen, Point, Px, Rect, SVG_STYLE};
+pub(crate) use raster::Raster;
+pub(crate) use scale::{Scale, Span, quantile};
+pub(crate) use strips::{MOST_STRIPS, strips};
+pub(crate) use view::View;

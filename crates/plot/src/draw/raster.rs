@@ -1,0 +1,142 @@
+//! Dense layers, as an embedded PNG with a palette.
+
+use std::ops::Range;
+
+use base64::Engine;
+
+use super::{Palette, Panel, Point, Px, Rect};
+
+/// Pixels to a CSS pixel: 288 to the inch at a figure's natural size.
+const FINENESS: f64 = 3.0;
+/// The longest side, which bounds a layer's size even if it is pure noise.
+const MOST_PIXELS: f64 = 1100.0;
+
+/// A grid of values over part of a panel.
+pub(crate) struct Raster<T> {
+    area: Rect,
+    size: [usize; 2],
+    /// Pixels to a CSS pixel along each axis.
+    fineness: [f64; 2],
+    pub pixels: Vec<T>,
+}
+
+impl<T: Copy + Default> Raster<T> {
+    pub(crate) fn new(area: Rect) -> Self {
+        Self::with_grain(area, 0.0)
+    }
+
+    /// Pixels of at least this side, in CSS pixels.
+    pub(crate) fn with_grain(area: Rect, grain: f64) -> Self {
+        let fineness = FINENESS.min(MOST_PIXELS / area.width.max(area.height)).min(grain.recip());
+        let size =
+            [area.width, area.height].map(|side| ((side * fineness).round() as usize).max(1));
+        let fineness = [size[0] as f64 / area.width, size[1] as f64 / area.height];
+        Self { area, size, fineness, pixels: vec![T::default(); size[0] * size[1]] }
+    }
+
+    /// The same grid with other values.
+    pub(crate) fn with<U>(&self, pixels: Vec<U>) -> Raster<U> {
+        Raster { area: self.area, size: self.size, fineness: self.fineness, pixels }
+    }
+
+    /// A pixel's side, in CSS pixels.
+    pub(crate) fn grain(&self) -> f64 {
+        self.fineness[0].recip()
+    }
+
+    #[inline]
+    fn locate(&self, [x, y]: Point) -> Point {
+        [(x - self.area.left) * self.fineness[0], (y - self.area.top) * self.fineness[1]]
+    }
+
+    /// The index of the nearest pixel.
+    #[inline]
+    pub(crate) fn index(&self, at: Point) -> usize {
+        let ([x, y], [columns, rows]) = (self.locate(at), self.size);
+        (y as usize).min(rows - 1) * columns + (x as usize).min(columns - 1)
+    }
+
+    /// The pixels along an axis whose centres lie between two positions.
+    #[inline]
+    fn between(&self, axis: usize, from: f64, to: f64) -> Range<usize> {
+        let end = ((to + 0.5) as usize).min(self.size[axis]);
+        ((from + 0.5) as usize).min(end)..end
+    }
+
+    /// Sets the pixels whose centres are in a convex polygon of at most six corners.
+    pub(crate) fn fill(&mut self, polygon: impl IntoIterator<Item = Point>, value: T) {
+        let (mut corners, mut count) = ([[0.0; 2]; 6], 0);
+        let (mut top, mut bottom) = (f64::INFINITY, f64::NEG_INFINITY);
+        for corner in polygon {
+            corners[count] = self.locate(corner);
+            (top, bottom) = (top.min(corners[count][1]), bottom.max(corners[count][1]));
+            count += 1;
+        }
+        for row in self.between(1, top, bottom) {
+            let (y, mut a) = (row as f64 + 0.5, corners[count - 1]);
+            let (mut left, mut right) = (f64::INFINITY, f64::NEG_INFINITY);
+            for &b in &corners[..count] {
+                if (a[1] < y) != (b[1] < y) {
+                    let x = a[0] + (y - a[1]) * (b[0] - a[0]) / (b[1] - a[1]);
+                    (left, right) = (left.min(x), right.max(x));
+                }
+                a = b;
+            }
+            // The overlap keeps rounding from leaving a gap between two tiles.
+            let columns = self.between(0, left - 1e-6, right + 1e-6);
+            self.pixels[row * self.size[0]..][columns].fill(value);
+        }
+    }
+
+    /// Visits the pixels of a disc, or the nearest one if the disc is smaller than that.
+    #[inline]
+    pub(crate) fn disc(&mut self, centre: Point, diameter: f64, mut visit: impl FnMut(&mut T)) {
+        let ([x, y], radius) = (self.locate(centre), diameter / 2.0 * self.fineness[0]);
+        if radius < 0.75 {
+            let nearest = self.index(centre);
+            return visit(&mut self.pixels[nearest]);
+        }
+        for row in self.between(1, y - radius, y + radius) {
+            let reach = (radius * radius - (row as f64 + 0.5 - y).powi(2)).sqrt();
+            let columns = self.between(0, x - reach, x + reach);
+            self.pixels[row * self.size[0]..][columns].iter_mut().for_each(&mut visit);
+        }
+    }
+
+    pub(crate) fn line(&mut self, a: Point, b: Point, value: T) {
+        let steps =
+            ((b[0] - a[0]).abs().max((b[1] - a[1]).abs()) * self.fineness[0]).min(MOST_PIXELS);
+        let stride = [0, 1].map(|i| (b[i] - a[i]) / steps.max(1.0));
+        for step in 0..=steps as u32 {
+            let at = self.index([0, 1].map(|i| a[i] + stride[i] * f64::from(step)));
+            self.pixels[at] = value;
+        }
+    }
+}
+
+impl Raster<u8> {
+    pub(crate) fn draw(&self, panel: &mut Panel, palette: &Palette) {
+        let png =
+            self.png(palette).expect("the pixels match the header, and memory takes any write");
+        let [x, y, w, h] =
+            [self.area.left, self.area.top, self.area.width, self.area.height].map(Px);
+        put!(panel.body, r#"<image x="{x}" y="{y}" width="{w}" height="{h}" "#);
+        put!(panel.body, r#"preserveAspectRatio="none" xlink:href="data:image/png;base64,"#);
+        base64::engine::general_purpose::STANDARD.encode_string(png, &mut panel.body);
+        put!(panel.body, r#""/>"#);
+    }
+
+    fn png(&self, palette: &Palette) -> Result<Vec<u8>, png::EncodingError> {
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, self.size[0] as u32, self.size[1] as u32);
+        encoder.set_color(png::ColorType::Indexed);
+        encoder.set_palette(palette.colours.iter().flat_map(|colour| colour.0).collect::<Vec<_>>());
+        encoder.set_trns(vec![0]);
+        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+        encoder.set_filter(png::Filter::NoFilter);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&self.pixels)?;
+        writer.finish()?;
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,214 @@
+//! Single clusters: a gallery of typical ones, and a close look at one.
+
+use ndarray::Array2;
+use persist_topo_smlm::{Basis, FieldResult, Shape, Topology};
+use rayon::prelude::*;
+
+use super::complex::Complex;
+use super::describe;
+use super::field::dot_size;
+use super::scene::{PLANES, bounds_of, project};
+use super::shapes::{by_frequency, dimensions};
+use crate::diagram::rips_panel;
+use crate::draw::{
+    Axes, BLUE, CATEGORIES, Colour, PALE, Palette, Panel, Pen, Rect, Span, View, dots,
+};
+use crate::text::{count, counted, name};
+use crate::{Error, Figure, LengthUnit};
+
+const COLUMNS: usize = 6;
+const MOST_ROWS: usize = 4;
+
+fn points_of(result: &FieldResult, index: usize) -> Array2<f64> {
+    let (members, all) =
+        (result.clustering.clusters.members(index), &result.detections.coordinates);
+    Array2::from_shape_fn((members.len(), all.ncols()), |(at, axis)| {
+        all[[members[at] as usize, axis]]
+    })
+}
+
+fn scatter(
+    panel: &mut Panel,
+    view: &View,
+    points: &Array2<f64>,
+    plane: [usize; 2],
+    colour: Colour,
+) {
+    let placed =
+        points.outer_iter().map(|p| (view.axes.place(plane.map(|axis| p[axis])), Palette::REST));
+    let size = (points.nrows(), dot_size(2 * points.nrows(), view.axes.area));
+    dots(panel, view.axes.area, &Palette::categories(colour, &[]), size, placed);
+}
+
+fn shape_of(result: &FieldResult, index: usize) -> Option<&Shape> {
+    result.topology.as_ref()?.shapes[index].as_ref().ok()
+}
+
+/// The clusters to show, row by row.
+pub(super) struct Gallery {
+    rows: Vec<Vec<usize>>,
+    /// What sorts the clusters into rows, if it is not their size alone.
+    basis: Option<Basis>,
+    typical: Option<usize>,
+}
+
+impl Gallery {
+    pub(super) fn choose(result: &FieldResult) -> Self {
+        let mut by_size: Vec<usize> = (0..result.stats.len()).collect();
+        by_size.sort_by_key(|&index| result.stats[index].detections);
+        let Some(topology) =
+            result.topology.as_ref().filter(|t| t.shapes.iter().any(Result::is_ok))
+        else {
+            let rows = spread(&by_size, 2 * COLUMNS).chunks(COLUMNS).map(Vec::from).collect();
+            return Self { rows, basis: None, typical: None };
+        };
+        let basis = if topology.replicates > 0 { Basis::Consensus } else { Basis::Full };
+        let configurations: Vec<_> = topology.configurations(basis).collect();
+        let having =
+            |c| by_size.iter().copied().filter(|&i| configurations[i] == Some(c)).collect();
+        let common = by_frequency(&topology.shares()).into_iter().take(MOST_ROWS);
+        let groups: Vec<Vec<usize>> =
+            common.map(having).filter(|g: &Vec<_>| !g.is_empty()).collect();
+        let holed =
+            groups.iter().find(|group| configurations[group[0]].is_some_and(|c| c.holes > 0));
+        let typical = holed.or(groups.first()).map(|group| surest(topology, &spread(group, 15)));
+        Self {
+            rows: groups.iter().map(|group| spread(group, COLUMNS)).collect(),
+            basis: Some(basis),
+            typical,
+        }
+    }
+
+    /// A cluster with the commonest configuration that has a hole, or failing that the commonest.
+    pub(super) fn typical(&self) -> Option<usize> {
+        self.typical
+    }
+
+    pub(super) fn draw(&self, result: &FieldResult, unit: LengthUnit) -> Figure {
+        let mut figure = match self.basis {
+            None => Figure::new(
+                "cluster-gallery",
+                "Clusters from small to large",
+                "Clusters at even steps of size, in xy. A row has one scale.",
+            ),
+            Some(basis) => {
+                let caption = format!(
+                    "A row for each of the commonest configurations ({}), with clusters at even steps of size, \
+                    in xy. A row has one scale. Percentages are the resamples' agreement.",
+                    basis.name()
+                );
+                Figure::new("cluster-gallery", "Clusters by configuration", caption)
+            }
+        };
+        for (at, row) in self.rows.iter().enumerate() {
+            let clusters: Vec<_> = row.iter().map(|&index| points_of(result, index)).collect();
+            let bounds: Vec<_> = clusters.iter().map(|points| bounds_of(points.view())).collect();
+            let half =
+                bounds.iter().flat_map(|b| &b[..2]).map(|span| span.half()).fold(0.0, f64::max);
+            let tile = |nth: usize| {
+                let spans = [0, 1].map(|axis| Span::around(bounds[nth][axis].middle(), half));
+                let view = View::new(
+                    spans,
+                    Rect::new(12.0, Panel::HEAD, 156.0, 156.0),
+                    Default::default(),
+                );
+                let area = view.axes.area;
+                let mut panel = Panel::new(Panel::NARROW, area.bottom() + 22.0);
+                let [heading, note] = self.head(result, row[nth]);
+                panel.heading(area.left, &heading, &note);
+                panel.frame(area, Pen::new(PALE, 1.0));
+                scatter(
+                    &mut panel,
+                    &view,
+                    &clusters[nth],
+                    PLANES[0],
+                    self.basis.map_or(BLUE, |_| CATEGORIES[at]),
+                );
+                view.scale_bar(&mut panel, [area.right(), area.bottom() + 14.0], 1.0, |length| {
+                    unit.length(length)
+                });
+                panel
+            };
+            figure = figure.row((0..row.len()).into_par_iter().map(tile).collect::<Vec<_>>());
+        }
+        figure.or_say("No clusters")
+    }
+
+    fn head(&self, result: &FieldResult, index: usize) -> [String; 2] {
+        let (name, size) = (result.clustering.clusters.name(index), result.stats[index].detections);
+        let Some(shape) = shape_of(result, index) else {
+            return [format!("Cluster {name}"), counted(size, "detection")];
+        };
+        let heading = match shape.consensus {
+            Some(vote) => {
+                format!("{} ({:.0}%)", describe(vote.configuration), 100.0 * vote.agreement)
+            }
+            None => describe(shape.full),
+        };
+        [heading, format!("cluster {}, n = {}", crate::text::shorten(&name, 10), count(size))]
+    }
+}
+
+/// At most `count` of the items, at even steps that leave out both extremes.
+fn spread(items: &[usize], count: usize) -> Vec<usize> {
+    let count = count.min(items.len());
+    (0..count).map(|step| items[(2 * step + 1) * items.len() / (2 * count)]).collect()
+}
+
+/// Of clusters in order of size, the one whose resamples agree best; of equals, the most middling.
+fn surest(topology: &Topology, clusters: &[usize]) -> usize {
+    let merit = |at: usize| {
+        let shape = topology.shapes[clusters[at]].as_ref().ok();
+        let vote =
+            shape.and_then(|shape| shape.consensus.filter(|vote| vote.configuration == shape.full));
+        (
+            vote.map_or(0, |vote| (20.0 * vote.agreement) as usize),
+            std::cmp::Reverse(at.abs_diff(clusters.len() / 2)),
+        )
+    };
+    clusters[(0..clusters.len()).max_by_key(|&at| merit(at)).unwrap_or(0)]
+}
+
+/// A cluster's projections and, if it has a topology, its complex and diagrams.
+pub(super) fn close_up(
+    result: &FieldResult,
+    index: usize,
+    unit: LengthUnit,
+) -> Result<Figure, Error> {
+    let points = points_of(result, index);
+    let (bounds, size) = (bounds_of(points.view()), counted(points.nrows(), "detection"));
+    let projection = |(plane, heading)| {
+        let (view, mut panel) = project(&bounds, plane, Axes::WIDTH, unit, [heading, &size]);
+        scatter(&mut panel, &view, &points, plane, BLUE);
+        panel
+    };
+    let planes = PLANES.into_iter().zip(["In xy", "In xz", "In yz"]);
+    let mut panels: Vec<Panel> =
+        planes.take(if points.ncols() == 3 { 3 } else { 1 }).map(projection).collect();
+    let mut caption = format!("{size}.");
+    match result.topology.as_ref().map(|topology| (topology, &topology.shapes[index])) {
+        Some((topology, Ok(shape))) => {
+            put!(caption, " All of them give {}", describe(shape.full));
+            if let Some(vote) = shape.consensus {
+                put!(
+                    caption,
+                    "; {:.0}% of resamples give {}",
+                    100.0 * vote.agreement,
+                    describe(vote.configuration)
+                );
+            }
+            let complex = Complex::new(points.view(), None)?;
+            put!(caption, ". {}", complex.caption(unit));
+            panels.push(complex.panel(unit));
+            let bars = shape.barcode.bars().iter();
+            panels.extend(
+                dimensions(topology)
+                    .map(|dim| rips_panel(bars.clone(), dim, Some(topology.persistence), unit)),
+            );
+        }
+        Some((_, Err(skipped))) => put!(caption, " It has no topology ({skipped})."),
+        None => {}
+    }
+    let title = format!("Cluster {}", name(&result.clustering.clusters.name(index)));
+    Ok(Figure::new(format!("cluster-{}", index + 1), title, caption).grid(3, panels))
+}

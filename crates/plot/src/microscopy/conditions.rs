@@ -1,0 +1,66 @@
+//! Measures across experimental conditions.
+
+use persist_topo_smlm::{Comparison, Measure};
+
+use crate::draw::{MOST_STRIPS, Panel, strips};
+use crate::text::typeset;
+use crate::{Figure, LengthUnit};
+
+/// A panel for each measure, with every condition's replicates, mean and standard deviation.
+///
+/// ```
+/// use persist_topo_core::{Column, Table};
+/// use persist_topo_plot::{LengthUnit, condition_figures};
+/// use persist_topo_smlm::{Comparison, Field};
+///
+/// let field = |(group, size): (&str, usize)| {
+///     let clusters = Table::default().with("detections", Column::counts([size])).unwrap();
+///     Field { group: group.into(), replicate: None, clusters }
+/// };
+/// let fields = [("control", 90), ("control", 92), ("drug", 50), ("drug", 53)].map(field);
+/// let figures = condition_figures(&Comparison::of(&fields)?, LengthUnit::Nanometres);
+/// assert!(figures[0].to_svg().contains("t-test, p = 0.0021"));
+/// # Ok::<(), persist_topo_smlm::Error>(())
+/// ```
+pub fn condition_figures(comparison: &Comparison, unit: LengthUnit) -> Vec<Figure> {
+    let is_solid = comparison.measure("volume").is_some();
+    let mut caption = String::from(
+        "Dots are replicates; bars are their mean and standard deviation. P-values are not adjusted \
+        for the number of measures.",
+    );
+    if comparison.measures.iter().any(|measure| measure.conditions.len() > MOST_STRIPS) {
+        put!(caption, " The first {MOST_STRIPS} conditions are shown.");
+    }
+    let panels = comparison.measures.iter().map(|measure| panel(measure, is_solid, unit));
+    vec![
+        Figure::new("conditions", "Conditions", caption)
+            .grid(3, panels)
+            .or_say("Nothing was measured"),
+    ]
+}
+
+fn panel(measure: &Measure, is_solid: bool, unit: LengthUnit) -> Panel {
+    let (heading, label) = match measure.name.as_str() {
+        "clusters" => ("Number of clusters".into(), "Clusters per field".into()),
+        "detections" => ("Detections".into(), "Mean detections per cluster".into()),
+        "area" if is_solid => ("Surface".into(), unit.label("Mean hull surface", 2)),
+        "area" => ("Area".into(), unit.label("Mean hull area", 2)),
+        "volume" => ("Volume".into(), unit.label("Mean hull volume", 3)),
+        "density" => ("Density".into(), unit.label("Mean density", if is_solid { -3 } else { -2 })),
+        "radius_of_gyration" => ("Radius".into(), unit.label("Mean radius of gyration", 1)),
+        other => match other.strip_prefix("one_hole_") {
+            Some(basis) => (format!("One hole ({basis})"), "Clusters (%)".into()),
+            None => (other.to_owned(), other.to_owned()),
+        },
+    };
+    let pair = measure.pairs.iter().find_map(|pair| pair.test);
+    let note = match (measure.anova, pair) {
+        (Some(test), _) => format!("one-way ANOVA, p = {}", typeset(test.p_value, 2)),
+        (None, Some(test)) if measure.pairs.len() == 1 => {
+            format!("t-test, p = {}", typeset(test.p_value, 2))
+        }
+        _ => "not tested".into(),
+    };
+    let groups: Vec<_> = measure.conditions.iter().map(|c| (&c.group[..], &c.values[..])).collect();
+    strips(&heading, &note, &label, &groups)
+}

@@ -1,0 +1,55 @@
+//! ToMATo's diagram, by which a threshold is chosen.
+
+use persist_topo_core::{Bar, Barcode, Direction};
+
+use crate::Figure;
+use crate::diagram::{Diagram, THRESHOLD};
+use crate::draw::{Axes, Axis, BLUE, Panel, Pen, Scale, Span};
+use crate::text::number;
+
+/// Thresholds at which the clusters are counted: two to a pixel.
+const STEPS: usize = 600;
+
+/// A peak is a cluster only if it stands this far above both its saddle and 0.
+fn prominence(bar: &Bar) -> f64 {
+    bar.birth - bar.death().unwrap_or(0.0).max(0.0)
+}
+
+pub(super) fn figure(diagram: &Barcode, threshold: Option<f64>, density: &str) -> Figure {
+    let unit = density.split_once('(').map_or("", |(_, unit)| unit);
+    let labels = ["Birth", "Death"].map(|end| format!("{end} ({unit}"));
+    let counts = &|bar: &Bar| threshold.is_some_and(|least| prominence(bar) >= least);
+    let modes =
+        Diagram { direction: Direction::Superlevel, labels, threshold, noun: "mode", counts };
+    let caption = "Each peak of density (mode) is born at its height and dies where it meets a higher one. \
+        Modes beyond the dashed line are clusters, before any size filter. A threshold on a flat stretch \
+        of the curve gives a stable result.";
+    let (modes, curve) = rayon::join(
+        || modes.panel("ToMATo diagram", diagram.bars().iter()),
+        || survivors(diagram, threshold, format!("Threshold ({unit}")),
+    );
+    Figure::new("tomato-diagram", "Modes and the threshold", caption).row([modes, curve])
+}
+
+fn survivors(diagram: &Barcode, threshold: Option<f64>, label: String) -> Panel {
+    let prominences = diagram.bars().iter().map(prominence).filter(|&p| p >= 0.0);
+    let span = Span::from_zero(prominences.clone().chain(threshold)).with_headroom();
+    let scale = Scale::linear(span);
+    let mut left = vec![0.0; STEPS + 1];
+    prominences.for_each(|p| left[((scale.fraction(p) * STEPS as f64) as usize).min(STEPS)] += 1.0);
+    (0..STEPS).rev().for_each(|step| left[step] += left[step + 1]);
+    let y = Axis::new(Scale::log(0.8, left[0] * 1.6), "Clusters (log scale)");
+    let axes = Axes::new(Axis::new(scale, label), y, Axes::WIDTH);
+    let mut panel = axes.panel("Clusters at each threshold", "");
+    let counted = left.iter().enumerate().filter(|(_, count)| **count > 0.0);
+    let mut points: Vec<[f64; 2]> = Vec::new();
+    for (step, &count) in counted {
+        points
+            .extend([step, step + 1].map(|step| [span.high * (step as f64 / STEPS as f64), count]));
+    }
+    axes.curve(&mut panel, points.into_iter(), Pen::new(BLUE, 1.8));
+    if let Some(threshold) = threshold.filter(|&threshold| span.holds(threshold)) {
+        axes.rule(&mut panel, threshold, &format!("threshold {}", number(threshold)), THRESHOLD);
+    }
+    panel
+}

@@ -1,0 +1,88 @@
+//! Differences between groups of sections.
+
+use persist_topo_svg::{CohortComparison, FeatureDifference};
+
+use crate::Figure;
+use crate::diagram::THRESHOLD;
+use crate::draw::{
+    Axes, Axis, BLUE, GREY, MOST_STRIPS, Mark, Palette, Panel, Scale, Span, dots, strips,
+};
+use crate::text::{counted, shorten, typeset};
+
+const SHOWN: usize = 9;
+const FDR: f64 = 0.05;
+
+/// Every compared feature's difference against its p-value, and the replicates behind the nine
+/// largest differences.
+///
+/// ```
+/// use persist_topo_core::{Column, Table};
+/// use persist_topo_svg::{Cohort, Sample};
+///
+/// let sample = |group: &str, coss: f64| {
+///     let features = Table::default()
+///         .with("feature", Column::text(["UMOD"]))?
+///         .with("id", Column::text(["UMOD"]))?
+///         .with("coss", Column::floats([coss]))?
+///         .with("svg", Column::flags([true]))?
+///         .with("wells_expressed", Column::counts([400]))?;
+///     Sample::new(group, group, 500, 3000.0, &features)
+/// };
+/// let found = Cohort::new().compare(&[sample("acute", 40.0)?, sample("chronic", 15.0)?])?;
+/// assert!(persist_topo_plot::cohort_figures(&found)[1].to_svg().contains("UMOD"));
+/// # Ok::<(), persist_topo_svg::Error>(())
+/// ```
+pub fn cohort_figures(comparison: &CohortComparison) -> Vec<Figure> {
+    let replicates = |feature: &FeatureDifference| {
+        let groups = comparison.groups.iter().zip(&feature.values);
+        let groups: Vec<_> = groups.map(|(group, values)| (&group.name[..], &values[..])).collect();
+        let note =
+            format!("p = {}, q = {}", typeset(feature.p_value, 2), typeset(feature.q_value, 2));
+        strips(&feature.name, &note, "CoSS per well (spacings²)", &groups)
+    };
+    let mut caption =
+        String::from("Dots are replicates; bars are their mean and standard deviation.");
+    if comparison.groups.len() > MOST_STRIPS {
+        put!(caption, " The first {MOST_STRIPS} groups are shown.");
+    }
+    let overview = "Each dot is a feature. P-values come from exchanging the replicates' groups, so \
+        the group sizes set how small one can be (dashed).";
+    let none = "No feature could be compared";
+    vec![
+        Figure::new("group-differences", "Differences between groups", overview)
+            .row((!comparison.features.is_empty()).then(|| volcano(comparison)))
+            .or_say(none),
+        Figure::new("largest-differences", "The largest differences", caption)
+            .grid(3, comparison.features.iter().take(SHOWN).map(replicates))
+            .or_say(none),
+    ]
+}
+
+fn volcano(comparison: &CohortComparison) -> Panel {
+    let (features, groups) = (&comparison.features, &comparison.groups);
+    let note = match &groups[..] {
+        [first, second] => {
+            format!("{} minus {}", shorten(&second.name, 20), shorten(&first.name, 20))
+        }
+        _ => "highest group's mean minus the lowest's".into(),
+    };
+    let point = |feature: &FeatureDifference| {
+        let sign = if groups.len() == 2 && feature.higher == 0 { -1.0 } else { 1.0 };
+        [sign * feature.difference, -feature.p_value.log10()]
+    };
+    let limit = -comparison.least_p_value.log10();
+    let across = Span::from_zero(features.iter().map(|f| point(f)[0])).padded(0.05);
+    let up = Span::from_zero(features.iter().map(|f| point(f)[1]).chain([limit])).padded(0.05);
+    let x = Axis::new(Scale::linear(across), "Difference in CoSS per well (spacings²)");
+    let axes = Axes::new(x, Axis::new(Scale::linear(up), "−log₁₀ p"), 240.0);
+    let mut panel = axes.panel(&counted(features.len(), "feature"), &note);
+    panel.line([across.low, across.high].map(|x| axes.place([x, limit])), THRESHOLD);
+    let points =
+        features.iter().map(|f| (axes.place(point(f)), Palette::REST + u8::from(f.q_value <= FDR)));
+    dots(&mut panel, axes.area, &Palette::categories(GREY, &[BLUE]), (features.len(), 4.5), points);
+    panel.key(
+        Axes::LEFT,
+        &[(Mark::Dot(BLUE), format!("q ≤ {FDR}")), (Mark::Dot(GREY), format!("q > {FDR}"))],
+    );
+    panel
+}

@@ -1,0 +1,154 @@
+//! One feature in depth.
+
+use std::cmp::Reverse;
+
+use persist_topo_svg::{FeatureCall, FeatureDetail, Tissue};
+use rayon::prelude::*;
+
+use super::map::{CLIPPED, Map, Maps};
+use crate::draw::{
+    Axes, Axis, BLUE, CATEGORIES, Colour, Font, GREY, PALE, Palette, Panel, Rect, Scale, Span,
+    quantile,
+};
+use crate::text::{self, counted, number, typeset};
+use crate::{Error, Figure, Input};
+
+const MOST_BARS: usize = 16;
+/// The hotspots that get a colour and a number.
+const MARKED: usize = 6;
+/// The shares of the tissue at which level sets are drawn.
+const LEVELS: [f64; 6] = [0.02, 0.05, 0.12, 0.25, 0.5, 0.8];
+const SMOOTHED: &str = "Smoothed value (spacings²)";
+
+/// Two figures of one feature: its measured and smoothed maps with its barcode and hotspots, and its
+/// level sets. `detail` must be of this `tissue`.
+///
+/// ```
+/// use ndarray::{Array1, Array2};
+/// use persist_topo_lattice::Lattice;
+/// use persist_topo_svg::{Coss, Method, Section};
+///
+/// let lattice = Lattice::fit(Array2::from_shape_fn((100, 2), |(i, a)| [i % 10, i / 10][a]).view())?;
+/// let gene = Array1::from_shape_fn(100, |well| u8::from(well == 22 || well == 77));
+/// let section = Section::new(lattice, &gene)?;
+/// let detail = Coss::new().inspect(&section, &gene, 0)?;
+/// let figures = persist_topo_plot::feature_figures(section.tissue(Method::default()), &detail, "UMOD")?;
+/// assert!(figures[0].to_svg().contains("2 hotspots"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn feature_figures(
+    tissue: &Tissue,
+    detail: &FeatureDetail,
+    name: &str,
+) -> Result<Vec<Figure>, Error> {
+    draw(&Maps::of(tissue), detail, name, None)
+}
+
+pub(super) fn draw(
+    maps: &Maps,
+    detail: &FeatureDetail,
+    name: &str,
+    call: Option<&FeatureCall>,
+) -> Result<Vec<Figure>, Error> {
+    let (map, name) = (&maps.wide, text::name(name));
+    map.check(&detail.values)?;
+    map.check(&detail.smoothed)?;
+    let stem = call.map_or("feature".into(), |call| format!("feature-rank-{}", call.rank));
+    let mut caption = format!("Score {}", number(detail.scores.score));
+    if let Some(call) = call {
+        put!(caption, ", rank {}", text::count(call.rank));
+        call.q_value.iter().for_each(|&q| put!(caption, ", q = {}", typeset(q, 2)));
+        caption += if call.svg { ": spatially variable" } else { ": not called" };
+    }
+    put!(
+        caption,
+        ". Each hotspot of the smoothed map is a bar, from its peak down to where it joins a "
+    );
+    put!(caption, "higher one; the longest bars' cores are marked on the tissue. {CLIPPED}");
+
+    let expressed = format!("above 0 in {}", counted(detail.scores.wells_expressed, "well"));
+    let measured = || maps.measured(map, ["Measured", &expressed], &detail.values);
+    let smooth = || smoothed(map, ["Smoothed", "by the distance to measure"], detail);
+    let ((measured, smooth), (hotspots, levels)) = rayon::join(
+        || rayon::join(measured, smooth),
+        || rayon::join(|| hotspots(map, detail), || level_sets(&maps.narrow, detail)),
+    );
+    let levels_caption = "The wells (blue) whose smoothed value is at or above a falling level. Each \
+        patch that appears starts a bar, and when two meet, the bar of the lower one ends.";
+    Ok(vec![
+        Figure::new(&stem, format!("Maps and barcode of {name}"), caption)
+            .grid(2, [measured, smooth, hotspots?, barcode(detail, map.area().height)]),
+        Figure::new(format!("{stem}-levels"), format!("Level sets of {name}"), levels_caption)
+            .row(levels),
+    ])
+}
+
+pub(super) fn smoothed(map: &Map, head: [&str; 2], detail: &FeatureDetail) -> Panel {
+    let span = Span::from_zero(detail.smoothed.iter().copied());
+    map.graded(head, &detail.smoothed, &Axis::new(Scale::linear(span), SMOOTHED))
+}
+
+fn hotspots(map: &Map, detail: &FeatureDetail) -> Result<Panel, Input> {
+    let wells = map.centres.len();
+    let mut marked: Vec<_> = (0..).zip(detail.hotspots.iter().take(MARKED)).collect();
+    marked.sort_by_key(|(_, hotspot)| Reverse(hotspot.core.len()));
+    let mut colours = vec![Palette::REST; wells];
+    for (at, hotspot) in &marked {
+        for &well in hotspot.core.iter().chain([&hotspot.peak]) {
+            Input::check_index("well", well, wells)?;
+            colours[well] = at + 2;
+        }
+    }
+    let palette = Palette::categories(PALE, &CATEGORIES);
+    let mut panel = map.paint(["Hotspots", "numbered at their peaks"], &palette, &colours);
+    for (at, hotspot) in detail.hotspots.iter().enumerate().take(MARKED).rev() {
+        let [x, y] = map.centres[hotspot.peak];
+        panel.dot([x, y], 17.0, CATEGORIES[at]);
+        panel.dot([x, y], 13.0, Colour::WHITE);
+        panel.text([x, y + 4.0], &(at + 1).to_string(), Font::CENTRE);
+    }
+    Ok(panel)
+}
+
+fn barcode(detail: &FeatureDetail, height: f64) -> Panel {
+    let all = detail.hotspots.len();
+    let shown = &detail.hotspots[..all.min(MOST_BARS)];
+    let x = Axis::new(
+        Scale::linear(Span::from_zero(shown.iter().map(|h| h.birth)).with_headroom()),
+        SMOOTHED,
+    );
+    let numbers = (1..=shown.len()).map(|number| number.to_string()).collect();
+    let height =
+        (shown.len() as f64 * 24.0).clamp(72.0, (height - 20.0).max(14.0 * MOST_BARS as f64));
+    let axes = Axes { down: true, ..Axes::new(x, Axis::bands(numbers, "Hotspot"), height) };
+    let mut note = counted(all, "hotspot");
+    if all > MOST_BARS {
+        put!(note, ", the longest {MOST_BARS} shown");
+    }
+    let mut panel = axes.panel("Barcode", &note);
+    for (at, hotspot) in shown.iter().enumerate() {
+        let [left, y] = axes.place([hotspot.death, at as f64 + 0.5]);
+        let length = (axes.place([hotspot.birth, 0.0])[0] - left).max(0.5);
+        let colour = if at < MARKED { CATEGORIES[at] } else { GREY };
+        panel.block(Rect::new(left, y - 4.0, length, 8.0), colour);
+    }
+    if shown.is_empty() {
+        axes.say(&mut panel, "The feature does not vary");
+    }
+    panel
+}
+
+fn level_sets(map: &Map, detail: &FeatureDetail) -> Vec<Panel> {
+    let mut values = detail.smoothed.clone();
+    let mut levels = LEVELS.map(|share| quantile(&mut values, 1.0 - share)).to_vec();
+    levels.dedup();
+    let panel = |level: f64| {
+        let colours: Vec<u8> =
+            detail.smoothed.iter().map(|&v| Palette::REST + u8::from(v >= level)).collect();
+        let above = colours.iter().filter(|&&colour| colour > Palette::REST).count();
+        let note = format!("{:.0}% of the wells", 100.0 * above as f64 / colours.len() as f64);
+        let heading = format!("Level {}", typeset(level, 4));
+        map.paint([&heading, &note], &Palette::categories(PALE, &[BLUE]), &colours)
+    };
+    levels.into_par_iter().map(panel).collect()
+}

@@ -1,0 +1,154 @@
+//! Values on a tissue's own hexagons or squares.
+
+use persist_topo_lattice::Lattice;
+use persist_topo_svg::Tissue;
+
+use crate::Input;
+use crate::draw::{Axis, Palette, Panel, Point, Raster, Rect, Scale, Span, View, quantile};
+use crate::text::{counted, number};
+
+const MOST_VECTOR_WELLS: usize = 1000;
+const MARGIN: f64 = 12.0;
+
+/// A tissue laid out at both sizes of panel.
+pub(super) struct Maps {
+    pub wide: Map,
+    pub narrow: Map,
+    normalised: bool,
+}
+
+impl Maps {
+    pub(super) fn of(tissue: &Tissue) -> Self {
+        let at = |width| Map::new(tissue.lattice(), width);
+        let (wide, narrow) = rayon::join(|| at(Panel::WIDE), || at(Panel::NARROW));
+        Self { wide, narrow, normalised: tissue.is_normalised() }
+    }
+
+    /// A feature's measured values on one of the maps.
+    pub(super) fn measured(&self, map: &Map, head: [&str; 2], values: &[f64]) -> Panel {
+        if !self.normalised {
+            return map.amounts(head, values, "Value");
+        }
+        let percent: Vec<f64> = values.iter().map(|share| 100.0 * share).collect();
+        map.amounts(head, &percent, "% of well total")
+    }
+}
+
+/// Where each well goes, worked out once for all the panels of one size.
+pub(super) struct Map {
+    width: f64,
+    view: View,
+    spacing: f64,
+    pub centres: Vec<Point>,
+    cover: Cover,
+}
+
+enum Cover {
+    /// Polygons with these corners around each centre.
+    Vector(Vec<Point>),
+    /// Each pixel's well, counted from 1.
+    Pixels(Raster<u32>),
+    /// Wells are smaller than pixels: the number in each pixel.
+    Pooled(Raster<u32>),
+}
+
+impl Map {
+    pub(super) fn new(lattice: &Lattice, width: f64) -> Self {
+        let (sites, outline) = (lattice.centres(), lattice.outline());
+        let spans = [0, 1].map(|axis| {
+            let centres = Span::of(sites.column(axis).iter().copied());
+            let reach = Span::of(outline.iter().map(|corner| corner[axis])).high;
+            Span::around(centres.middle(), centres.half() + reach)
+        });
+        let side = width - 2.0 * MARGIN;
+        let view = View::new(spans, Rect::new(MARGIN, Panel::HEAD, side, side), Default::default());
+        let place = |site: ndarray::ArrayView1<f64>| view.axes.place([site[0], site[1]]);
+        let centres: Vec<Point> = sites.outer_iter().map(place).collect();
+        let outline: Vec<Point> = outline.iter().map(|c| c.map(|v| view.pixels(v))).collect();
+
+        let (mut raster, pitch) = (Raster::new(view.axes.area), view.pixels(lattice.spacing()));
+        let cover = if centres.len() <= MOST_VECTOR_WELLS && pitch >= 3.0 {
+            Cover::Vector(outline)
+        } else if pitch >= 1.2 * raster.grain() {
+            (1..).zip(&centres).for_each(|(well, &at)| raster.fill(around(at, &outline), well));
+            Cover::Pixels(raster)
+        } else {
+            // Pixels a little larger than wells, so that none inside the tissue is left empty.
+            let mut raster = Raster::with_grain(view.axes.area, 1.5 * pitch);
+            centres.iter().for_each(|&at| raster.disc(at, 0.0, |wells| *wells += 1));
+            Cover::Pooled(raster)
+        };
+        Self { width, view, spacing: lattice.spacing(), centres, cover }
+    }
+
+    pub(super) fn area(&self) -> Rect {
+        self.view.axes.area
+    }
+
+    pub(super) fn check(&self, values: &[f64]) -> Result<(), Input> {
+        Input::check_shape("values, one for each well", self.centres.len(), values.len())
+    }
+
+    /// A panel with each well in its colour of the palette, and a scale bar.
+    pub(super) fn paint(
+        &self,
+        [heading, note]: [&str; 2],
+        palette: &Palette,
+        colours: &[u8],
+    ) -> Panel {
+        let area = self.area();
+        let mut panel = Panel::new(self.width, area.bottom() + 20.0);
+        panel.heading(MARGIN, heading, note);
+        let wells = self.centres.iter().copied().zip(colours.iter().copied());
+        match &self.cover {
+            Cover::Vector(outline) => {
+                panel.tiles(palette, wells.map(|(at, c)| (around(at, outline), c)))
+            }
+            Cover::Pixels(raster) => {
+                let colours = [&[0], colours].concat();
+                let pixels = raster.pixels.iter().map(|&well| colours[well as usize]);
+                raster.with(pixels.collect()).draw(&mut panel, palette);
+            }
+            Cover::Pooled(raster) => {
+                let mut pooled = vec![0u32; raster.pixels.len()];
+                for (at, colour) in wells {
+                    let (pixel, colour) = (&mut pooled[raster.index(at)], u32::from(colour));
+                    *pixel = if palette.ordered { *pixel + colour } else { colour.max(*pixel) };
+                }
+                let mean = |(&sum, &n): (&u32, &u32)| if palette.ordered { (sum + n / 2) / n.max(1) } else { sum } as u8;
+                raster
+                    .with(pooled.iter().zip(&raster.pixels).map(mean).collect())
+                    .draw(&mut panel, palette);
+            }
+        }
+        let label = |n: f64| {
+            if n < 1.0 { format!("{} well", number(n)) } else { counted(n as usize, "well") }
+        };
+        self.view.scale_bar(&mut panel, [area.right(), area.bottom() + 13.0], self.spacing, label);
+        panel
+    }
+
+    /// Values on a colour scale, with its legend.
+    pub(super) fn graded(&self, head: [&str; 2], values: &[f64], axis: &Axis) -> Panel {
+        let palette = Palette::viridis();
+        let colours: Vec<u8> =
+            values.iter().map(|&v| Palette::step(axis.scale.fraction(v))).collect();
+        let mut panel = self.paint(head, &palette, &colours);
+        panel.colour_bar(self.area(), &palette, axis);
+        panel
+    }
+
+    /// Values from 0, on a scale that a few extreme wells cannot flatten.
+    pub(super) fn amounts(&self, head: [&str; 2], values: &[f64], label: &str) -> Panel {
+        let mut positive: Vec<f64> = values.iter().copied().filter(|&value| value > 0.0).collect();
+        let span = Span::from_zero([quantile(&mut positive, 0.99)]);
+        self.graded(head, values, &Axis::new(Scale::linear(span), label))
+    }
+}
+
+/// What a caption must say of [`Map::amounts`].
+pub(super) const CLIPPED: &str = "Colours stop at the 99th percentile of the wells above 0.";
+
+fn around([x, y]: Point, outline: &[Point]) -> impl Iterator<Item = Point> {
+    outline.iter().map(move |corner| [x + corner[0], y + corner[1]])
+}

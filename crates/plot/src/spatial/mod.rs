@@ -1,0 +1,107 @@
+//! Figures of spatial omics.
+
+mod cohort;
+mod feature;
+mod gallery;
+mod map;
+mod ranks;
+
+use persist_topo_core::Features;
+use persist_topo_svg::{Calls, Coss, Method, Modules, Section};
+
+pub use self::cohort::cohort_figures;
+pub use self::feature::feature_figures;
+pub use self::gallery::{module_maps, simulated_tissue_figures};
+use self::map::Maps;
+pub use self::ranks::rank_curve;
+use crate::figure::{Job, distinct, draw_all, try_each};
+use crate::text::name;
+use crate::{Error, Figure, Input};
+
+const GALLERY: usize = 12;
+
+/// Everything that went into scoring a section, and what came out.
+pub struct CossRun<'a, F> {
+    /// The settings that scored it.
+    pub coss: &'a Coss,
+    /// The method among those settings.
+    pub method: Method,
+    /// The section.
+    pub section: &'a Section,
+    /// Its wells × features matrix.
+    pub values: &'a F,
+    /// Each feature's name.
+    pub names: &'a [String],
+    /// Each feature's identifier.
+    pub ids: &'a [String],
+    /// The ranked features.
+    pub calls: &'a Calls,
+    /// The modules, if they were looked for.
+    pub modules: Option<&'a Modules>,
+}
+
+impl<F> CossRun<'_, F> {
+    /// The features with this name or id; failing that, those that have it in another case.
+    fn find(&self, wanted: &str) -> Result<Vec<usize>, Error> {
+        let matching = |same: fn(&str, &str) -> bool| -> Vec<usize> {
+            let is_wanted = |&f: &usize| same(&self.names[f], wanted) || same(&self.ids[f], wanted);
+            (0..self.names.len()).filter(is_wanted).take(GALLERY).collect()
+        };
+        let found = [matching(|a, b| a == b), matching(str::eq_ignore_ascii_case)];
+        let unknown = || Error::UnknownFeature { name: name(wanted) };
+        found.into_iter().find(|found| !found.is_empty()).ok_or_else(unknown)
+    }
+}
+
+/// The figures of a scored section: the rank curve, galleries of the best 12 features, the modules,
+/// and the [`feature_figures`] of the best feature and of each one `named` by its name or id.
+///
+/// ```
+/// use persist_topo_lattice::Lattice;
+/// use persist_topo_plot::{CossRun, coss_figures};
+/// use persist_topo_svg::{Coss, Cutoff, Method, Pattern, Section, TissueSimulation};
+///
+/// let data = TissueSimulation::new(12, 12).plant(Pattern::Focus, 3).run()?.data;
+/// let (coss, values) = (&Coss::new().p_values(false), &data.matrix);
+/// let section = &Section::new(Lattice::fit(data.coordinates.view())?, values)?;
+/// let calls = &coss.score(section, values)?.call(Cutoff::top(2))?;
+/// let (names, ids, method) = (&data.feature_names, &data.feature_ids, Method::default());
+/// let run = CossRun { coss, method, section, values, names, ids, calls, modules: None };
+/// let figures = coss_figures(&run, &[names[calls.ranked()[2]].clone()])?;
+/// assert!(figures.iter().any(|figure| figure.stem() == "feature-rank-3"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn coss_figures<F: Features>(run: &CossRun<F>, named: &[String]) -> Result<Vec<Figure>, Error> {
+    let CossRun { coss, section, values, names, calls, .. } = *run;
+    Input::check_shape("feature names", calls.features.len(), names.len())?;
+    Input::check_shape("feature ids", calls.features.len(), run.ids.len())?;
+    let named = try_each(named, |wanted| run.find(wanted))?.concat();
+    let mut best = calls.called();
+    if best.is_empty() {
+        best = calls.ranked();
+        best.retain(|&feature| calls.features[feature].scores.is_detected());
+    }
+    best.truncate(GALLERY);
+
+    let inspect = |&feature: &usize| Ok(coss.inspect(section, values, feature)?);
+    let (maps, details) =
+        rayon::join(|| Maps::of(section.tissue(run.method)), || try_each(&best, inspect));
+    let (maps, details) = (&maps, &details?);
+    let mut jobs: Vec<Job> = vec![
+        Box::new(|| Ok(vec![rank_curve(calls)])),
+        Box::new(|| gallery::best_features(maps, calls, names, &best, details)),
+    ];
+    if let Some(modules) = run.modules {
+        jobs.push(Box::new(|| Ok(vec![gallery::modules(maps, modules, names)?])));
+    }
+    for feature in distinct(best.first().copied().into_iter().chain(named)) {
+        let known = best.iter().position(|&other| other == feature).map(|at| &details[at]);
+        jobs.push(Box::new(move || {
+            let draw = |detail: &_| {
+                feature::draw(maps, detail, &names[feature], Some(&calls.features[feature]))
+            };
+            known.map_or_else(|| draw(&inspect(&feature)?), draw)
+        }));
+    }
+    draw_all(&jobs)
+}
