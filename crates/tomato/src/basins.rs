@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use crate::order::{for_each_index, tabulate};
+use crate::order::{for_each_index, sort, tabulate};
 use crate::{GRAIN, NONE};
 
 /// A point with an earlier neighbour in another basin.
@@ -59,7 +59,7 @@ impl Basins {
         let slots = (0..rank.len() as u32).into_par_iter().with_min_len(GRAIN);
         let is_peak = |&slot: &u32| up[slot as usize].load(Relaxed) == slot;
         let mut peaks: Vec<u32> = slots.filter(is_peak).map(|slot| rank[slot as usize]).collect();
-        peaks.par_sort_unstable();
+        sort(&mut peaks);
         peaks.par_iter_mut().with_min_len(GRAIN).for_each(|peak| *peak = slot_of_rank(*peak));
 
         // An entry of `up` is a slot further uphill or, with this bit set, the answer. Threads

@@ -138,24 +138,27 @@ impl Modes {
         Ok(*modes.select_nth_unstable_by(clusters - 1, falling).1)
     }
 
-    /// A threshold in the middle of the clearest gap between prominences, or `None` if no mode has
-    /// a finite prominence above 0. It is a starting point: look at the diagram.
+    /// A threshold in the gap that best parts the prominences into a low and a high class, or `None`
+    /// if none is finite and above 0. It is a starting point: look at the diagram.
     ///
-    /// A gap's clarity is its width on a logarithmic scale that starts from the median prominence,
-    /// times the logarithm of one more than the number of modes above it. So neither the steps
-    /// among the noise nor one towering peak, such as a fiducial marker, takes the choice.
+    /// The gap is Otsu's (1979), which leaves the least variance within the classes. It is taken on
+    /// the scale `ln(1 + prominence / median)`, so that among many modes one towering peak, such as
+    /// a fiducial marker, does not take the choice.
     pub fn suggest_threshold(&self) -> Option<f64> {
-        let mut falling = self.prominences();
-        falling.retain(|&prominence| prominence > 0.0 && prominence.is_finite());
-        falling.sort_unstable_by(|a, b| b.total_cmp(a));
-        let median = *falling.get(falling.len() / 2)?;
+        let mut rising = self.prominences();
+        rising.retain(|&prominence| prominence > 0.0 && prominence.is_finite());
+        rising.sort_unstable_by(f64::total_cmp);
+        let median = *rising.get(rising.len() / 2)?;
+        let scaled: Vec<f64> = rising.iter().map(|p| (p + median).ln() - median.ln()).collect();
+        let (count, total) = (rising.len() as f64, scaled.iter().sum::<f64>());
         // Modes that are all alike have no gap between them, and all are kept.
-        let lowest = falling[falling.len() - 1];
-        let mut best = (0.0, 0.5 * lowest);
-        for (above, gap) in (1..).zip(falling.windows(2)) {
-            let clarity = ((gap[0] + median) / (gap[1] + median)).ln() * f64::ln_1p(above.into());
-            if clarity > best.0 {
-                best = (clarity, gap[0].midpoint(gap[1]));
+        let (mut best, mut sum) = ((0.0, 0.5 * rising[0]), 0.0);
+        for (last, gap) in rising.windows(2).enumerate() {
+            sum += scaled[last];
+            let (low, high) = (last as f64 + 1.0, count - last as f64 - 1.0);
+            let between = low * high * ((total - sum) / high - sum / low).powi(2);
+            if gap[0] < gap[1] && between > best.0 {
+                best = (between, gap[0].midpoint(gap[1]));
             }
         }
         Some(best.1)

@@ -24,6 +24,18 @@ pub(crate) fn invert(len: usize, image: impl Fn(usize) -> u32 + Sync) -> Vec<u32
     inverse.into_iter().map(AtomicU32::into_inner).collect()
 }
 
+/// Sorts one part on each thread with the standard library's sort, which is faster than rayon's.
+pub(crate) fn sort<T: Ord + Send>(items: &mut [T]) {
+    fn in_parts<T: Ord + Send>(items: &mut [T], parts: usize) {
+        if parts < 2 || items.len() < 4 * GRAIN {
+            return items.sort_unstable();
+        }
+        let (low, _, high) = items.select_nth_unstable(items.len() / parts * (parts / 2));
+        rayon::join(|| in_parts(low, parts / 2), || in_parts(high, parts - parts / 2));
+    }
+    in_parts(items, rayon::current_num_threads());
+}
+
 /// An integer that orders as the number does, with both zeros equal.
 fn ordered_bits(value: f64) -> u64 {
     let bits = (value + 0.0).to_bits();
@@ -42,7 +54,7 @@ pub(crate) fn by_falling_density(
         let low = ordered_bits(x(slot)) >> 32 << 32 | slot as u64;
         u128::from(!ordered_bits(density[slot])) << 64 | u128::from(low)
     });
-    keys.par_sort_unstable();
+    sort(&mut keys);
     let settle = |tied: &mut [u128]| {
         tied.sort_unstable_by(|&a, &b| tie_break(a as u32 as usize, b as u32 as usize));
     };

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::GRAIN;
 
 /// The most points in a leaf.
-pub(crate) const LEAF: usize = 32;
+pub(crate) const LEAF: usize = 64;
 
 /// Below this depth nodes split at the median, which bounds the depth whatever the spacing.
 const MIDPOINT_DEPTH: usize = 48;
@@ -107,6 +107,12 @@ impl<const D: usize> Node<D> {
     pub(crate) fn len(&self) -> usize {
         self.len as usize
     }
+
+    /// The children of this node, given its own index. For a leaf they mean nothing.
+    #[inline(always)]
+    pub(crate) fn children(&self, index: u32) -> [u32; 2] {
+        [index + 1, index + self.second]
+    }
 }
 
 pub(crate) struct Tree<const D: usize> {
@@ -125,8 +131,8 @@ impl<const D: usize> Tree<D> {
 
     #[inline(always)]
     pub(crate) fn children(&self, node: usize) -> Option<[usize; 2]> {
-        let second = self.nodes[node].second as usize;
-        (second > 0).then_some([node + 1, node + second])
+        let this = &self.nodes[node];
+        (this.second > 0).then(|| this.children(node as u32).map(|child| child as usize))
     }
 
     /// Folds a value of each slot over every node.

@@ -188,8 +188,8 @@ impl Pass for Contacts<'_> {
     #[inline(always)]
     fn skips(&self, query: usize, source: usize, (): ()) -> bool {
         let only = self.basins[query].only();
-        self.ranks[source].least >= self.ranks[query].end
-            || (only != NONE && only == self.basins[source].only())
+        (self.ranks[source].least >= self.ranks[query].end)
+            | ((only != NONE) & (only == self.basins[source].only()))
     }
 
     #[inline(always)]
@@ -267,7 +267,7 @@ impl Pass for NearestKept<'_> {
 
     #[inline(always)]
     fn skips(&self, query: usize, source: usize, (): ()) -> bool {
-        !(self.holds[query][0] && self.holds[source][1])
+        !(self.holds[query][0] & self.holds[source][1])
     }
 
     #[inline(always)]

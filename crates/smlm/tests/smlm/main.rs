@@ -1,0 +1,31 @@
+//! The microscopy workflow, against naive definitions, known values and real data.
+
+mod comparison;
+mod geometry;
+mod preparation;
+mod real_data;
+mod scoring;
+mod topology;
+
+use ndarray::Array2;
+use persist_topo_core::Detections;
+use persist_topo_smlm::Clusters;
+use persist_topo_tomato::Labels;
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+fn detections<const D: usize>(points: &[[f64; D]]) -> Detections {
+    Detections::from_coordinates(Array2::from(points.to_vec())).unwrap()
+}
+
+/// Labels from numbers, with 0 for noise.
+fn labels(numbers: impl IntoIterator<Item = usize>) -> Labels {
+    numbers.into_iter().map(|number| (number > 0).then_some(number)).collect()
+}
+
+fn one_cluster(detections: &Detections) -> Clusters {
+    labels(vec![1; detections.len()]).into()
+}

@@ -1,0 +1,105 @@
+use approx::assert_relative_eq;
+use persist_topo_core::{Categories, Detections};
+use persist_topo_smlm::{Analysis, Clusterer, Error, Filter, Region, merge_blinks};
+use proptest::prelude::*;
+
+use crate::{detections, seeded};
+
+fn sample() -> Detections {
+    let mut sample =
+        detections(&[[0.0, 0.0, 1.0], [10.0, 0.0, 1.0], [5.0, 0.0, 1.0], [90.0, 0.0, 1.0]]);
+    sample.frame = Some(vec![2, 1, 2, 3]);
+    sample.photons = Some(vec![100.0, 200.0, 300.0, 400.0]);
+    sample.uncertainty = Some(vec![3.0, 4.0, 5.0, 6.0]);
+    sample.channel =
+        Some(Categories { names: vec!["red".into(), "blue".into()], codes: vec![0, 0, 1, 0] });
+    sample
+}
+
+#[test]
+fn each_filter_keeps_its_rows() {
+    let rows = |filter: Filter| filter.apply(sample()).unwrap().rows;
+    let all = Filter::default;
+    assert_eq!(rows(all().max_uncertainty(4.0)), [0, 1]);
+    assert_eq!(rows(all().frames(2..=3).min_photons(300.0)), [2, 3]);
+    assert_eq!(rows(all().channel("blue")), [2]);
+    assert_eq!(rows(all().region(Region::rectangle([10.0, 1.0], [5.0, 0.0]).unwrap())), [1, 2]);
+    assert_eq!(all().dims(2).apply(sample()).unwrap().dims(), 2);
+}
+
+#[test]
+fn filters_that_cannot_apply_say_why() {
+    let bare = || detections(&[[0.0, 0.0]]);
+    let message = |filter: Filter, input| filter.apply(input).unwrap_err().to_string();
+    let all = Filter::default;
+    assert!(message(all().min_photons(1.0), bare()).contains("photon count"));
+    assert!(message(all().dims(3), bare()).contains("the z of"));
+    assert!(message(all().channel("green"), sample()).contains("`red`, `blue`"));
+    assert!(message(all().max_uncertainty(f64::NAN), sample()).contains("is NaN"));
+    assert!(Region::rectangle([0.0, 0.0], [0.0, 5.0]).is_err());
+}
+
+#[test]
+fn channels_are_not_pooled_unasked() {
+    let analysis = || Analysis::new(Clusterer::tomato(20.0, 2.0));
+    assert!(matches!(analysis().run(sample()), Err(Error::SeveralChannels { .. })));
+    let sizes =
+        |analysis: Analysis| analysis.run(sample()).unwrap().clustering.clusters.labels().sizes();
+    assert_eq!(sizes(analysis().pool_channels(true)), [3]);
+    assert_eq!(sizes(analysis().filter(Filter::default().channel("red"))), [2]);
+}
+
+#[test]
+fn a_concave_region_holds_its_boundary() {
+    let notched = [[0, 0], [4, 0], [4, 4], [2, 2], [0, 4], [0, 0]].map(|v| v.map(f64::from));
+    let region = Region::polygon(notched.to_vec()).unwrap();
+    for (x, y) in
+        (-2..11).flat_map(|x| (-2..11).map(move |y| (0.5 * f64::from(x), 0.5 * f64::from(y))))
+    {
+        let inside = (0.0..=4.0).contains(&x) && y >= 0.0 && y <= 2.0 + (x - 2.0).abs();
+        assert_eq!(region.contains([x, y]), inside, "({x}, {y})");
+    }
+    assert_eq!(region.area(), 12.0);
+}
+
+#[test]
+fn a_merged_blink_is_the_weighted_mean_within_its_channel() {
+    let merged = merge_blinks(&sample(), 75.0).unwrap();
+    assert_eq!((&merged.rows, merged.frame), (&vec![1, 2, 3], Some(vec![1, 2, 3])));
+    assert_relative_eq!(merged.coordinates[[0, 0]], 3.6, max_relative = 1e-14);
+    assert_relative_eq!(merged.uncertainty.unwrap()[0], 2.4);
+    assert_eq!(merged.photons, Some(vec![300.0, 300.0, 400.0]));
+}
+
+#[test]
+fn frames_that_are_not_a_cameras_are_refused() {
+    let mut crowd = detections(&[[0.0, 0.0]; 1000]);
+    crowd.frame = Some((0..1000).map(|row| row % 2).collect());
+    assert!(matches!(merge_blinks(&crowd, 75.0), Err(Error::CrowdedFrame { row: 0, .. })));
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn blink_chains_match_the_definition(
+        blinks in prop::collection::vec((0..12i32, 0..12i32, 0..7i64), 0..80),
+    ) {
+        let mut chain: Vec<usize> = (0..blinks.len()).collect();
+        for (i, a) in blinks.iter().enumerate() {
+            for (j, b) in blinks.iter().enumerate() {
+                if a.2 + 1 == b.2 && (a.0 - b.0).pow(2) + (a.1 - b.1).pow(2) <= 9 {
+                    let (keep, lose) = (chain[i].min(chain[j]), chain[i].max(chain[j]));
+                    chain.iter_mut().filter(|c| **c == lose).for_each(|c| *c = keep);
+                }
+            }
+        }
+        let sizes = crate::labels(chain.iter().map(|c| c + 1)).sizes();
+        let points: Vec<_> = blinks.iter().map(|b| [b.0, b.1].map(f64::from)).collect();
+        let mut input = detections(&points);
+        input.frame = Some(blinks.iter().map(|b| b.2).collect());
+        input.photons = Some(vec![1.0; blinks.len()]);
+        let photons = merge_blinks(&input, 3.0).unwrap().photons.unwrap();
+        assert_eq!(photons, sizes.into_iter().map(|size| size as f64).collect::<Vec<_>>());
+    }
+}
