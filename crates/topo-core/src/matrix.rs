@@ -191,14 +191,50 @@ impl SparseMatrix {
             (matrix.wells[at], matrix.values[at]) = (well as u32, value);
             next[feature] += 1;
         });
+        Ok(matrix.with_features_ending(&next[..features]))
+    }
+
+    /// A matrix in compressed sparse column form, without a copy: feature `f` has the entries from
+    /// `starts[f]` to `starts[f + 1]`. Its wells may be in any order; repeated ones are added.
+    ///
+    /// ```
+    /// use persist_topo_core::SparseMatrix;
+    ///
+    /// let matrix = SparseMatrix::from_compressed(3, vec![0, 0, 2], vec![2, 0], vec![5.0, 7.0])?;
+    /// assert_eq!(matrix.feature(1), (&[0, 2][..], &[7.0, 5.0][..]));
+    /// assert!(SparseMatrix::from_compressed(2, vec![0, 1], vec![2], vec![5.0]).is_err());
+    /// # Ok::<(), persist_topo_core::Error>(())
+    /// ```
+    pub fn from_compressed(
+        wells: usize,
+        starts: Vec<usize>,
+        indices: Vec<u32>,
+        values: Vec<f64>,
+    ) -> Result<Self, Error> {
+        Error::check_limit("features", starts.len().saturating_sub(1), Self::LIMIT)?;
+        let first = starts.first().map_or(f64::NAN, |&first| first as f64);
+        Error::check("the first start", first, first == 0.0, "0")?;
+        if let Some(pair) = starts.windows(2).find(|pair| pair[1] < pair[0]) {
+            Error::check("a start", pair[1] as f64, false, "at least the one before")?;
+        }
+        Error::check_shape("well indices", starts[starts.len() - 1], indices.len())?;
+        Error::check_shape("values", indices.len(), values.len())?;
+        if let Some(largest) = indices.iter().copied().max() {
+            Error::check_index("well", largest as usize, wells)?;
+        }
+        Ok(Self { wells: indices, values, ..Self::new(wells)? }.with_features_ending(&starts[1..]))
+    }
+
+    /// Splits stored entries into tidy features.
+    fn with_features_ending(mut self, ends: &[usize]) -> Self {
         let (mut start, mut kept) = (0, 0);
-        for &end in &next[..features] {
-            kept = matrix.tidy(start..end, kept);
-            matrix.starts.push(kept);
+        for &end in ends {
+            kept = self.tidy(start..end, kept);
+            self.starts.push(kept);
             start = end;
         }
-        matrix.truncate(kept);
-        Ok(matrix)
+        self.truncate(kept);
+        self
     }
 
     /// One feature's wells, in increasing order, and its values there.
@@ -218,7 +254,13 @@ impl SparseMatrix {
     /// Sorts one feature's entries, adds repeats, drops zeros, and moves them back to `to`.
     /// Gives their new end.
     fn tidy(&mut self, range: std::ops::Range<usize>, mut to: usize) -> usize {
-        if !self.wells[range.clone()].is_sorted() {
+        // Most features are tidy already. These checks have no early exit, so that they vectorise.
+        let (wells, values) = (&self.wells[range.clone()], &self.values[range.clone()]);
+        let rises = wells.iter().zip(wells.iter().skip(1)).fold(true, |all, (a, b)| all & (a < b));
+        if to == range.start && rises && values.iter().fold(true, |all, &v| all & (v != 0.0)) {
+            return range.end;
+        }
+        if !wells.is_sorted() {
             let mut entries: Vec<_> =
                 range.clone().map(|at| (self.wells[at], self.values[at])).collect();
             entries.sort_by_key(|&(well, _)| well);
