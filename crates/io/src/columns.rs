@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use persist_topo_core::Categories;
+use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 use crate::source::{Kind, Source};
@@ -174,7 +175,6 @@ impl Wanted {
         numbers: impl Fn(usize, Rule) -> Result<Numbers> + Sync,
         texts: impl Fn(usize) -> Result<Texts> + Sync,
     ) -> Result<Columns> {
-        use rayon::prelude::*;
         let (texts, numbers): (Vec<_>, Vec<_>) = rayon::join(
             || self.texts.par_iter().map(|&column| texts(column)).collect(),
             || self.numbers.par_iter().map(|&(column, rule)| numbers(column, rule)).collect(),
@@ -235,5 +235,11 @@ pub(crate) fn open_table(
 /// Interleaves columns of equal length into one row for each point.
 pub(crate) fn to_points(axes: &[Vec<f64>]) -> ndarray::Array2<f64> {
     let rows = axes.first().map_or(0, Vec::len);
-    ndarray::Array2::from_shape_fn((rows, axes.len()), |(row, axis)| axes[axis][row])
+    let mut points = ndarray::Array2::zeros((rows, axes.len()));
+    let cells = points.as_slice_mut().unwrap_or_default();
+    let fill = |(row, point): (usize, &mut [f64])| {
+        point.iter_mut().zip(axes).for_each(|(cell, axis)| *cell = axis[row])
+    };
+    cells.par_chunks_mut(axes.len().max(1)).enumerate().with_min_len(1 << 15).for_each(fill);
+    points
 }

@@ -143,14 +143,25 @@ impl RipsReader {
         let mut table = TextTable::open(source, &is_header)?;
         table.describe(reading);
         let (names, path) = (table.names(), table.path());
-        let is_index = |name: &str| is_unnamed(name) || ["id", "index"].contains(&&*key(name));
+        // R's `read.csv` calls an index column `X`.
+        let has_x = names.iter().any(|name| name == "x");
+        let is_index = |name: &str| {
+            is_unnamed(name) || (has_x && name == "X") || ["id", "index"].contains(&&*key(name))
+        };
         let used: Vec<_> = if self.columns.is_empty() {
-            (0..names.len()).filter(|&c| !is_index(&names[c]) && !table.is_text(c)).collect()
+            let is_axis = |name: &str| ["x", "y", "z"].contains(&&*key(name)) && !is_index(name);
+            let is_used =
+                |&c: &usize| is_axis(&names[c]) || !(is_index(&names[c]) || table.is_text(c));
+            (0..names.len()).filter(is_used).collect()
         } else {
             self.columns.iter().map(|name| names::find(names, name, path)).collect::<Result<_>>()?
         };
         if used.is_empty() {
             return Err(Error::invalid(path, "no column holds numbers"));
+        }
+        if rule(0) == Rule::Distance {
+            CoreError::check_limit("points in a distance matrix", used.len(), MOST_MATRIX_POINTS)
+                .at(path)?;
         }
         if has_numbered_header(&table) {
             let problem = "the first row could be a point or the column numbers that pandas \
@@ -203,7 +214,6 @@ fn check_symmetric(columns: &[Vec<f64>]) -> Result<(), String> {
 
 fn full(columns: &[Vec<f64>], path: &Path) -> Result<RipsInput> {
     let points = columns.len();
-    CoreError::check_limit("points in a distance matrix", points, MOST_MATRIX_POINTS).at(path)?;
     // A matrix filled on one side only is still clear.
     let is_blank = |entry: &dyn Fn(usize, usize) -> f64| {
         columns[0].len() == points && (0..points).all(|i| (i..points).all(|j| entry(i, j) == 0.0))

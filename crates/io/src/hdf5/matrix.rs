@@ -65,9 +65,7 @@ impl Hdf5 {
         let pieces = ranges(stored, chunk(&index_set, 0).max(chunk(&value_set, 0)), PIECE);
         in_parallel(&pieces, |range| {
             let found = self.slice(&index_set, std::slice::from_ref(range))?;
-            if let Some(index) =
-                found.iter().find(|&&i| !Rule::Index.allows(i) || i >= inner as f64)
-            {
+            if let Some(index) = found.iter().find(|index| !(0.0..inner as f64).contains(index)) {
                 return Err(self.error(&indices, format!("the index {index} is not below {inner}")));
             }
             let first = starts.partition_point(|&start| start as usize <= range.start) - 1;

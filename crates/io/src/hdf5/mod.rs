@@ -6,6 +6,7 @@
 mod lzf;
 mod matrix;
 mod records;
+mod shuffle;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -87,6 +88,10 @@ impl Hdf5 {
                 lzf::inflate(packed, limit.min(LARGEST_CHUNK))
                     .ok_or_else(|| LibraryError::DecompressionError("damaged LZF data".to_owned()))
             }),
+        );
+        filters.register(
+            shuffle::FILTER_ID,
+            Box::new(|_, planes, size| Ok(shuffle::undo(planes, size))),
         );
         let most = (path.metadata().at(path)?.len() as usize).saturating_mul(LARGEST_RATIO);
         let options = OpenOptions::default()

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use ndarray::Array2;
 use persist_topo_core::{Error as CoreError, LatticeKind, Sites, SparseMatrix, SpatialData};
+use rayon::prelude::*;
 
+use super::transpose::to_matrix;
 use super::{SpatialReader, Wells};
 use crate::Reading;
-use crate::columns::{Texts, categories};
+use crate::columns::{Rule, Texts, categories};
 use crate::entries::Entries;
 use crate::error::{At, Error, Result, list, shown};
 use crate::names::{key, same_label};
-
-const LEFT_OUT: u32 = u32::MAX;
 
 /// A matrix as its file stores it. Every index is in range.
 pub(super) struct Counts {
@@ -65,19 +65,19 @@ impl Counts {
     /// Refuses negative and infinite values, and turns missing ones into 0, giving their number.
     fn clean_values(&mut self) -> Result<usize> {
         let is_bad = |value: f64| value < 0.0 || value == f64::INFINITY;
-        let (mut missing, mut any_bad) = (0, false);
-        for piece in &mut self.pieces {
-            for value in &mut piece.values {
-                any_bad |= is_bad(*value);
-                missing += usize::from(value.is_nan());
-                *value = if value.is_nan() { 0.0 } else { *value };
+        let clean = |piece: &mut Entries| {
+            if piece.values.iter().fold(true, |all, &value| all & Rule::NotNegative.allows(value)) {
+                return Some(0);
             }
-        }
-        let Some((well, feature, value)) =
-            any_bad.then(|| self.entries().find(|e| is_bad(e.2))).flatten()
-        else {
-            return Ok(missing);
+            let mut missing = 0;
+            for value in piece.values.iter_mut().filter(|value| value.is_nan()) {
+                (*value, missing) = (0.0, missing + 1);
+            }
+            (!piece.values.iter().any(|&value| is_bad(value))).then_some(missing)
         };
+        let missing: Option<usize> = self.pieces.par_iter_mut().map(clean).sum();
+        let bad = missing.is_none().then(|| self.entries().find(|entry| is_bad(entry.2)));
+        let Some((well, feature, value)) = bad.flatten() else { return Ok(missing.unwrap_or(0)) };
         let (well, feature) = (shown(self.wells.get(well)), shown(&self.names[feature]));
         let problem = format!("well {well}, feature {feature}: {}", value_complaint(value));
         Err(Error::invalid(&self.path, problem))
@@ -165,18 +165,10 @@ impl Parts {
         if wells.sites.is_none() {
             reading.columns.retain(|role, _| !role.starts_with("site"));
         }
-        let well_numbers = numbering(counts.wells.len(), kept.iter().map(|&(well, _)| well));
-        let feature_numbers = numbering(counts.names.len(), features.iter().copied());
-        let entries = counts.entries().filter_map(|(well, feature, value)| {
-            let (well, feature) = (well_numbers[well], feature_numbers[feature]);
-            (well != LEFT_OUT && feature != LEFT_OUT).then_some((
-                well as usize,
-                feature as usize,
-                value,
-            ))
-        });
-        let matrix =
-            SparseMatrix::from_entries(kept.len(), features.len(), entries).at(&counts.path)?;
+        let shape = [counts.wells.len(), counts.names.len()];
+        let places: Vec<_> = kept.iter().map(|&(well, _)| well).collect();
+        let matrix = to_matrix(counts.pieces, counts.by_well, shape, [&places, &features])
+            .at(&counts.path)?;
         let pick = |all: &[String]| features.iter().map(|&f| all[f].clone()).collect::<Vec<_>>();
         Ok(SpatialData {
             coordinates: Array2::from_shape_fn((kept.len(), 2), |(well, axis)| {
@@ -297,13 +289,6 @@ impl Parts {
         reading.leave_out("wells of other samples", before - kept.len(), Vec::new());
         Ok(())
     }
-}
-
-/// For each of `len` items, its place among `kept`.
-fn numbering(len: usize, kept: impl Iterator<Item = usize>) -> Vec<u32> {
-    let mut numbers = vec![LEFT_OUT; len];
-    kept.zip(0..).for_each(|(item, number)| numbers[item] = number);
-    numbers
 }
 
 fn sites(wells: &Wells, kept: &[(usize, usize)]) -> Option<Sites> {

@@ -11,6 +11,7 @@ mod imzml;
 mod mtx;
 #[cfg(feature = "hdf5")]
 mod tenx;
+mod transpose;
 mod vocabulary;
 mod wells;
 mod wide;

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use super::vocabulary::{as_r_name, coordinates_in, is_metadata};
 use super::wells::{WellColumns, name_columns};
 use super::{Counts, Parts, SpatialReader, Wells};
@@ -199,8 +201,8 @@ fn renumber(table: &TextTable, in_matrix: &[bool], pieces: &mut [Entries]) -> Ve
         numbers.push(names.len() as u32);
         names.extend(included.then(|| name.clone()));
     }
-    for column in pieces.iter_mut().flat_map(|piece| &mut piece.inner) {
-        *column = numbers[*column as usize];
-    }
+    pieces.par_iter_mut().for_each(|piece| {
+        piece.inner.iter_mut().for_each(|column| *column = numbers[*column as usize])
+    });
     names
 }

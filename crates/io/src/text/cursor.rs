@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::Decimal;
+use super::{Decimal, words};
 use crate::error::shown;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -111,7 +111,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub(crate) fn next_row(&mut self) -> bool {
         while self.next_line() {
-            if self.byte(self.at).is_ascii_alphanumeric() {
+            if self.byte(self.at).is_ascii_alphanumeric() || self.byte(self.at) == b'-' {
                 return true;
             }
             let mut probe = *self;
@@ -134,6 +134,17 @@ impl<'a> Cursor<'a> {
         line
     }
 
+    /// Steps over a cell.
+    #[inline(always)]
+    pub(crate) fn skip_cell(&mut self) {
+        let end = words::skip_plain(self.bytes, self.at, self.dialect.separator);
+        if self.byte(self.at) > b'"' && self.ends_cell(self.byte(end)) {
+            self.leave_cell(end);
+        } else {
+            self.cell();
+        }
+    }
+
     /// The next cell, without its quotes or padding. Past the end of the row it is empty.
     #[inline]
     pub(crate) fn cell(&mut self) -> Cow<'a, [u8]> {
@@ -144,7 +155,7 @@ impl<'a> Cursor<'a> {
         {
             return text;
         }
-        let mut end = start;
+        let mut end = words::skip_plain(self.bytes, start, self.dialect.separator);
         while !self.ends_cell(self.byte(end)) {
             end += 1;
         }
@@ -176,18 +187,22 @@ impl<'a> Cursor<'a> {
     }
 
     /// The next cell's number, NaN if it is missing, or else why it is not a number.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(&mut self) -> Result<f64, String> {
-        // Counts and indices are short runs of digits, which need no float parser.
-        let (mut end, mut whole) = (self.at, 0_u32);
-        while end - self.at < 9 && self.byte(end).is_ascii_digit() {
-            whole = whole * 10 + u32::from(self.byte(end) - b'0');
-            end += 1;
-        }
-        if end > self.at && self.ends_cell(self.byte(end)) {
+        let is_comma = self.dialect.decimal == Decimal::Comma && self.dialect.separator != b',';
+        let mark = if is_comma { b',' } else { b'.' };
+        if (is_comma || self.dialect.decimal != Decimal::Comma)
+            && let Some((value, end)) = words::short_number(self.bytes, self.at, mark)
+            && self.ends_cell(self.byte(end))
+        {
             self.leave_cell(end);
-            return Ok(f64::from(whole));
+            return Ok(value);
         }
+        self.any_number()
+    }
+
+    #[inline(never)]
+    fn any_number(&mut self) -> Result<f64, String> {
         if self.dialect.decimal != Decimal::Comma
             && let Ok((value, length)) = fast_float2::parse_partial(&self.bytes[self.at..])
             && self.ends_cell(self.byte(self.at + length))
@@ -195,11 +210,6 @@ impl<'a> Cursor<'a> {
             self.leave_cell(self.at + length);
             return Ok(value);
         }
-        self.unusual_number()
-    }
-
-    #[inline(never)]
-    fn unusual_number(&mut self) -> Result<f64, String> {
         let cell = self.cell();
         self.dialect.decimal.parse(&cell).ok_or_else(|| {
             let text = shown(&String::from_utf8_lossy(&cell));

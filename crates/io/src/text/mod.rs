@@ -5,6 +5,7 @@ mod cursor;
 mod layout;
 mod number;
 mod table;
+mod words;
 
 pub(crate) use blocks::{Block, Blocks};
 pub(crate) use cursor::{Cursor, Dialect, decode};

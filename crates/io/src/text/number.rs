@@ -24,6 +24,15 @@ pub(super) fn may_group_thousands(cell: &[u8]) -> bool {
     (5..=7).contains(&digits.len()) && digits[digits.len() - 4] == b',' && digits[0] != b'0'
 }
 
+/// Whether a cell is a number, even in a form that is refused, such as `1,234.5`. A column of those
+/// must be an error, and not be left out as text.
+pub(super) fn is_meant_as_number(cell: &str) -> bool {
+    let digits = cell.trim_start_matches(['-', '\u{2212}']);
+    let is_part = |c: char| c.is_numeric() || c.is_whitespace() || matches!(c, ',' | '.' | '\'');
+    Decimal::Either.parse(cell.as_bytes()).is_some()
+        || (digits.starts_with(char::is_numeric) && digits.chars().all(is_part))
+}
+
 impl Decimal {
     /// A cell's number, NaN if it is missing, or `None` if it is something else.
     pub(crate) fn parse(self, cell: &[u8]) -> Option<f64> {

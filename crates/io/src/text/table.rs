@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::layout::{FEWEST_ROWS, Layout};
+use super::number::is_meant_as_number;
 use super::{Block, Blocks, Cursor, Decimal, decode, is_missing};
 use crate::Reading;
 use crate::columns::{ColumnSource, Columns, Numbers, Rule, Texts, Wanted};
@@ -143,9 +144,8 @@ impl ColumnSource for TextTable {
 
     /// Decided by most of the first rows, so that one bad cell does not hide a column of numbers.
     fn is_text(&self, column: usize) -> bool {
-        let cells = self.sample(column).map(str::as_bytes).filter(|cell| !is_missing(cell));
-        let lead = cells.map(|cell| if Decimal::Either.parse(cell).is_some() { -1 } else { 1 });
-        lead.sum::<i32>() > 0
+        let cells = self.sample(column).filter(|cell| !is_missing(cell.as_bytes()));
+        cells.map(|cell| if is_meant_as_number(cell) { -1 } else { 1 }).sum::<i32>() > 0
     }
 
     fn read(&mut self, wanted: &Wanted) -> Result<Columns> {
@@ -223,7 +223,7 @@ impl Parser<'_> {
                 return Err(self.error(block, start, column, problem));
             }
             match self.uses[column] {
-                Use::Skip => drop(cursor.cell()),
+                Use::Skip => cursor.skip_cell(),
                 Use::Number(place, rule) => {
                     self.number(block, cursor, column, rule, &mut part.columns.numbers[place])?;
                 }
@@ -256,7 +256,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(
         &self,
         block: &Block,

@@ -15,6 +15,7 @@ fn point_clouds_with_and_without_headers() {
         "a,b,c,d\n0,1,2.5,3\n4,5,6,7\n",
         ",0,1,2,3\n0,0,1,2.5,3\n1,4,5,6,7\n",
         "\"V1\" \"V2\" \"V3\" \"V4\"\n\"1\" 0 1 2.5 3\n\"2\" 4 5 6 7\n",
+        "X,x,y,z,w\n1,0,1,2.5,3\n2,4,5,6,7\n",
         "p,0,1,2.5,3\nq,4,5,6,7\n",
         "0;1;2,5;3\n4;5;6;7\n",
     ];
@@ -24,6 +25,7 @@ fn point_clouds_with_and_without_headers() {
     }
     assert_eq!(read("p.txt", "1\n2\n").unwrap(), RipsInput::Points(array![[1.0], [2.0]]));
     assert_refused(read("p.csv", &format!("0,1\n{}", "0.5,1.0\n".repeat(5))), &["pandas"]);
+    assert_refused(read("p.csv", "x,y,z\n1,2,3 nm\n"), &["`3 nm` is not a number"]);
     assert_refused(read("p.csv", "0,1,2\n1,0,3\n2,3,0\n"), &["looks like a distance matrix"]);
 }
 

@@ -53,6 +53,7 @@ fn a_wide_tables_choices_can_be_overridden() {
         &["line 3, column 3 (`g`)", "negative"],
     );
     assert_refused(wide(reader(), "x,y,g\n1,2,?\n2,2,1\n3,2,1\n"), &["line 2, column 3 (`g`)"]);
+    assert_refused(wide(reader(), "x,y,f,g\n1,2,3,\"1,234.5\"\n"), &["line 2, column 4 (`g`)"]);
     let ids = wide(reader(), "x,y,a,a,a-1\n0,0,1,2,3\n").unwrap().data.feature_ids;
     assert_eq!(ids, ["a", "a-2", "a-1"]);
 
@@ -231,4 +232,26 @@ fn positions_in_parquet() {
     let data = read(folder.path()).unwrap();
     assert_standard(&data);
     assert_eq!(data.sites.unwrap().positions, [[0, 0], [2, 0], [1, 1], [3, 1]]);
+}
+
+#[test]
+fn a_large_matrix_is_the_same_either_way_round_at_any_thread_count() {
+    let (wells, features) = (700, 400);
+    let value = |well: usize, feature: usize| (well * 31 + feature * feature) % (feature % 5 + 1);
+    let line = |name: String, cells: Vec<String>| format!("{name},{}\n", cells.join(","));
+    let (well_name, feature_name) = (|well| format!("{well}x0"), |feature| format!("g{feature}"));
+    let mut by_well = line(String::new(), (0..features).map(feature_name).collect());
+    let mut by_feature = line(String::new(), (0..wells).map(well_name).collect());
+    for w in 0..wells {
+        by_well += &line(well_name(w), (0..features).map(|f| value(w, f).to_string()).collect());
+    }
+    for f in 0..features {
+        by_feature += &line(feature_name(f), (0..wells).map(|w| value(w, f).to_string()).collect());
+    }
+    let kept = |well| (0..features).filter(|&f| f != 9).map(|f| value(well, f) as f64).collect();
+    let expected: Vec<Vec<f64>> = (0..wells).map(kept).collect();
+    for (text, threads) in [(&by_well, 1), (&by_well, 3), (&by_feature, 1), (&by_feature, 3)] {
+        let loaded = with_threads(threads, || wide(SpatialReader::new().exclude(["g9"]), text));
+        assert!(dense(&loaded.unwrap().data) == expected);
+    }
 }

@@ -62,8 +62,9 @@ pub(crate) const POSITIONS: &str = "AT-1,1,1,3,37,40.5\nTT-1,0,0,4,20,50.5\nAG-1
 
 pub(crate) fn dense(data: &SpatialData) -> Vec<Vec<f64>> {
     let mut rows = vec![vec![0.0; data.matrix.features()]; data.matrix.wells()];
-    for feature in 0..data.matrix.features() {
-        let (wells, values) = data.matrix.feature(feature);
+    for (feature, (wells, values)) in
+        (0..data.matrix.features()).map(|f| (f, data.matrix.feature(f)))
+    {
         wells.iter().zip(values).for_each(|(&well, &value)| rows[well as usize][feature] = value);
     }
     rows

@@ -116,6 +116,20 @@ fn sample_sheets() {
 proptest! {
     #![proptest_config(seeded(200))]
 
+    #[test]
+    fn numbers_are_rounded_as_the_standard_library_rounds_them(
+        cells in prop::collection::vec("-?[0-9]{1,9}(\\.[0-9]{0,9})?(e-?[0-9])?", 40),
+        skipped in "[ -!#-+<-~é]{0,20}",
+    ) {
+        let expected: Vec<_> = cells.iter().map(|cell| cell.parse::<f64>().unwrap().to_bits()).collect();
+        let rows: String = cells.chunks(2).map(|row| format!("{};{skipped};{}\n", row[0], row[1])).collect();
+        for rows in [rows.replace(';', ","), rows.replace('.', ",")] {
+            let header = if rows.contains(';') { "x;note;y\n" } else { "x,note,y\n" };
+            let found = read(header.to_owned() + &rows).unwrap().coordinates;
+            prop_assert_eq!(&found.iter().map(|value| value.to_bits()).collect::<Vec<_>>(), &expected);
+        }
+    }
+
     /// The oracle is the standard library's parser, cell by cell.
     #[test]
     fn runs_of_zeros_are_skipped_exactly(
