@@ -1,4 +1,4 @@
-//! The pairs of a large cloud that lie within the cap, found without trying all pairs.
+//! The pairs of a cloud that lie within a length.
 
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -6,121 +6,156 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::filtration::Edge;
+use crate::cloud::{CHUNK, Cloud};
+use crate::filtration::{Edge, Filtration, filled, pair_count};
 use crate::job::{Job, LISTING};
 use crate::simd::vectorised;
-use crate::tree::{LEAF, Tree, gap};
+use crate::sort::cut;
+use crate::tree::{Tree, gap};
 
-const LEAVES_PER_TASK: usize = 64;
+/// From this many points, threads share the work, and a tree spares them distant pairs.
+const LARGE: usize = 1500;
+/// Up to this many points, room for all pairs is cheaper than counting the close ones.
+const SMALL: usize = 160;
+const POINTS_PER_TASK: usize = 256;
 
-pub(crate) struct ClosePairs {
-    pub tree: Tree,
-    leaves: Vec<(usize, Range<usize>)>,
-    /// The largest scaled square within the cap.
+pub(crate) struct ClosePairs<'a> {
+    points: Points<'a>,
+    /// The largest scaled square that is kept.
     limit: f64,
-    /// The pairs that each task will find.
+    /// For each task, how many pairs it will find at most.
     counts: Vec<usize>,
 }
 
-impl ClosePairs {
-    /// Counts the pairs, but gives up once there are `too_many`.
+enum Points<'a> {
+    Plain(&'a Cloud),
+    Sorted(Tree),
+}
+
+impl<'a> ClosePairs<'a> {
+    /// Counts the pairs up to a scaled square, but gives up once there are `too_many`.
     pub(crate) fn count(
-        tree: Tree,
+        cloud: &'a Cloud,
+        limit: f64,
         job: &Job,
         too_many: impl Fn(usize) -> bool + Sync,
     ) -> Result<Self, Error> {
-        let (leaves, limit) = (tree.leaves(), tree.cloud.largest_square_within(job.cap));
-        let mut pairs = Self { tree, leaves, limit, counts: Vec::new() };
+        // The tree's order is slower to sweep, so is only for where it prunes most pairs.
+        let prunes = cloud.len() >= LARGE && cloud.share_within(limit) < 0.1;
+        let points = if prunes { Points::Sorted(Tree::new(cloud)) } else { Points::Plain(cloud) };
+        let mut pairs = Self { points, limit, counts: vec![pair_count(cloud.len())] };
+        if cloud.len() <= SMALL {
+            return Ok(pairs);
+        }
         let total = AtomicUsize::new(0);
-        let count_task = |leaves: &[(usize, Range<usize>)]| {
+        let count_task = |task| {
             let mut count = 0;
-            for leaf in leaves.iter().take_while(|_| !too_many(total.load(Ordering::Relaxed))) {
-                let before = count;
+            if !too_many(total.load(Ordering::Relaxed)) {
                 pairs.scan(
-                    leaf,
+                    task,
                     #[inline(always)]
-                    |_, _, squares| {
-                        count += squares.iter().filter(|&&square| square <= limit).count();
-                    },
+                    |_, _, _, close| count += close.count_ones() as usize,
                 );
-                total.fetch_add(count - before, Ordering::Relaxed);
+                total.fetch_add(count, Ordering::Relaxed);
             }
             job.report(LISTING, 0, 1).map(|()| count)
         };
-        pairs.counts =
-            pairs.leaves.par_chunks(LEAVES_PER_TASK).map(count_task).collect::<Result<_, _>>()?;
+        pairs.counts = pairs.tasks().map(count_task).collect::<Result<_, _>>()?;
         Ok(pairs)
+    }
+
+    /// The cloud, in the order by which the edges name its points.
+    pub(crate) fn cloud(&self) -> &Cloud {
+        match &self.points {
+            Points::Plain(cloud) => cloud,
+            Points::Sorted(tree) => &tree.cloud,
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
         self.counts.iter().sum()
     }
 
-    /// The pairs, unsorted. Counting must have run to its end.
-    pub(crate) fn list(&self, job: &Job) -> Result<Vec<Edge>, Error> {
-        let mut edges = Edge::blanks(self.len());
-        let mut rest = &mut edges[..];
-        let parts: Vec<_> =
-            self.counts.iter().filter_map(|&count| rest.split_off_mut(..count)).collect();
-        let done = AtomicUsize::new(0);
-        self.leaves.par_chunks(LEAVES_PER_TASK).zip(parts).try_for_each(|(leaves, part)| {
+    /// The pairs in order. Counting must have run to its end.
+    pub(crate) fn filtration(&self, job: &Job) -> Result<Filtration, Error> {
+        let mut edges = filled(Edge::START, self.len());
+        let parts: Vec<_> = cut(&mut edges, self.counts.iter().copied()).collect();
+        let (cloud, listed) = (self.cloud(), AtomicUsize::new(0));
+        self.tasks().zip(parts).try_for_each(|(task, part)| {
             let mut count = 0;
-            for leaf in leaves {
-                self.scan(
-                    leaf,
-                    #[inline(always)]
-                    |a, first, squares| {
-                        for (b, &square) in (first as u32..).zip(squares) {
-                            // Writing every pair and counting only the close ones avoids a branch.
-                            let Some(edge) = part.get_mut(count) else { return };
-                            *edge = Edge { length: square, ends: [a as u32, b] };
-                            count += usize::from(square <= self.limit);
-                        }
-                    },
-                );
-            }
-            part.iter_mut().for_each(|edge| edge.length = self.tree.cloud.length(edge.length));
-            job.report(LISTING, done.fetch_add(1, Ordering::Relaxed), self.counts.len())
+            self.scan(
+                task,
+                #[inline(always)]
+                |a, first, squares, mut close| {
+                    while close != 0 {
+                        let offset = close.trailing_zeros();
+                        let length = cloud.length(squares[offset as usize % CHUNK]);
+                        part[count] = Edge { length, ends: [a as u32, first as u32 + offset] };
+                        count += 1;
+                        close &= close - 1;
+                    }
+                },
+            );
+            job.report(LISTING, listed.fetch_add(count, Ordering::Relaxed), self.len())
         })?;
-        Ok(edges)
+        edges.truncate(listed.into_inner());
+        Ok(Filtration::new(cloud.len(), edges))
     }
 
-    /// Gives `take` each point of a leaf with the first of a run of later points that may be
-    /// close, and the squares of the distances to them.
+    fn tasks(&self) -> impl IndexedParallelIterator<Item = Range<usize>> + use<> {
+        let points = self.cloud().len();
+        let step = if points < LARGE { LARGE } else { POINTS_PER_TASK };
+        let task = move |index: usize| index * step..points.min((index + 1) * step);
+        (0..points.div_ceil(step)).into_par_iter().map(task)
+    }
+
+    /// Gives `take` each point of a task, the first of a chunk of points that may be close to it,
+    /// their squares, and a bit for each that is later and close.
     #[inline(always)]
-    fn scan(
-        &self,
-        (leaf, points): &(usize, Range<usize>),
-        mut take: impl FnMut(usize, usize, &[f64]),
-    ) {
-        let own = self.tree.bounds(*leaf);
-        let is_close = |bounds: &[[f64; 2]], others: &Range<usize>| {
-            let gaps = own.iter().zip(bounds).map(|(&a, &b)| gap(a, b));
-            others.end > points.start && gaps.map(|gap| gap * gap).sum::<f64>() <= self.limit
+    fn scan(&self, task: Range<usize>, mut take: impl FnMut(usize, usize, &[f64; CHUNK], u32)) {
+        let cloud = self.cloud();
+        let mut scan_block = |points: Range<usize>, others: Range<usize>| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    for a in points {
+                        for first in (others.start.max(a + 1)..others.end).step_by(CHUNK) {
+                            let (squares, mut close) = (cloud.squares(a, first), 0);
+                            for (bit, &square) in squares.iter().enumerate() {
+                                close |= u32::from(square <= self.limit) << bit;
+                            }
+                            take(
+                                a,
+                                first,
+                                &squares,
+                                close & (!0 >> (first + CHUNK).saturating_sub(others.end)),
+                            );
+                        }
+                    }
+                },
+            );
         };
-        let mut runs: Vec<Range<usize>> = Vec::with_capacity(32);
-        let _ = self.tree.search(is_close, |others| {
-            match runs.last_mut() {
-                Some(run) if run.end == others.start && run.len() <= 7 * LEAF => {
-                    run.end = others.end
+        let Points::Sorted(tree) = &self.points else { return scan_block(task, 0..cloud.len()) };
+        let in_task = |_: &[[f64; 2]], points: &Range<usize>| {
+            points.start < task.end && task.start < points.end
+        };
+        let _ = tree.search(in_task, |own, points| {
+            let points = points.start.max(task.start)..points.end.min(task.end);
+            let is_close = |bounds: &[[f64; 2]], others: &Range<usize>| {
+                let gaps = own.iter().zip(bounds).map(|(&a, &b)| gap(a, b));
+                others.end > points.start && gaps.map(|gap| gap * gap).sum::<f64>() <= self.limit
+            };
+            // Leaves that nearly follow each other are scanned as one run.
+            let mut run = points.clone();
+            let _ = tree.search(is_close, |_, others| {
+                if others.start > run.end + CHUNK {
+                    scan_block(points.clone(), std::mem::replace(&mut run, others.clone()));
                 }
-                _ => runs.push(others),
-            }
+                run.end = others.end;
+                ControlFlow::Continue(())
+            });
+            scan_block(points, run);
             ControlFlow::Continue(())
         });
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut squares = [0.0; 8 * LEAF];
-                for run in runs {
-                    for a in points.clone() {
-                        let first = run.start.max(a + 1);
-                        let squares = &mut squares[..run.end - first];
-                        self.tree.cloud.squares(a, first, squares);
-                        take(a, first, squares);
-                    }
-                }
-            },
-        );
     }
 }

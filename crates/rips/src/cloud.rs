@@ -4,9 +4,13 @@ use ndarray::ArrayView2;
 use persist_topo_core::Error as CoreError;
 
 use crate::Error;
-use crate::filtration::AllPairs;
-use crate::job::Job;
 use crate::simd::vectorised;
+use crate::tree::extent;
+
+/// Distances are computed this many at a time.
+pub(crate) const CHUNK: usize = 32;
+/// The most points that are tried as the tip of a cone.
+const CONE_TRIALS: usize = 32;
 
 /// The largest coordinate is scaled to about 2 to this power, where exact predicates still work.
 const TOP_EXPONENT: i32 = 199;
@@ -18,7 +22,7 @@ const SIGNIFICANT: f64 = 1e-9;
 #[derive(Debug, Clone)]
 pub(crate) struct Cloud {
     pub dims: usize,
-    /// Scaled coordinates, one axis after another.
+    /// Scaled coordinates, one axis after another, and then padding for a whole chunk.
     coordinates: Vec<f64>,
     /// Two powers of 2 that undo the scaling. Their product may not be a float.
     unscale: [f64; 2],
@@ -62,26 +66,40 @@ impl Cloud {
                 return Err(out_of_range());
             }
         }
-        let mut coordinates = Vec::with_capacity(rows.len() * dims);
+        let mut coordinates = Vec::with_capacity(rows.len() * dims + CHUNK);
         for axis in 0..dims.min(values.len()) {
             let along = rows.iter().map(|&row| values[row as usize * dims + axis]);
             coordinates.extend(along.map(|value| scaled(value, NEGLIGIBLE)));
         }
+        coordinates.extend([0.0; CHUNK]);
         Ok(Self { dims, coordinates, unscale: scale.map(f64::recip), rows, point_of_row })
     }
 
     /// These points, in this order. It does not know each row's point.
     pub(crate) fn select(&self, points: impl Iterator<Item = u32> + Clone) -> Self {
         let rows: Vec<u32> = points.clone().map(|point| self.rows[point as usize]).collect();
-        let mut coordinates = Vec::with_capacity(rows.len() * self.dims);
+        let mut coordinates = Vec::with_capacity(rows.len() * self.dims + CHUNK);
         for axis in (0..self.dims).map(|axis| self.axis(axis)) {
             coordinates.extend(points.clone().map(|point| axis[point as usize]));
         }
+        coordinates.extend([0.0; CHUNK]);
         Self { coordinates, rows, point_of_row: Vec::new(), ..*self }
+    }
+
+    /// Puts the points in the order of their first `rows`.
+    pub(crate) fn reorder(&mut self, rows: &[u32]) {
+        let old = rows.iter().map(|&row| self.point_of_row[row as usize]);
+        let mut new = vec![0; rows.len()];
+        old.clone().zip(0..).for_each(|(old, place)| new[old as usize] = place);
+        let point_of_row = self.point_of_row.iter().map(|&old| new[old as usize]).collect();
+        *self = Self { point_of_row, ..self.select(old) };
     }
 
     /// The largest scaled square whose length is at most `cap`.
     pub(crate) fn largest_square_within(&self, cap: f64) -> f64 {
+        if cap == f64::MAX {
+            return cap;
+        }
         let raise = |bits: u64, bit: u32| {
             let raised = bits | 1 << bit;
             if self.length(f64::from_bits(raised)) <= cap { raised } else { bits }
@@ -105,34 +123,68 @@ impl Cloud {
         square.sqrt() * self.unscale[0] * self.unscale[1]
     }
 
-    /// Writes the scaled squares of the distances from `a` to the points from `first` on.
+    /// The scaled squares of the distances from `a` to a chunk of points. Those past the last point
+    /// mean nothing.
     #[inline(always)]
-    pub(crate) fn squares(&self, a: usize, first: usize, squares: &mut [f64]) {
-        squares.fill(0.0);
-        for axis in (0..self.dims).map(|axis| self.axis(axis)) {
-            let from = axis[a];
-            for (square, to) in squares.iter_mut().zip(&axis[first..]) {
+    pub(crate) fn squares(&self, a: usize, first: usize) -> [f64; CHUNK] {
+        let mut squares = [0.0; CHUNK];
+        for axis in 0..self.dims {
+            let along = &self.coordinates[axis * self.len()..];
+            let from = along[a];
+            for (square, to) in squares.iter_mut().zip(&along[first..first + CHUNK]) {
                 *square += (to - from) * (to - from);
             }
         }
+        squares
     }
 
-    pub(crate) fn all_pairs(&self, job: &Job) -> Result<AllPairs, Error> {
+    /// Writes the scaled squares of the distances from `a` to every point.
+    pub(crate) fn row(&self, a: usize, row: &mut Vec<f64>) {
+        row.clear();
         vectorised(
             #[inline(always)]
             || {
-                AllPairs::list(
-                    self.len(),
-                    job,
-                    #[inline(always)]
-                    |a, row| {
-                        self.squares(a, a + 1, row);
-                        row.iter_mut().for_each(|square| *square = self.length(*square));
-                        Ok(())
-                    },
-                )
+                for first in (0..self.len()).step_by(CHUNK) {
+                    row.extend_from_slice(&self.squares(a, first));
+                }
             },
-        )
+        );
+        row.truncate(self.len());
+    }
+
+    /// About what share of all pairs have a scaled square of at most `limit`.
+    pub(crate) fn share_within(&self, limit: f64) -> f64 {
+        let (samples, mut row, mut within) = (8, Vec::new(), 0);
+        for sample in 0..samples {
+            self.row(sample * self.len() / samples, &mut row);
+            within += row.iter().filter(|&&square| square <= limit).count();
+        }
+        within as f64 / (samples * self.len()) as f64
+    }
+
+    /// Lowers a scaled square to one at which some point is joined to all, if it finds one. From
+    /// there on the complex is a cone, and further edges change nothing.
+    pub(crate) fn lower_to_cone(&self, mut limit: f64) -> f64 {
+        // Each point's farthest among those tried, which is a lower bound on its reach.
+        let (mut reach, mut row) = (vec![0.0; self.len()], Vec::new());
+        let mut next = 0;
+        for trial in 0..CONE_TRIALS.min(self.len()) {
+            self.row(next, &mut row);
+            for (reach, &square) in reach.iter_mut().zip(&row) {
+                *reach = if square > *reach { square } else { *reach };
+            }
+            reach[next] = extent(&row)[1];
+            limit = limit.min(reach[next]);
+            let least = extent(&reach)[0];
+            if least >= limit {
+                break;
+            }
+            // A likely tip gives a limit, and the point farthest from it rules out others.
+            let (values, wanted) =
+                if trial % 2 == 0 { (&row, reach[next]) } else { (&reach, least) };
+            next = values.iter().position(|&value| value == wanted).unwrap_or(0);
+        }
+        limit
     }
 }
 

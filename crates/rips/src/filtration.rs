@@ -5,6 +5,8 @@ use rayon::prelude::*;
 use crate::Error;
 use crate::job::{Job, LISTING};
 use crate::link;
+use crate::sort::sorted;
+use crate::tree::extent;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Edge {
@@ -19,9 +21,10 @@ impl Edge {
     /// Stands for the death of a class that stays open.
     pub(crate) const NEVER: Self = Self { length: f64::INFINITY, ends: [0; 2] };
 
-    /// Room for edges. Threads share the cost of first touching a large one.
-    pub(crate) fn blanks(count: usize) -> Vec<Self> {
-        rayon::iter::repeat_n(Self::START, count).with_min_len(1 << 17).collect()
+    /// The two ends as indices.
+    #[inline(always)]
+    pub(crate) fn indices(&self) -> [usize; 2] {
+        [self.ends[0] as usize, self.ends[1] as usize]
     }
 
     #[inline]
@@ -38,121 +41,53 @@ pub(crate) struct Filtration {
 
 impl Filtration {
     /// Orders edges by length. Ties keep the order given.
-    pub(crate) fn new(points: usize, mut edges: Vec<Edge>) -> Self {
-        sort(&mut edges);
-        Self { points, edges }
+    pub(crate) fn new(points: usize, edges: Vec<Edge>) -> Self {
+        Self { points, edges: sorted(edges) }
     }
 }
 
-/// Every pair within the cap, unsorted, and the scale from which the complex is a cone.
-pub(crate) struct AllPairs {
-    pub edges: Vec<Edge>,
-    pub cone: f64,
+/// The pairs that can matter, unsorted. `fill(a, row)` writes the distances from `a` to each later
+/// point.
+pub(crate) fn list_rows(
+    job: &Job,
+    mut fill: impl FnMut(usize, &mut [f64]) -> Result<(), Error>,
+) -> Result<Vec<Edge>, Error> {
+    let (points, pairs) = (job.points, pair_count(job.points));
+    let expected = if job.cap == f64::MAX { pairs } else { 0 };
+    link::afford(points, expected, 0, job)?;
+    let mut edges = Vec::with_capacity(expected);
+    let (mut row, mut farthest) = (vec![0.0; points], vec![0.0; points]);
+    // Once one point is joined to all, the complex is a cone, and later edges change nothing.
+    let mut limit = job.cap;
+    for a in 0..points {
+        let row = &mut row[a + 1..];
+        fill(a, row)?;
+        for (farthest, &length) in farthest[a + 1..].iter_mut().zip(&*row) {
+            *farthest = if length > *farthest { length } else { *farthest };
+        }
+        limit = limit.min(extent(row)[1].max(farthest[a]));
+        if edges.len() + row.len() > edges.capacity() {
+            link::afford(points, edges.len(), edges.len(), job)?;
+            edges.reserve(row.len());
+        }
+        let kept = (a as u32 + 1..).zip(&*row).filter(|&(_, &length)| length <= limit);
+        edges.extend(kept.map(|(b, &length)| Edge { length, ends: [a as u32, b] }));
+        if a % 64 == 63 {
+            job.report(LISTING, pairs - pair_count(points - a), pairs)?;
+        }
+    }
+    edges.retain(|edge| edge.length <= limit);
+    Ok(edges)
 }
 
-impl AllPairs {
-    /// `fill(a, row)` writes the distances from `a` to each later point.
-    #[inline(always)]
-    pub(crate) fn list(
-        points: usize,
-        job: &Job,
-        mut fill: impl FnMut(usize, &mut [f64]) -> Result<(), Error>,
-    ) -> Result<Self, Error> {
-        let pairs = pair_count(points);
-        let certain = if job.cap == f64::MAX { pairs } else { pairs.min(1 << 16) };
-        link::afford(points, if job.cap == f64::MAX { pairs } else { 0 }, 0, job)?;
-        let mut edges = Vec::with_capacity(certain);
-        let mut row = vec![0.0; points];
-        let mut kept = vec![Edge::default(); points];
-        let mut farthest = vec![0.0; points];
-        let mut cone = f64::INFINITY;
-        for a in 0..points {
-            let row = &mut row[a + 1..];
-            fill(a, row)?;
-            for (farthest, &length) in farthest[a + 1..].iter_mut().zip(&*row) {
-                *farthest = if length > *farthest { length } else { *farthest };
-            }
-            let reach = row.iter().map(|length| length.to_bits() as i64).fold(0, i64::max);
-            cone = cone.min(f64::from_bits(reach as u64).max(farthest[a]));
-            // Writing every edge and counting only the short ones avoids an unpredictable branch.
-            let mut count = 0;
-            for (b, &length) in (a as u32 + 1..).zip(&*row) {
-                kept[count] = Edge { length, ends: [a as u32, b] };
-                count += usize::from(length <= job.cap);
-            }
-            if edges.len() + count > edges.capacity() {
-                link::afford(points, edges.len() + count, edges.len(), job)?;
-            }
-            edges.extend_from_slice(&kept[..count]);
-            if a % 64 == 63 {
-                job.report(LISTING, pairs - pair_count(points - a), pairs)?;
-            }
-        }
-        Ok(Self { edges, cone })
+/// As `vec![value; len]`, but threads share the cost of first touching a large one.
+pub(crate) fn filled<T: Copy + Send>(value: T, len: usize) -> Vec<T> {
+    if len * size_of::<T>() < 16 << 20 {
+        return vec![value; len];
     }
-
-    /// Drops the edges that arrive once the complex is a cone, as they change nothing.
-    pub(crate) fn until_cone(mut self, cap: f64) -> Vec<Edge> {
-        if self.cone < cap {
-            let mut count = 0;
-            for index in 0..self.edges.len() {
-                let edge = self.edges[index];
-                self.edges[count] = edge;
-                count += usize::from(edge.length <= self.cone);
-            }
-            self.edges.truncate(count);
-        }
-        self.edges
-    }
+    rayon::iter::repeat_n(value, len).with_min_len(1 << 16).collect()
 }
 
 pub(crate) fn pair_count(points: usize) -> usize {
     points.saturating_mul(points.saturating_sub(1)) / 2
-}
-
-/// A stable sort by length: two radix passes on a rounded length, then the few ties in that.
-pub(crate) fn sort(edges: &mut [Edge]) {
-    let exact = |edge: &Edge| edge.length.to_bits();
-    if edges.len() < 128 {
-        return edges.sort_by_key(exact);
-    }
-    let bits = (edges.len().ilog2() / 2 + 3).min(14);
-    let longest = f64::from_bits(edges.iter().map(exact).fold(0, u64::max));
-    let scale = (f64::from((1 << (2 * bits)) - 1) / longest).min(f64::MAX);
-    let rounded = |edge: &Edge| (edge.length * scale) as u32 as usize;
-    let low_bits = (1 << bits) - 1;
-
-    let mut starts = vec![0u32; 2 << bits];
-    let (low, high) = starts.split_at_mut(1 << bits);
-    for key in edges.iter().map(rounded) {
-        low[key & low_bits] += 1;
-        high[key >> bits] += 1;
-    }
-    let mut spare = vec![Edge::default(); edges.len()];
-    scatter(edges, &mut spare, low, |edge| rounded(edge) & low_bits);
-    scatter(&spare, edges, high, |edge| rounded(edge) >> bits);
-    drop(spare);
-
-    let mut next = 1;
-    while let Some(found) = edges[next - 1..].windows(2).position(|w| w[0].length > w[1].length) {
-        let at = next + found;
-        let key = rounded(&edges[at]);
-        let start = at - edges[..at].iter().rev().take_while(|edge| rounded(edge) == key).count();
-        next = at + edges[at..].iter().take_while(|edge| rounded(edge) == key).count();
-        edges[start..next].sort_by_key(exact);
-    }
-}
-
-/// One pass of a radix sort, given how many edges have each digit.
-#[inline(always)]
-fn scatter(from: &[Edge], to: &mut [Edge], counts: &mut [u32], digit: impl Fn(&Edge) -> usize) {
-    let mut start = 0;
-    for count in counts.iter_mut() {
-        start += std::mem::replace(count, start);
-    }
-    for edge in from {
-        let place = &mut counts[digit(edge)];
-        to[*place as usize] = *edge;
-        *place += 1;
-    }
 }

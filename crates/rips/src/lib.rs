@@ -30,6 +30,7 @@ mod pairs;
 mod planar;
 mod rips;
 mod simd;
+mod sort;
 mod space;
 mod subsets;
 mod tree;

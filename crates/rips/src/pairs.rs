@@ -69,6 +69,11 @@ pub(crate) struct Intervals {
 }
 
 impl Intervals {
+    /// With room for the usual number of bars.
+    pub(crate) fn for_points(points: usize) -> Self {
+        Self { all: Vec::with_capacity(points + points / 3), cycles: Vec::new() }
+    }
+
     /// Adds an interval, unless its length is 0.
     #[inline]
     pub(crate) fn push(&mut self, dim: u8, birth: Edge, death: Edge, cycle: u32) {

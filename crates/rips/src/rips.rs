@@ -192,7 +192,7 @@ impl Rips {
             Source::Points(points) => {
                 let cloud = Cloud::new(*points)?;
                 let (intervals, rows) =
-                    Plan::new(&cloud, &job, job.memory_limit)?.run(cloud, &job)?;
+                    Plan::new(&cloud, &job, job.memory_limit)?.run(&cloud, &job)?;
                 (intervals, Some(rows))
             }
             Source::Distances(..) if self.algorithm == Algorithm::Planar => {

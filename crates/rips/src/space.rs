@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2};
 use persist_topo_core::{Error as CoreError, RipsInput};
 use petgraph::visit::{EdgeRef, IntoEdgeReferences, NodeCompactIndexable};
 
-use crate::filtration::{AllPairs, Edge, pair_count};
+use crate::filtration::{Edge, list_rows, pair_count};
 use crate::job::Job;
 use crate::{Error, link};
 
@@ -147,8 +147,7 @@ impl Distances<'_> {
             return distinct_edges(edges, *multigraph, job);
         }
         self.check_shape(job.points)?;
-        let pairs = AllPairs::list(job.points, job, |a, row| self.fill(a, job.points, row))?;
-        Ok(pairs.until_cone(job.cap))
+        list_rows(job, |a, row| self.fill(a, job.points, row))
     }
 
     /// At least as many as [`edges`](Self::edges) holds at any time.

@@ -1,18 +1,21 @@
 //! Counting long bars in many subsets of one cloud.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use ndarray::ArrayView2;
 use persist_topo_core::Error as CoreError;
 use rayon::prelude::*;
 
+use crate::close_pairs::ClosePairs;
 use crate::cloud::Cloud;
 use crate::euclidean::Plan;
-use crate::filtration::{Filtration, pair_count};
+use crate::filtration::pair_count;
 use crate::job::{Job, SWEEPING};
 use crate::link::{self, LANES, Table};
 use crate::{Algorithm, Error, Rips, planar};
 
 /// Planar subsets share a sweep while the cloud has at most this many points for each.
-const SHARED_PLANAR_POINTS: usize = 12;
+const SHARED_PLANAR_POINTS: usize = 8;
 /// From this many points, a sweep is worth splitting between threads.
 const PARALLEL_FROM: usize = 500;
 
@@ -57,76 +60,95 @@ impl Subsets {
         threshold: f64,
     ) -> Result<Vec<[usize; 2]>, Error> {
         CoreError::check("threshold", threshold, threshold >= 0.0, "0 or more")?;
-        let (cloud, rows) = (&self.cloud, self.cloud.point_of_row.len());
-        let job = self.rips.job(rows)?;
-        let masks = masks.iter().map(|mask| {
-            CoreError::check_shape("entries in a mask", rows, mask.len())?;
-            let mut present = vec![false; cloud.len()];
-            (cloud.point_of_row.iter().zip(mask))
-                .for_each(|(&point, &is_in)| present[point as usize] |= is_in);
-            Ok(present)
-        });
-        let masks = masks.collect::<Result<Vec<_>, Error>>()?;
-        let counts = if job.max_dim == 0 || masks.is_empty() {
-            vec![[0; 2]; masks.len()]
-        } else if sharing_pays(cloud, masks.len(), &job)? {
-            let table = match &mut self.table {
-                Some(table) => table,
-                empty => empty
-                    .insert(Table::new(Filtration::new(cloud.len(), cloud.all_pairs(&job)?.edges))),
+        let job = self.rips.job(self.cloud.point_of_row.len())?;
+        masks.iter().try_for_each(|mask| {
+            CoreError::check_shape("entries in a mask", job.points, mask.len())
+        })?;
+        if job.max_dim == 0 || masks.is_empty() {
+            return Ok(vec![[0; 2]; masks.len()]);
+        }
+        if self.table.is_none() && may_share(&self.cloud, masks.len(), &job) {
+            self.table = shared_table(&mut self.cloud, &job)?;
+        }
+        let cloud = &self.cloud;
+        let counts = if let Some(table) = &self.table {
+            let sweep = |masks: &[Vec<bool>]| {
+                let members: Vec<_> = masks.iter().map(|mask| members(cloud, mask)).collect();
+                link::count_in_subsets(table, &members, threshold, &job)
             };
-            let threads =
-                if cloud.len() < PARALLEL_FROM { 1 } else { rayon::current_num_threads() };
-            let groups = masks.len().div_ceil(LANES).next_multiple_of(threads);
-            let sweeps = masks
-                .par_chunks(masks.len().div_ceil(groups))
-                .with_min_len(if threads == 1 { groups } else { 1 });
-            sweeps
-                .map(|masks| link::count_in_subsets(table, masks, threshold, &job))
-                .collect::<Result<Vec<_>, _>>()?
-                .concat()
+            let sweeps: Result<Vec<_>, _> = if cloud.len() < PARALLEL_FROM {
+                masks.chunks(LANES).map(sweep).collect()
+            } else {
+                let groups =
+                    masks.len().div_ceil(LANES).next_multiple_of(rayon::current_num_threads());
+                masks.par_chunks(masks.len().div_ceil(groups)).map(sweep).collect()
+            };
+            sweeps?.concat()
         } else {
-            let count = |(index, mask): (usize, &Vec<bool>)| {
-                job.report(SWEEPING, index, masks.len())?;
-                count_alone(cloud, mask, threshold, &job.part())
+            let done = AtomicUsize::new(0);
+            let count = |mask: &Vec<bool>| {
+                job.report(SWEEPING, done.fetch_add(1, Ordering::Relaxed), masks.len())?;
+                count_alone(cloud.select(members(cloud, mask).into_iter()), threshold, &job.part())
             };
-            masks.par_iter().enumerate().map(count).collect::<Result<_, _>>()?
+            masks.par_iter().map(count).collect::<Result<_, _>>()?
         };
         job.finish()?;
         Ok(counts)
     }
 }
 
-fn sharing_pays(cloud: &Cloud, masks: usize, job: &Job) -> Result<bool, Error> {
-    let points = cloud.len();
-    Ok(match job.algorithm {
+/// The distinct points of a mask's rows, in increasing order.
+fn members(cloud: &Cloud, mask: &[bool]) -> Vec<u32> {
+    let mut present = vec![false; cloud.len()];
+    cloud
+        .point_of_row
+        .iter()
+        .zip(mask)
+        .for_each(|(&point, &is_in)| present[point as usize] |= is_in);
+    // Writing every point and counting only those present avoids an unpredictable branch.
+    let (mut members, mut count) = (vec![0; cloud.len()], 0);
+    for (point, is_in) in (0..).zip(present) {
+        members[count] = point;
+        count += usize::from(is_in);
+    }
+    members.truncate(count);
+    members
+}
+
+fn may_share(cloud: &Cloud, masks: usize, job: &Job) -> bool {
+    match job.algorithm {
         Algorithm::DenseLink => true,
         Algorithm::SparseLink | Algorithm::Planar => false,
         Algorithm::Auto if planar::applies(cloud, job) => {
-            points <= SHARED_PLANAR_POINTS * masks.clamp(5, LANES)
+            cloud.len() <= SHARED_PLANAR_POINTS * masks.clamp(8, LANES)
         }
-        Algorithm::Auto => {
-            let edges = match Plan::new(cloud, job, job.memory_limit)? {
-                Plan::ClosePairs(close) => close.len(),
-                _ => pair_count(points),
-            };
-            // With a cap, a table's wide sets still pay at a lower density than for one subset.
-            let fits = link::dense_bytes(points, edges) <= job.memory_limit;
-            fits && masks > 2 && edges >= pair_count(points) / 256
-        }
-    })
+        Algorithm::Auto => masks > 2,
+    }
 }
 
-fn count_alone(
-    cloud: &Cloud,
-    mask: &[bool],
-    threshold: f64,
-    job: &Job,
-) -> Result<[usize; 2], Error> {
-    let subset = cloud.select((0..mask.len() as u32).filter(|&point| mask[point as usize]));
+/// The table of all the cloud's edges, unless it is too large or too empty to pay. The whole
+/// cloud's cone is no limit, as a subset may lack its tip.
+fn shared_table(cloud: &mut Cloud, job: &Job) -> Result<Option<Table>, Error> {
+    let points = cloud.len();
+    let too_many =
+        |edges| edges > link::MAX_EDGES || link::dense_bytes(points, edges) > job.memory_limit;
+    let close = ClosePairs::count(cloud, cloud.largest_square_within(job.cap), job, too_many)?;
+    let bytes = link::dense_bytes(points, close.len());
+    let too_empty = job.algorithm == Algorithm::Auto && close.len() < pair_count(points) / 256;
+    if too_empty || too_many(close.len()) || job.afford(bytes, bytes).is_err() {
+        return Ok(None);
+    }
+    let (table, rows) = (Table::new(close.filtration(job)?), close.cloud().rows.clone());
+    if rows != cloud.rows {
+        cloud.reorder(&rows);
+    }
+    Ok(Some(table))
+}
+
+fn count_alone(subset: Cloud, threshold: f64, job: &Job) -> Result<[usize; 2], Error> {
     let (intervals, _) = match Plan::new(&subset, job, job.memory_limit)? {
-        Plan::Planar => planar::run(subset, job, threshold)?,
-        plan => plan.run(subset, job)?,
+        Plan::Planar => planar::run(&subset, job, threshold)?,
+        plan => plan.run(&subset, job)?,
     };
     Ok(intervals.count_above(threshold, job.cap))
 }

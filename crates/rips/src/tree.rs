@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use crate::cloud::Cloud;
 
 /// The most points in a leaf.
-pub(crate) const LEAF: usize = 16;
+const LEAF: usize = 16;
 const PARALLEL_POINTS: usize = 1 << 14;
 
 /// Node 1 is the root, and node `i` halves its range between nodes `2i` and `2i + 1`.
@@ -48,21 +48,8 @@ impl Tree {
     }
 
     #[inline(always)]
-    pub(crate) fn bounds(&self, node: usize) -> &[[f64; 2]] {
+    fn bounds(&self, node: usize) -> &[[f64; 2]] {
         &self.bounds[node * self.cloud.dims..][..self.cloud.dims]
-    }
-
-    /// Every leaf, with its points.
-    pub(crate) fn leaves(&self) -> Vec<(usize, Range<usize>)> {
-        let mut leaves = Vec::with_capacity(self.first_leaf);
-        let _ = self.search(
-            |_, _| true,
-            |points| {
-                leaves.push((self.first_leaf + leaves.len(), points));
-                ControlFlow::Continue(())
-            },
-        );
-        leaves
     }
 
     /// Visits, in order, the leaves whose bounds and points pass `enter`, as their ancestors' do.
@@ -70,7 +57,7 @@ impl Tree {
     pub(crate) fn search(
         &self,
         enter: impl Fn(&[[f64; 2]], &Range<usize>) -> bool,
-        mut visit: impl FnMut(Range<usize>) -> ControlFlow<()>,
+        mut visit: impl FnMut(&[[f64; 2]], Range<usize>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         // A node's points start where those of the node visited before it end.
         let (mut node, mut points) = (1usize, 0..self.cloud.len());
@@ -83,7 +70,7 @@ impl Tree {
                     [points, _] = halves(&points);
                     continue;
                 }
-                visit(points.clone())?;
+                visit(self.bounds(node), points.clone())?;
             }
             node = (node + 1) >> node.trailing_ones();
             if node == 1 {
@@ -102,9 +89,17 @@ fn halves(points: &Range<usize>) -> [Range<usize>; 2] {
 
 /// The least and greatest of some coordinates.
 pub(crate) fn extent(values: &[f64]) -> [f64; 2] {
-    values.iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[least, greatest], &value| {
-        [if value < least { value } else { least }, if value > greatest { value } else { greatest }]
-    })
+    let widen = |[least, greatest]: [f64; 2], [low, high]: [f64; 2]| {
+        [if low < least { low } else { least }, if high > greatest { high } else { greatest }]
+    };
+    // Four running extents do not wait for each other.
+    let (chunks, rest) = values.as_chunks::<4>();
+    let mut extents = [[f64::INFINITY, f64::NEG_INFINITY]; 4];
+    for chunk in chunks {
+        (0..4).for_each(|lane| extents[lane] = widen(extents[lane], [chunk[lane]; 2]));
+    }
+    let merged = widen(widen(extents[0], extents[1]), widen(extents[2], extents[3]));
+    rest.iter().fold(merged, |extent, &value| widen(extent, [value; 2]))
 }
 
 /// The distance between two intervals. Rounding keeps it at most that between any two members.

@@ -3,56 +3,67 @@
 /// Runs an expression with `$bits` naming the narrowest set type that holds `$len` vertices.
 macro_rules! with_bits {
     ($len:expr, $bits:ident => $body:expr) => {
-        with_bits!(@ $len, $bits, $body, 1 2 4 8 16 32)
+        with_bits!(@ $len, $bits, $body, 1 u64, 2 u128, 4 Half, 8 Line, 16 Line, 32 Line, 64 Line)
     };
-    (@ $len:expr, $bits:ident, $body:expr, $($words:literal)*) => {
+    (@ $len:expr, $bits:ident, $body:expr, $($words:literal $align:ident),*) => {{
+        use $crate::link::bits::{Fixed, Half, Line, Wide};
         match $len {
             $(len if len <= 64 * $words => {
-                type $bits = [u64; $words];
+                type $bits = Fixed<$words, $align>;
                 $body
             })*
             _ => {
-                type $bits = $crate::link::bits::Wide;
+                type $bits = Wide;
                 $body
             }
         }
-    };
+    }};
 }
 pub(super) use with_bits;
 
-pub(super) trait Bits: Clone + AsRef<[u64]> + AsMut<[u64]> + Send + Sync {
+pub(super) trait Bits: Clone + Send + Sync {
     /// The empty set, with room for `len` vertices.
     fn empty(len: usize) -> Self;
 
+    fn words(&self) -> &[u64];
+
+    fn words_mut(&mut self) -> &mut [u64];
+
+    fn combined(&self, other: &Self, operation: impl Fn(u64, u64) -> u64) -> Self;
+
     #[inline(always)]
     fn is_empty(&self) -> bool {
-        self.as_ref().iter().fold(0, |any, word| any | word) == 0
+        self.words().iter().fold(0, |any, word| any | word) == 0
     }
 
     #[inline(always)]
     fn first(&self) -> Option<usize> {
-        let (index, word) = self.as_ref().iter().enumerate().find(|(_, word)| **word != 0)?;
+        // Most sets are either empty or have an early member, and this tells which in one branch.
+        if self.words().len() > 2 && self.is_empty() {
+            return None;
+        }
+        let (index, word) = self.words().iter().enumerate().find(|(_, word)| **word != 0)?;
         Some(64 * index + word.trailing_zeros() as usize)
     }
 
     #[inline(always)]
     fn contains(&self, vertex: usize) -> bool {
-        self.as_ref()[vertex / 64] >> (vertex % 64) & 1 == 1
+        self.words()[vertex / 64] >> (vertex % 64) & 1 == 1
     }
 
     #[inline(always)]
     fn insert(&mut self, vertex: usize) {
-        self.as_mut()[vertex / 64] |= 1 << (vertex % 64);
+        self.words_mut()[vertex / 64] |= 1 << (vertex % 64);
     }
 
     #[inline(always)]
-    fn remove(&mut self, vertex: usize) {
-        self.as_mut()[vertex / 64] &= !(1 << (vertex % 64));
+    fn toggle(&mut self, vertex: usize) {
+        self.words_mut()[vertex / 64] ^= 1 << (vertex % 64);
     }
 
     #[inline(always)]
     fn combine(&mut self, other: &Self, operation: impl Fn(u64, u64) -> u64) {
-        for (word, &other) in self.as_mut().iter_mut().zip(other.as_ref()) {
+        for (word, &other) in self.words_mut().iter_mut().zip(other.words()) {
             *word = operation(*word, other);
         }
     }
@@ -69,59 +80,85 @@ pub(super) trait Bits: Clone + AsRef<[u64]> + AsMut<[u64]> + Send + Sync {
 
     #[inline(always)]
     fn and(&self, other: &Self) -> Self {
-        let mut both = self.clone();
-        both.keep(other);
-        both
+        self.combined(other, |a, b| a & b)
     }
 
     #[inline(always)]
     fn minus(&self, other: &Self) -> Self {
-        let mut rest = self.clone();
-        rest.discard(other);
-        rest
+        self.combined(other, |a, b| a & !b)
     }
 
     /// Whether the sets share a vertex that is not in `except`.
     #[inline(always)]
     fn meets_outside(&self, other: &Self, except: &Self) -> bool {
-        let words = self.as_ref().iter().zip(other.as_ref()).zip(except.as_ref());
+        let words = self.words().iter().zip(other.words()).zip(except.words());
         words.fold(0, |any, ((a, b), except)| any | (a & b & !except)) != 0
     }
 
     #[inline(always)]
     fn members(&self) -> Members<'_> {
-        Members { words: self.as_ref(), index: 0, word: self.as_ref()[0] }
+        Members { words: self.words(), index: 0, word: self.words()[0] }
     }
 }
 
-impl<const WORDS: usize> Bits for [u64; WORDS] {
+/// A set aligned like `A`, so that no load straddles two cache lines.
+#[derive(Clone)]
+pub(super) struct Fixed<const WORDS: usize, A>([u64; WORDS], [A; 0]);
+
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+pub(super) struct Half;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(super) struct Line;
+
+impl<const WORDS: usize, A: Copy + Send + Sync> Bits for Fixed<WORDS, A> {
     #[inline(always)]
     fn empty(_: usize) -> Self {
-        [0; WORDS]
+        Self([0; WORDS], [])
+    }
+
+    #[inline(always)]
+    fn words(&self) -> &[u64] {
+        &self.0
+    }
+
+    #[inline(always)]
+    fn words_mut(&mut self) -> &mut [u64] {
+        &mut self.0
+    }
+
+    #[inline(always)]
+    fn combined(&self, other: &Self, operation: impl Fn(u64, u64) -> u64) -> Self {
+        let mut result = Self(self.0, []);
+        result.combine(other, operation);
+        result
     }
 }
 
 /// A set of any width.
 #[derive(Clone)]
-pub(super) struct Wide(Box<[u64]>);
+pub(super) struct Wide(Vec<u64>);
 
 impl Bits for Wide {
     fn empty(len: usize) -> Self {
-        Self(vec![0; len.div_ceil(256) * 4].into())
+        Self(vec![0; len.div_ceil(1024) * 16])
     }
-}
 
-impl AsRef<[u64]> for Wide {
     #[inline(always)]
-    fn as_ref(&self) -> &[u64] {
+    fn words(&self) -> &[u64] {
         &self.0
     }
-}
 
-impl AsMut<[u64]> for Wide {
     #[inline(always)]
-    fn as_mut(&mut self) -> &mut [u64] {
+    fn words_mut(&mut self) -> &mut [u64] {
         &mut self.0
+    }
+
+    #[inline(always)]
+    fn combined(&self, other: &Self, operation: impl Fn(u64, u64) -> u64) -> Self {
+        Self(self.0.iter().zip(&other.0).map(|(&a, &b)| operation(a, b)).collect())
     }
 }
 

@@ -36,16 +36,20 @@ struct Class {
 #[derive(Debug, Default)]
 pub(super) struct Classes {
     all: Vec<Class>,
-    relations: Vec<u32>,
+    /// Sums of classes, each as the words of a bitset that are not 0, with their indices.
+    relations: Vec<(u32, u64)>,
     /// Every class before this one is dead or retired, so counts as 0.
     oldest_live: usize,
-    sum: Chain<u32>,
+    /// A bitset of classes, and at least those of its words that are not 0.
+    sum: Vec<u64>,
+    sum_words: BinaryHeap<u32>,
 }
 
 impl Classes {
     /// Starts a class at the edge of this rank, and gives its number.
     pub(super) fn create(&mut self, birth: u32) -> u32 {
         self.all.push(Class { birth, relation: None });
+        self.sum.resize(self.all.len().div_ceil(64), 0);
         self.all.len() as u32 - 1
     }
 
@@ -62,21 +66,39 @@ impl Classes {
     /// Adds a class to the sum that the next [`kill`](Self::kill) sets to 0.
     #[inline]
     pub(super) fn add(&mut self, class: u32) {
-        if class as usize >= self.oldest_live {
-            self.sum.add(class);
+        self.add_word(class / 64, 1 << (class % 64));
+    }
+
+    #[inline]
+    fn add_word(&mut self, index: u32, classes: u64) {
+        let word = &mut self.sum[index as usize];
+        if *word == 0 {
+            self.sum_words.push(index);
         }
+        *word ^= classes;
     }
 
     /// Makes the sum a boundary. Gives the class that dies of it, unless it was 0 already.
     pub(super) fn kill(&mut self) -> Option<u32> {
         let mut youngest = None;
         let start = self.relations.len();
-        while let Some(class) = self.sum.pop() {
-            match self.all[class as usize].relation.clone() {
-                Some(relation) => relation.for_each(|index| self.add(self.relations[index])),
-                None if youngest.is_none() => youngest = Some(class),
-                None => self.relations.push(class),
+        while let Some(index) = self.sum_words.pop() {
+            let mut live = 0;
+            while let Some(bit) = self.sum[index as usize].checked_ilog2() {
+                self.sum[index as usize] ^= 1 << bit;
+                let class = 64 * index + bit;
+                match self.all[class as usize].relation.clone() {
+                    _ if (class as usize) < self.oldest_live => self.sum[index as usize] = 0,
+                    Some(relation) => {
+                        relation.for_each(|at| {
+                            self.add_word(self.relations[at].0, self.relations[at].1)
+                        });
+                    }
+                    None if youngest.is_none() => youngest = Some(class),
+                    None => live |= 1 << bit,
+                }
             }
+            self.relations.extend((live != 0).then_some((index, live)));
         }
         self.all[youngest? as usize].relation = Some(start..self.relations.len());
         self.skip_dead();
@@ -101,6 +123,6 @@ impl Classes {
 
     /// The memory held, with what each class costs elsewhere: a map entry, an interval and a bar.
     pub(super) fn bytes(&self) -> usize {
-        200 * self.all.len() + 4 * self.relations.capacity()
+        200 * self.all.len() + 16 * self.relations.capacity()
     }
 }

@@ -1,86 +1,83 @@
-//! The link algorithm with a table of all pairs.
+//! The link algorithm with sets as wide as the whole cloud.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
 
 use super::bits::{Bits, with_bits};
 use super::homology::Homology;
-use super::shape::Shape;
-use super::{ABSENT, Complex};
+use super::shape::{Depth, Shape};
+use super::table::{Dense, Table};
 use crate::Error;
 use crate::filtration::{Edge, Filtration};
 use crate::job::{Job, SWEEPING};
 use crate::pairs::Intervals;
 use crate::simd::vectorised;
 
-/// A filtration with the rank of every pair.
-#[derive(Debug, Clone)]
-pub(crate) struct Table {
-    pub(super) filtration: Filtration,
-    ranks: Vec<u32>,
-}
-
-impl Table {
-    pub(crate) fn new(filtration: Filtration) -> Self {
-        let points = filtration.points;
-        let mut ranks = vec![ABSENT; points * points];
-        for (rank, edge) in (0..).zip(&filtration.edges) {
-            let [a, b] = edge.ends.map(|end| end as usize);
-            ranks[a * points + b] = rank;
-            ranks[b * points + a] = rank;
-        }
-        Self { filtration, ranks }
-    }
-}
-
-/// The complex on some of a table's points.
-#[derive(Clone, Copy)]
-pub(super) struct Dense<'a> {
-    pub table: &'a Table,
-    /// `ABSENT` for each point that is left out, and 0 for the others.
-    pub absent: &'a [u32],
-}
-
-impl Dense<'_> {
-    /// For each vertex, the rank at which it is a neighbour of both ends of an edge.
-    #[inline(always)]
-    fn arrivals(&self, rank: u32) -> impl Iterator<Item = u32> {
-        let points = self.absent.len();
-        let [a, b] =
-            self.ends(rank).map(|end| &self.table.ranks[end as usize * points..][..points]);
-        a.iter().zip(b).zip(self.absent).map(|((&a, &b), absent)| a.max(b) | absent)
-    }
-}
-
-impl Complex for Dense<'_> {
-    #[inline]
-    fn edges(&self) -> &[Edge] {
-        &self.table.filtration.edges
-    }
-
-    #[inline]
-    fn rank(&self, a: u32, b: u32) -> u32 {
-        self.table.ranks[a as usize * self.absent.len() + b as usize]
-    }
-
-    fn apex(&self, rank: u32) -> Option<u32> {
-        let side = vectorised(
-            #[inline(always)]
-            || self.arrivals(rank).fold(ABSENT, u32::min),
-        );
-        let side = self.edges()[..rank as usize].get(side as usize)?;
-        side.ends.into_iter().find(|end| !self.ends(rank).contains(end))
-    }
-
-    fn lune(&self, rank: u32) -> Vec<u32> {
-        let common = (0..).zip(self.arrivals(rank)).filter(|&(_, arrival)| arrival < rank);
-        common.map(|(vertex, _)| vertex).collect()
-    }
-}
+/// Edges are swept in rounds, whose length doubles while no deeper look becomes necessary.
+const ROUND: Range<usize> = 1 << 12..1 << 20;
+/// Threads share a round that gives each this many edges.
+const EDGES_PER_THREAD: usize = 1 << 14;
+/// Every thread replays all edges on its own stars, so more than these would gain little.
+const MAX_THREADS: usize = 8;
 
 pub(super) fn run(filtration: Filtration, job: &Job) -> Result<Intervals, Error> {
     let points = filtration.points;
     let (table, absent) = (Table::new(filtration), vec![0; points]);
     let mut homology = Homology::new(Dense { table: &table, absent: &absent }, points, job);
-    with_bits!(points, B => vectorised(#[inline(always)] || sweep::<B>(&table.filtration, &mut homology, job)))?;
+    with_bits!(points, B => sweep::<B>(&table.filtration, &mut homology, job))?;
     Ok(homology.finish(points))
+}
+
+fn sweep<B: Bits>(
+    filtration: &Filtration,
+    homology: &mut Homology<Dense>,
+    job: &Job,
+) -> Result<(), Error> {
+    let edges = filtration.edges.len();
+    let fixed = super::bytes(filtration.points, edges, job);
+    let (mut walker, mut scouts) = (Walker::<B>::new(filtration), Vec::new());
+    let (mut start, mut len) = (0, ROUND.start);
+    while start < edges {
+        job.report(SWEEPING, start, edges)?;
+        let (round, depth) = (start..edges.min(start + len), homology.depth());
+        (start, len) = (round.end, ROUND.end.min(2 * len));
+        // Scouts only narrow the round down, so the result does not depend on their number.
+        let threads =
+            (round.len() / EDGES_PER_THREAD).min(MAX_THREADS).min(rayon::current_num_threads());
+        let stretches = if threads < 2 {
+            vec![round]
+        } else {
+            scouts.resize_with(threads.max(scouts.len()), || walker.clone());
+            scout(&mut scouts[..threads], round, depth)
+        };
+        'round: for mut stretch in stretches {
+            while let Some(rank) = walker.next_event(&mut stretch, homology.depth()) {
+                homology.add_edge(rank as u32, &walker.shape);
+                homology.check_memory(fixed, job)?;
+                if homology.depth() > depth {
+                    (start, len) = (rank + 1, ROUND.start);
+                    break 'round;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The edges of a round that matter at `depth`, each as a stretch of its own.
+fn scout<B: Bits>(
+    scouts: &mut [Walker<B>],
+    round: Range<usize>,
+    depth: Depth,
+) -> Vec<Range<usize>> {
+    let share = round.len().div_ceil(scouts.len());
+    let events = scouts.par_iter_mut().enumerate().flat_map_iter(|(index, scout)| {
+        let start = round.start + index * share;
+        let mut stretch = start..round.end.min(start + share);
+        std::iter::from_fn(move || scout.next_event(&mut stretch, depth))
+    });
+    events.map(|rank| rank..rank + 1).collect()
 }
 
 /// The stars of a graph without edges.
@@ -90,28 +87,52 @@ pub(super) fn lone_stars<B: Bits>(points: usize) -> Vec<B> {
     stars
 }
 
-#[inline(always)]
-fn sweep<B: Bits>(
-    filtration: &Filtration,
-    homology: &mut Homology<Dense>,
-    job: &Job,
-) -> Result<(), Error> {
-    let mut stars = lone_stars::<B>(filtration.points);
-    let mut shape = Shape::default();
-    let mut depth = homology.depth();
-    let fixed = super::bytes(filtration.points, filtration.edges.len(), job);
-    for (rank, edge) in (0..).zip(&filtration.edges) {
-        let [a, b] = edge.ends.map(|end| end as usize);
-        if shape.inspect(&stars[a].and(&stars[b]), &mut &stars[..], depth) {
-            homology.add_edge(rank, &shape);
-            homology.check_memory(fixed, job)?;
-            depth = homology.depth();
-        }
-        stars[a].insert(b);
-        stars[b].insert(a);
-        if rank % 4096 == 0 {
-            job.report(SWEEPING, rank as usize, filtration.edges.len())?;
-        }
+/// The graph of the first `added` edges, which can move either way along the filtration.
+#[derive(Clone)]
+struct Walker<'a, B> {
+    edges: &'a [Edge],
+    stars: Vec<B>,
+    added: usize,
+    shape: Shape,
+}
+
+impl<'a, B: Bits> Walker<'a, B> {
+    fn new(filtration: &'a Filtration) -> Self {
+        let stars = lone_stars(filtration.points);
+        Self { edges: &filtration.edges, stars, added: 0, shape: Shape::default() }
     }
-    Ok(())
+
+    /// Takes ranks off a stretch up to the first whose link matters, and keeps that link's shape.
+    fn next_event(&mut self, stretch: &mut Range<usize>, depth: Depth) -> Option<usize> {
+        let Self { edges, stars, added, shape } = self;
+        let stars = &mut stars[..];
+        for edge in &edges[stretch.start.min(*added)..stretch.start.max(*added)] {
+            toggle(stars, edge);
+        }
+        let found = vectorised(
+            #[inline(always)]
+            || {
+                for (rank, edge) in stretch.clone().zip(&edges[stretch.clone()]) {
+                    let [a, b] = edge.indices();
+                    let matters = shape.inspect(&stars[a].and(&stars[b]), &mut &*stars, depth);
+                    toggle(stars, edge);
+                    if matters {
+                        return Some(rank);
+                    }
+                }
+                None
+            },
+        );
+        stretch.start = found.map_or(stretch.end, |rank| rank + 1);
+        *added = stretch.start;
+        found
+    }
+}
+
+/// Adds an edge that is absent, or takes away one that is present.
+#[inline(always)]
+pub(super) fn toggle<B: Bits>(stars: &mut [B], edge: &Edge) {
+    let [a, b] = edge.indices();
+    stars[a].toggle(b);
+    stars[b].toggle(a);
 }

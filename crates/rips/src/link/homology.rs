@@ -46,7 +46,7 @@ impl<C: Complex> Homology<C> {
             holes: Holes::default(),
             voids: Voids::default(),
             cycles: job.cycles.then(Cycles::default),
-            intervals: Intervals::default(),
+            intervals: Intervals::for_points(points),
             afforded: 0,
         }
     }

@@ -15,10 +15,11 @@ mod open_cycles;
 mod replicates;
 mod shape;
 mod sparse;
+mod table;
 mod voids;
 
-pub(crate) use self::dense::Table;
 pub(crate) use self::replicates::{LANES, count as count_in_subsets};
+pub(crate) use self::table::Table;
 use crate::filtration::{Edge, Filtration, pair_count};
 use crate::job::Job;
 use crate::pairs::Intervals;

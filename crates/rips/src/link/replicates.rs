@@ -5,11 +5,13 @@
 //! Only the other lanes look at their own links.
 
 use super::bits::{Bits, with_bits};
-use super::dense::{Dense, Table, lone_stars};
+use super::dense::{lone_stars, toggle};
 use super::homology::Homology;
 use super::shape::{Depth, Shape};
+use super::table::{Dense, Table};
 use super::{ABSENT, Complex};
 use crate::Error;
+use crate::filtration::Edge;
 use crate::job::{Job, SWEEPING};
 use crate::simd::vectorised;
 
@@ -18,17 +20,19 @@ pub(crate) const LANES: usize = Lanes::BITS as usize;
 /// How many times in a sweep the lanes drop the classes whose fate is known.
 const REVIEWS: usize = 64;
 
-/// For at most [`LANES`] masks, the holes and voids with persistence above `threshold`.
+/// For at most [`LANES`] lists of points, the holes and voids with persistence above `threshold`.
 pub(crate) fn count(
     table: &Table,
-    masks: &[Vec<bool>],
+    subsets: &[Vec<u32>],
     threshold: f64,
     job: &Job,
 ) -> Result<Vec<[usize; 2]>, Error> {
-    let mark = |&present: &bool| if present { 0 } else { ABSENT };
-    let absent: Vec<Vec<u32>> = masks.iter().map(|mask| mask.iter().map(mark).collect()).collect();
+    let mut absent = vec![vec![ABSENT; table.filtration.points]; subsets.len()];
+    for (absent, members) in absent.iter_mut().zip(subsets) {
+        members.iter().for_each(|&member| absent[member as usize] = 0);
+    }
     with_bits!(table.filtration.points, B => {
-        let mut sweep = Sweep::<B>::new(table, &absent, job);
+        let mut sweep = Sweep::<B>::new(table, subsets, &absent, job);
         sweep.run(threshold, job)?;
         Ok(sweep.lanes.iter().map(|lane| lane.homology.count_above(threshold)).collect())
     })
@@ -56,19 +60,18 @@ struct Sweep<'a, B> {
 }
 
 impl<'a, B: Bits> Sweep<'a, B> {
-    fn new(table: &'a Table, absent: &'a [Vec<u32>], job: &Job) -> Self {
+    fn new(table: &'a Table, subsets: &[Vec<u32>], absent: &'a [Vec<u32>], job: &Job) -> Self {
         let points = table.filtration.points;
         let mut holders = vec![0; points];
         let new_lane = |(index, absent): (usize, &'a Vec<u32>)| {
             let mut present = B::empty(points);
-            let members: Vec<u32> =
-                (0..points as u32).filter(|&v| absent[v as usize] == 0).collect();
-            for &vertex in &members {
+            let members = &subsets[index];
+            for &vertex in members {
                 present.insert(vertex as usize);
                 holders[vertex as usize] |= 1 << index;
             }
             let complex = Dense { table, absent };
-            let cone = complex.edges().get(cone_rank(complex, &members) as usize);
+            let cone = complex.edges().get(cone_rank(complex, members) as usize);
             let end = cone.map_or(job.cap, |edge| edge.length);
             Lane { present, homology: Homology::new(complex, points, job), end }
         };
@@ -91,7 +94,7 @@ impl<'a, B: Bits> Sweep<'a, B> {
                 #[inline(always)]
                 || {
                     for (rank, edge) in (first..).zip(block) {
-                        self.add_edge(rank, edge.ends.map(|end| end as usize));
+                        self.add_edge(rank, edge);
                     }
                 },
             );
@@ -123,7 +126,8 @@ impl<'a, B: Bits> Sweep<'a, B> {
     }
 
     #[inline(always)]
-    fn add_edge(&mut self, rank: u32, [a, b]: [usize; 2]) {
+    fn add_edge(&mut self, rank: u32, edge: &Edge) {
+        let [a, b] = edge.indices();
         let lune = self.stars[a].and(&self.stars[b]);
         let holding = self.active & self.holders[a] & self.holders[b];
         let bare = self.without_any(holding, &lune);
@@ -139,8 +143,7 @@ impl<'a, B: Bits> Sweep<'a, B> {
                 self.note_depth(index);
             }
         }
-        self.stars[a].insert(b);
-        self.stars[b].insert(a);
+        toggle(&mut self.stars, edge);
     }
 
     /// Those of `lanes` that hold none of `vertices`.
@@ -161,7 +164,7 @@ impl<'a, B: Bits> Sweep<'a, B> {
         let mut candidates = lune.clone();
         while lanes != 0 {
             let Some(centre) = candidates.first() else { break };
-            candidates.remove(centre);
+            candidates.toggle(centre);
             let missed = lune.minus(&self.stars[centre]);
             // Where the centre is present and all that it misses are absent, the link is a cone.
             let cones = self.without_any(lanes & self.holders[centre], &missed);
@@ -190,11 +193,11 @@ fn cone_rank(complex: Dense, members: &[u32]) -> u32 {
     let mut outliers: Vec<u32> = Vec::new();
     for &centre in members {
         let rank = |&other: &u32| if other == centre { 0 } else { complex.rank(centre, other) };
-        if outliers.iter().all(|other| rank(other) < earliest) {
-            let farthest =
-                members.iter().map(|other| (rank(other), *other)).max().unwrap_or_default();
-            earliest = earliest.min(farthest.0);
-            outliers.push(farthest.1);
+        if outliers.iter().rev().all(|other| rank(other) < earliest) {
+            let keys = members.iter().map(|other| u64::from(rank(other)) << 32 | u64::from(*other));
+            let farthest = keys.fold(0, u64::max);
+            earliest = earliest.min((farthest >> 32) as u32);
+            outliers.push(farthest as u32);
         }
     }
     earliest

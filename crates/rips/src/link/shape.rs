@@ -27,7 +27,7 @@ impl<B> Stars<B> for &[B] {
 }
 
 /// What was found in the last link that mattered.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Shape {
     /// One vertex of each component.
     pub roots: Vec<u32>,
@@ -47,13 +47,15 @@ impl Shape {
         graph: &mut impl Stars<B>,
         depth: Depth,
     ) -> bool {
+        if depth == Depth::Emptiness && !lune.is_empty() {
+            return false;
+        }
         let Some(first) = lune.first() else {
             self.clear();
             return true;
         };
         match depth {
-            Depth::Emptiness => false,
-            Depth::Components => {
+            Depth::Emptiness | Depth::Components => {
                 let mut rest = without_component(lune, first, graph);
                 if rest.is_empty() {
                     return false;
@@ -91,7 +93,7 @@ impl Shape {
     fn grow_forest<B: Bits>(&mut self, lune: &B, centre: usize, graph: &mut impl Stars<B>) {
         self.clear();
         self.roots.push(centre as u32);
-        self.parent.resize(self.parent.len().max(64 * lune.as_ref().len()), 0);
+        self.parent.resize(self.parent.len().max(64 * lune.words().len()), 0);
         let cone = lune.and(graph.star(centre));
         let mut done = cone.clone();
         // Most loops would be filled by a later vertex, so vertices that make one wait.
@@ -165,7 +167,7 @@ fn without_component<B: Bits>(set: &B, start: usize, graph: &mut impl Stars<B>) 
             break;
         }
         frontier.combine(&found, |a, b| a | b);
-        frontier.remove(vertex);
+        frontier.toggle(vertex);
     }
     unreached
 }

@@ -17,12 +17,12 @@ pub(super) struct Mesh {
 
 #[inline(always)]
 pub(super) fn next(half: u32) -> u32 {
-    if half % 3 == 2 { half - 2 } else { half + 1 }
+    half + 1 - 3 * u32::from(half % 3 == 2)
 }
 
 #[inline(always)]
 pub(super) fn previous(half: u32) -> u32 {
-    if half.is_multiple_of(3) { half + 2 } else { half - 1 }
+    half + 3 * u32::from(half.is_multiple_of(3)) - 1
 }
 
 impl Mesh {
@@ -63,7 +63,8 @@ impl Mesh {
     /// A half-edge's two ends, and the third corner of its triangle.
     #[inline(always)]
     pub(super) fn corners(&self, half: u32) -> [u32; 3] {
-        [half, next(half), previous(half)].map(|half| self.origin[half as usize])
+        let origin = |half: u32| self.origin[half as usize];
+        [origin(half), origin(next(half)), origin(previous(half))]
     }
 }
 
@@ -93,11 +94,13 @@ impl Builder<'_> {
     /// Whether `point` is strictly inside the circumcircle of a half-edge's triangle.
     #[inline(always)]
     fn conflicts(&self, half: u32, point: u32) -> bool {
-        match self.mesh.corners(half) {
+        let first = (half - half % 3) as usize;
+        let corners = &self.mesh.origin[first..first + 3];
+        match [corners[0], corners[1], corners[2]] {
             [a, b, GHOST] | [b, GHOST, a] | [GHOST, a, b] => {
                 let side = self.side(a, b, point);
-                let [a, b, point] = [a, b, point].map(|point| self.points[point as usize]);
-                side > 0.0 || (side == 0.0 && (a < point) == (point < b))
+                let before = |a: u32, b: u32| self.points[a as usize] < self.points[b as usize];
+                side > 0.0 || (side == 0.0 && before(a, point) == before(point, b))
             }
             [a, b, c] => incircle(self.at(a), self.at(b), self.at(c), self.at(point)) > 0.0,
         }

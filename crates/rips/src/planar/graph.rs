@@ -61,7 +61,7 @@ impl Graph {
 
     #[inline]
     pub(super) fn ends(&self, half: u32) -> [u32; 2] {
-        [half, next(half)].map(|half| self.mesh.origin[half as usize])
+        [self.mesh.origin[half as usize], self.mesh.origin[next(half) as usize]]
     }
 
     fn mark_outside(&mut self, is_wall: &[bool]) {
@@ -86,8 +86,8 @@ impl Graph {
             self.face_of_triangle[triangle as usize] = face;
             pending.extend([2, 1, 0].map(|side| 3 * triangle + side));
             while let Some(half) = pending.pop() {
-                let [a, b] = self.ends(half).map(|end| points[end as usize]);
-                longest = longest.max(square(a, b));
+                let [a, b] = self.ends(half);
+                longest = longest.max(square(points[a as usize], points[b as usize]));
                 if is_wall[half as usize] {
                     self.walks.push(half);
                 } else {
@@ -106,20 +106,32 @@ fn has_empty_lune(half: u32, mesh: &Mesh, points: &[[f64; 2]], tree: &Tree) -> b
     if a == GHOST || b == GHOST {
         return false;
     }
-    let [a, b] = [a, b].map(|end| points[end as usize]);
+    let (a, b) = (points[a as usize], points[b as usize]);
     let limit = square(a, b) * SURELY_SHORTER;
     let is_inside = |&point: &[f64; 2]| (square(a, point) < limit) & (square(b, point) < limit);
     // The two facing corners settle most edges.
     let right = mesh.corners(mesh.twin[half as usize])[2];
-    if [left, right].iter().any(|&corner| points.get(corner as usize).is_some_and(is_inside)) {
+    let (left, right) = (points.get(left as usize), points.get(right as usize));
+    if left.is_some_and(is_inside) | right.is_some_and(is_inside) {
         return false;
     }
-    let reaches = |bounds: &[[f64; 2]], end: [f64; 2]| {
-        square([0, 1].map(|axis| gap(bounds[axis], [end[axis]; 2])), [0.0; 2]) < limit
+    // A corner of under 60° has a circumcircle, which is empty, around its half of the lune.
+    let is_sharp = |&corner: &[f64; 2]| {
+        let (from_a, from_b) = (square(a, corner), square(b, corner));
+        let cosine_term = from_a + from_b - limit;
+        (cosine_term > 0.0)
+            & (cosine_term * cosine_term > 1.001 * from_a * from_b)
+            & (from_a.min(from_b) > 1e-6 * limit)
+    };
+    if left.is_none_or(is_sharp) & right.is_none_or(is_sharp) {
+        return true;
+    }
+    let reaches = |bounds: &[[f64; 2]], [x, y]: [f64; 2]| {
+        square([gap(bounds[0], [x; 2]), gap(bounds[1], [y; 2])], [0.0; 2]) < limit
     };
     let found = tree.search(
         |bounds, _| reaches(bounds, a) & reaches(bounds, b),
-        |leaf| match points[leaf].iter().fold(false, |any, point| any | is_inside(point)) {
+        |_, leaf| match points[leaf].iter().fold(false, |any, point| any | is_inside(point)) {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         },

@@ -74,7 +74,7 @@ impl<'a> Polygon<'a> {
     #[inline(always)]
     fn near(&self, i: usize, word: usize, limit: f64) -> u64 {
         let (from, bounds) = (self.corners[i], self.bounds[word]);
-        if square([0, 1].map(|axis| gap(bounds[axis], [from[axis]; 2])), [0.0; 2]) > limit {
+        if square([gap(bounds[0], [from[0]; 2]), gap(bounds[1], [from[1]; 2])], [0.0; 2]) > limit {
             return 0;
         }
         let later = if word == i / 64 { !1 << (i % 64) } else { !0 };

@@ -16,9 +16,10 @@ use self::delaunay::Mesh;
 use self::graph::{Face, Graph, OUTSIDE};
 use crate::Error;
 use crate::cloud::Cloud;
-use crate::filtration::{Edge, sort};
+use crate::filtration::Edge;
 use crate::job::{Job, SWEEPING};
 use crate::pairs::Intervals;
+use crate::sort::sorted;
 use crate::tree::Tree;
 
 /// The most corners for which the cubic recurrence is the faster.
@@ -43,13 +44,12 @@ pub(crate) fn bytes(points: usize) -> usize {
 /// The intervals, and each of their points' row in the input. Holes that are dead at the length
 /// `irrelevant` may be left out.
 pub(crate) fn run(
-    cloud: Cloud,
+    cloud: &Cloud,
     job: &Job,
     irrelevant: f64,
 ) -> Result<(Intervals, Vec<u32>), Error> {
     job.afford(bytes(cloud.len()), bytes(cloud.len()))?;
-    let tree = Tree::new(&cloud);
-    drop(cloud);
+    let tree = Tree::new(cloud);
     let cloud = &tree.cloud;
     let points = cloud.axis(0).iter().zip(cloud.axis(1)).map(|(&x, &y)| [x, y]).collect();
     let plane = Plane { cloud, points, job };
@@ -59,8 +59,7 @@ pub(crate) fn run(
             let graph = Graph::new(mesh, &plane.points, &tree);
             // To be sorted, an edge carries its half-edge in place of its ends.
             let tagged = |&half: &u32| Edge { ends: [half, 0], ..plane.edge(graph.ends(half)) };
-            let mut edges: Vec<Edge> = graph.edges.iter().map(tagged).collect();
-            sort(&mut edges);
+            let edges = sorted(graph.edges.iter().map(tagged).collect());
             let with_ends = |edge: &Edge| Edge { ends: graph.ends(edge.ends[0]), ..*edge };
             let mut intervals = plane.components(edges.iter().map(with_ends));
             if job.max_dim > 0 {
@@ -82,7 +81,7 @@ struct Plane<'a> {
 impl Plane<'_> {
     #[inline]
     fn edge(&self, ends: [u32; 2]) -> Edge {
-        let [a, b] = ends.map(|end| self.points[end as usize]);
+        let (a, b) = (self.points[ends[0] as usize], self.points[ends[1] as usize]);
         Edge { length: self.cloud.length(square(a, b)), ends }
     }
 
@@ -93,15 +92,12 @@ impl Plane<'_> {
             let [a, b] = [a, b].map(|point| self.points[point as usize]);
             a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1]))
         });
-        let mut edges: Vec<Edge> = order.array_windows().map(|&ends| self.edge(ends)).collect();
-        sort(&mut edges);
-        edges
+        sorted(order.array_windows().map(|&ends| self.edge(ends)).collect())
     }
 
     /// H0, by Kruskal's algorithm on sorted edges.
     fn components(&self, edges: impl IntoIterator<Item = Edge>) -> Intervals {
-        let mut intervals = Intervals::default();
-        intervals.all.reserve(self.points.len() * 4 / 3);
+        let mut intervals = Intervals::for_points(self.points.len());
         let mut sets = UnionFind::new(self.points.len());
         for edge in edges.into_iter().take_while(|edge| edge.length <= self.job.cap) {
             if sets.union(edge.ends[0], edge.ends[1]).is_some() {

@@ -1,0 +1,149 @@
+//! A stable radix sort of edges by length.
+
+use rayon::prelude::*;
+
+use crate::filtration::{Edge, filled};
+
+/// Fewer edges are sorted sooner by comparison.
+const RADIX_FROM: usize = 96;
+/// More edges are first dealt into buckets that fit the cache.
+const BUCKETS_FROM: usize = 1 << 14;
+const BUCKET_LEN: usize = 1 << 10;
+const MAX_BUCKETS: usize = 1 << 11;
+const EDGES_PER_TASK: usize = 1 << 18;
+
+pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
+    if edges.len() < BUCKETS_FROM {
+        let mut spare = edges.clone();
+        sort(&mut edges, &mut spare);
+        return edges;
+    }
+    let buckets = (edges.len() / BUCKET_LEN).min(MAX_BUCKETS);
+    let ranges = edges.par_chunks(EDGES_PER_TASK).map(range);
+    let scale =
+        Scale::new(ranges.reduce(|| range(&[]), |a, b| [a[0].min(b[0]), a[1].max(b[1])]), buckets);
+    let chunks = edges.par_chunks(EDGES_PER_TASK.max(edges.len().div_ceil(64)));
+    let count = |chunk: &[Edge]| {
+        let mut counts = vec![0; buckets];
+        chunk.iter().for_each(|edge| counts[scale.key(edge)] += 1);
+        counts
+    };
+    let counts: Vec<Vec<usize>> = chunks.clone().map(count).collect();
+
+    // Each chunk fills its own stretch of every bucket.
+    let mut dealt = filled(Edge::START, edges.len());
+    let mut stretches: Vec<Vec<_>> = counts.iter().map(|_| Vec::with_capacity(buckets)).collect();
+    let lens = (0..buckets).flat_map(|bucket| counts.iter().map(move |counts| counts[bucket]));
+    for (index, stretch) in cut(&mut dealt, lens).enumerate() {
+        stretches[index % counts.len()].push(stretch.iter_mut());
+    }
+    chunks.zip(stretches).for_each(|(chunk, mut stretches)| {
+        let place = |edge: &Edge| stretches[scale.key(edge)].next().expect("the edge was counted");
+        in_batches(chunk, place, |place, edge| *place = edge);
+    });
+
+    // Copying back frees the newer allocation, which the next one can then grow from.
+    let least_per_task = EDGES_PER_TASK * buckets / dealt.len();
+    let lens = (0..buckets).map(|bucket| counts.iter().map(|counts| counts[bucket]).sum());
+    let buckets: Vec<_> = cut(&mut dealt, lens.clone()).zip(cut(&mut edges, lens)).collect();
+    buckets.into_par_iter().with_min_len(least_per_task).for_each(|(bucket, home)| {
+        home.copy_from_slice(bucket);
+        sort(home, bucket);
+    });
+    edges
+}
+
+/// Consecutive parts of these lengths.
+pub(crate) fn cut(
+    mut edges: &mut [Edge],
+    lens: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = &mut [Edge]> {
+    lens.filter_map(move |len| edges.split_off_mut(..len))
+}
+
+/// The least and greatest length, as bits.
+fn range(edges: &[Edge]) -> [u64; 2] {
+    let bits = edges.iter().map(|edge| edge.length.to_bits());
+    bits.fold([u64::MAX, 0], |[least, greatest], bits| [least.min(bits), greatest.max(bits)])
+}
+
+/// Rounds a range of lengths to a number of keys, keeping their order.
+#[derive(Clone, Copy)]
+struct Scale {
+    least: f64,
+    factor: f64,
+}
+
+impl Scale {
+    fn new(range: [u64; 2], keys: usize) -> Self {
+        let (least, greatest) = (f64::from_bits(range[0]), f64::from_bits(range[1]));
+        Self { least, factor: ((keys - 1) as f64 / (greatest - least)).min(f64::MAX) }
+    }
+
+    #[inline(always)]
+    fn key(self, edge: &Edge) -> usize {
+        // Adding 2^52 leaves the nearest integer in the low bits, which is cheaper than a cast.
+        ((edge.length - self.least) * self.factor + (1u64 << 52) as f64).to_bits() as u32 as usize
+    }
+}
+
+/// Two passes on a rounded length, and then the few edges that it does not tell apart.
+fn sort(edges: &mut [Edge], spare: &mut [Edge]) {
+    let exact = |edge: &Edge| edge.length.to_bits();
+    if edges.len() < RADIX_FROM || edges.is_sorted_by_key(exact) {
+        return edges.sort_by_key(exact);
+    }
+    let bits = (edges.len().ilog2() / 2 + 3).min(14);
+    let (scale, low_bits) = (Scale::new(range(edges), 1 << (2 * bits)), (1 << bits) - 1);
+    let mut counts = vec![0u32; 2 << bits];
+    let (low, high) = counts.split_at_mut(1 << bits);
+    for key in edges.iter().map(|edge| scale.key(edge)) {
+        low[key & low_bits] += 1;
+        high[key >> bits] += 1;
+    }
+
+    scatter(edges, spare, low, |edge| scale.key(edge) & low_bits);
+    scatter(spare, edges, high, |edge| scale.key(edge) >> bits);
+
+    let mut next = 1;
+    while let Some(found) = edges[next - 1..].windows(2).position(|w| w[0].length > w[1].length) {
+        let at = next + found;
+        let alike = |edge: &&Edge| scale.key(edge) == scale.key(&edges[at]);
+        let start = at - edges[..at].iter().rev().take_while(alike).count();
+        next = at + edges[at..].iter().take_while(alike).count();
+        edges[start..next].sort_by_key(exact);
+    }
+}
+
+/// One pass of a radix sort, given how many edges have each digit.
+#[inline(always)]
+fn scatter(from: &[Edge], to: &mut [Edge], counts: &mut [u32], digit: impl Fn(&Edge) -> usize) {
+    let mut start = 0;
+    for count in counts.iter_mut() {
+        start += std::mem::replace(count, start);
+    }
+    in_batches(
+        from,
+        |edge| {
+            let count = &mut counts[digit(edge)];
+            *count += 1;
+            *count as usize - 1
+        },
+        |place, edge| to[place] = edge,
+    );
+}
+
+/// Finds the places of several edges before it moves any, so that the processor need not wait
+/// for one edge's address to read the next one's counter.
+#[inline(always)]
+fn in_batches<P>(edges: &[Edge], mut place: impl FnMut(&Edge) -> P, mut put: impl FnMut(P, Edge)) {
+    let (batches, rest) = edges.as_chunks::<4>();
+    for [a, b, c, d] in batches {
+        let places = (place(a), place(b), place(c), place(d));
+        put(places.0, *a);
+        put(places.1, *b);
+        put(places.2, *c);
+        put(places.3, *d);
+    }
+    rest.iter().for_each(|edge| put(place(edge), *edge));
+}
