@@ -1,4 +1,4 @@
-use crate::matching::{Diagram, Metric, matched_distances};
+use crate::matching::{Diagram, Metric, best_matching};
 use crate::{Barcode, Error, Norm};
 
 /// The most bars of one dimension in a barcode that is compared.
@@ -32,7 +32,7 @@ impl Barcode {
     /// by birth, so the distance is infinite if their numbers differ.
     ///
     /// Memory is linear in the number of bars, of which each side may have a million. Time is
-    /// cubic at worst. The barcodes must run in the same direction.
+    /// usually quadratic or less, and cubic at worst. The barcodes must run in the same direction.
     ///
     /// ```
     /// use persist_topo_core::{Bar, Barcode, Direction, Norm};
@@ -56,15 +56,14 @@ impl Barcode {
         if lasting_a.len() != lasting_b.len() {
             return Ok(f64::INFINITY);
         }
-        let mut distances =
-            matched_distances([&a, &b], Metric { order: f64::INFINITY, ground, unit: 1.0 });
-        // In units of the bottleneck, the powers that matter neither overflow nor vanish.
-        let unit = distances.iter().copied().fold(0.0, f64::max);
-        if order.p().is_finite() && unit > 0.0 && unit.is_finite() {
-            distances = matched_distances([&a, &b], Metric { order: order.p(), ground, unit });
+        let largest = Metric { order: Norm::new(f64::INFINITY)?, ground, unit: 1.0 };
+        let mut matched = best_matching([&a, &b], largest);
+        if order.p().is_finite() && matched > 0.0 && matched.is_finite() {
+            // In units of the bottleneck, the powers that matter neither overflow nor vanish.
+            matched = best_matching([&a, &b], Metric { order, ground, unit: matched });
         }
-        distances.extend(lasting_a.iter().zip(&lasting_b).map(|(a, b)| (a - b).abs()));
-        Ok(order.of(distances.iter().copied()))
+        let lasting = lasting_a.iter().zip(&lasting_b).map(|(a, b)| (a - b).abs());
+        Ok(order.of(lasting.chain([matched])))
     }
 
     /// The bars of one dimension that end, and the sorted births of those that do not.

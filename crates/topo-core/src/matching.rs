@@ -24,6 +24,8 @@ impl Diagram {
         let block_len = (points.len().isqrt() / 2).max(8);
         let strip = block_len * (points.len() / block_len).isqrt().max(1);
         let by = |axis: usize| move |a: &Point, b: &Point| a[axis].total_cmp(&b[axis]);
+        // Adding 0 turns -0 into 0, so that points with one birth end up in order.
+        points.iter_mut().for_each(|point| point[0] += 0.0);
         points.sort_unstable_by(|a, b| by(0)(a, b).then(by(1)(a, b)));
         points.chunks_mut(strip).for_each(|strip| strip.sort_by(by(1)));
         let corner = |block: &[Point], pick: fn(f64, f64) -> f64| {
@@ -38,7 +40,7 @@ impl Diagram {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Metric {
-    pub order: f64,
+    pub order: Norm,
     pub ground: Norm,
     /// The distance whose cost is 1.
     pub unit: f64,
@@ -58,7 +60,7 @@ impl Metric {
     /// The length of a path after one more step, between points whose prices add up to `prices`.
     #[inline]
     fn extend(self, path: f64, distance: f64, prices: f64) -> f64 {
-        let cost = match self.order {
+        let cost = match self.order.p() {
             f64::INFINITY => return path.max(distance),
             1.0 => distance / self.unit,
             2.0 => (distance / self.unit).powi(2),
@@ -85,8 +87,12 @@ impl Side<'_> {
     }
 }
 
-/// The distances in a best matching, those to the diagonal among them.
-pub(crate) fn matched_distances(diagrams: [&Diagram; 2], metric: Metric) -> Vec<f64> {
+/// The norm of the distances in a best matching, those to the diagonal among them.
+pub(crate) fn best_matching(diagrams: [&Diagram; 2], metric: Metric) -> f64 {
+    let points = diagrams.iter().flat_map(|diagram| &diagram.points);
+    if points.map(|point| point[0]).is_sorted_by(|a, b| a == b) {
+        return best_in_order(&diagrams[0].points, &diagrams[1].points, metric);
+    }
     let [mut a, mut b] = diagrams.map(|diagram| Side {
         diagram,
         partner: vec![None; diagram.points.len()],
@@ -102,7 +108,31 @@ pub(crate) fn matched_distances(diagrams: [&Diagram; 2], metric: Metric) -> Vec<
         None => metric.to_diagonal(point),
     });
     let alone = b.diagram.points.iter().zip(&b.partner).filter(|(_, partner)| partner.is_none());
-    from_a.chain(alone.map(|(&point, _)| metric.to_diagonal(point))).collect()
+    metric.order.of(from_a.chain(alone.map(|(&point, _)| metric.to_diagonal(point))))
+}
+
+/// Points with one birth, as in Rips H0, make the longest augmenting paths. But they lie in order
+/// on a line, where a best matching has no crossings, so the recurrence of an edit distance holds.
+fn best_in_order(a: &[Point], b: &[Point], metric: Metric) -> f64 {
+    let alone: Vec<f64> = b.iter().map(|&point| metric.to_diagonal(point)).collect();
+    // The least cost of the points of `a` so far with each number of points of `b`.
+    let mut costs = vec![0.0; b.len() + 1];
+    (0..b.len()).for_each(|j| costs[j + 1] = metric.extend(costs[j], alone[j], 0.0));
+    for &point in a {
+        let own = metric.to_diagonal(point);
+        let mut before = costs[0];
+        costs[0] = metric.extend(before, own, 0.0);
+        for (j, other) in b.iter().enumerate() {
+            let paired = metric.extend(before, (point[1] - other[1]).abs(), 0.0);
+            before = costs[j + 1];
+            let best = paired.min(metric.extend(before, own, 0.0));
+            costs[j + 1] = best.min(metric.extend(costs[j], alone[j], 0.0));
+        }
+    }
+    match metric.order.p() {
+        f64::INFINITY => costs[b.len()],
+        order => metric.unit * costs[b.len()].powf(order.recip()),
+    }
 }
 
 /// Finds the best place for each row without a partner. With an infinite order, steps up to
@@ -117,7 +147,7 @@ fn place_all(rows: &mut Side, columns: &mut Side, metric: Metric, mut worst: f64
     let mut search = Search { metric, reached, touched: Vec::new(), queue: BinaryHeap::new() };
     for row in waiting {
         let (length, end) = search.shortest_path(row, worst, rows, columns);
-        if metric.order.is_finite() {
+        if metric.order.p().is_finite() {
             search.update_prices(row, length, rows, columns);
         } else {
             worst = length;

@@ -54,7 +54,10 @@ proptest! {
         sizes in (0..30usize, 0..8usize), levels in select(&[4, 20, 10_000]), seed: u64,
         order in select(&[1.0, 2.0, 3.5, 400.0, INFINITY]), ground in select(&[1.0, 2.0, INFINITY]),
     ) {
-        let (a, b) = (random_points(sizes.0, levels, seed), random_points(sizes.1, levels, !seed));
+        let (mut a, mut b) = (random_points(sizes.0, levels, seed), random_points(sizes.1, levels, !seed));
+        if seed.is_multiple_of(3) {
+            a.iter_mut().chain(&mut b).for_each(|point| point[0] = 0.0);
+        }
         let expected = brute_force(&a, &b, order, ground);
         let (a, b) = (barcode(&a), barcode(&b));
         assert_relative_eq!(distance(&a, &b, order, ground), expected, max_relative = 1e-12);
