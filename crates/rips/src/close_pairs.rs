@@ -13,11 +13,12 @@ use crate::simd::vectorised;
 use crate::sort::cut;
 use crate::tree::{Tree, gap};
 
-/// From this many points, threads share the work, and a tree spares them distant pairs.
+/// From this many points, a tree can be worth building to skip distant pairs.
 const LARGE: usize = 1500;
 /// Up to this many points, room for all pairs is cheaper than counting the close ones.
 const SMALL: usize = 160;
 const POINTS_PER_TASK: usize = 256;
+const PAIRS_PER_TASK: usize = 1 << 21;
 
 pub(crate) struct ClosePairs<'a> {
     points: Points<'a>,
@@ -33,14 +34,14 @@ enum Points<'a> {
 }
 
 impl<'a> ClosePairs<'a> {
-    /// Counts the pairs up to a scaled square, but gives up once there are `too_many`.
+    /// Counts the pairs up to a scaled square, but only estimates them if there are `too_many`.
     pub(crate) fn count(
         cloud: &'a Cloud,
         limit: f64,
         job: &Job,
         too_many: impl Fn(usize) -> bool + Sync,
     ) -> Result<Self, Error> {
-        // The tree's order is slower to sweep, so is only for where it prunes most pairs.
+        // Walking the tree pays only where it prunes most pairs.
         let prunes = cloud.len() >= LARGE && cloud.share_within(limit) < 0.1;
         let points = if prunes { Points::Sorted(Tree::new(cloud)) } else { Points::Plain(cloud) };
         let mut pairs = Self { points, limit, counts: vec![pair_count(cloud.len())] };
@@ -61,6 +62,14 @@ impl<'a> ClosePairs<'a> {
             job.report(LISTING, 0, 1).map(|()| count)
         };
         pairs.counts = pairs.tasks().map(count_task).collect::<Result<_, _>>()?;
+        if too_many(pairs.len()) {
+            // Where counting stopped depends on the threads, and says little about the total.
+            let mut guess = (cloud.share_within(limit) * pair_count(cloud.len()) as f64) as usize;
+            while !too_many(guess) {
+                guess += guess / 8 + 1;
+            }
+            pairs.counts = vec![guess];
+        }
         Ok(pairs)
     }
 
@@ -104,7 +113,10 @@ impl<'a> ClosePairs<'a> {
 
     fn tasks(&self) -> impl IndexedParallelIterator<Item = Range<usize>> + use<> {
         let points = self.cloud().len();
-        let step = if points < LARGE { LARGE } else { POINTS_PER_TASK };
+        let step = match self.points {
+            Points::Sorted(_) => POINTS_PER_TASK,
+            Points::Plain(_) => (PAIRS_PER_TASK / points.max(1)).max(1),
+        };
         let task = move |index: usize| index * step..points.min((index + 1) * step);
         (0..points.div_ceil(step)).into_par_iter().map(task)
     }

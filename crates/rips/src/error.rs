@@ -53,21 +53,21 @@ pub enum Error {
     NotPlanar,
     /// The run would pass [`Rips::memory_limit`](crate::Rips::memory_limit).
     #[error(
-        "Rips homology of {points} points needs at least {} MiB, but the memory limit is {} MiB; \
+        "Rips homology of {points} points needs about {} MiB, but the memory limit is {} MiB; \
          lower the maximum scale, use fewer points or raise the limit",
         needed.div_ceil(1 << 20), limit >> 20
     )]
     MemoryLimit {
         /// The number of points.
         points: usize,
-        /// Bytes needed. Counting stops once the limit is passed.
+        /// Bytes needed, as far as is known when the run stops.
         needed: usize,
         /// Bytes allowed.
         limit: usize,
     },
     /// The system will not give the memory that the run needs.
     #[error(
-        "Rips homology of {points} points needs at least {} MiB, which the system cannot give; \
+        "Rips homology of {points} points needs about {} MiB, which the system cannot give; \
          lower the maximum scale or use fewer points",
         needed.div_ceil(1 << 20)
     )]

@@ -40,7 +40,7 @@ pub(crate) struct Filtration {
 }
 
 impl Filtration {
-    /// Orders edges by length. Ties keep the order given.
+    /// Orders edges by length.
     pub(crate) fn new(points: usize, edges: Vec<Edge>) -> Self {
         Self { points, edges: sorted(edges) }
     }

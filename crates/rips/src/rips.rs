@@ -140,7 +140,7 @@ impl Rips {
 
     /// About how many bytes [`compute`](Self::compute) would need, beside its input.
     ///
-    /// With a cap this counts the edges, without storing them. It cannot foresee inputs with far
+    /// This counts the edges without storing them. It cannot foresee inputs with far
     /// more bars than points; the memory limit is checked for those as they run.
     ///
     /// ```

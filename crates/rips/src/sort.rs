@@ -1,11 +1,13 @@
-//! A stable radix sort of edges by length.
+//! A radix sort of edges by length. The order of ties does not depend on the threads.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use crate::filtration::{Edge, filled};
 
-/// Fewer edges are sorted sooner by comparison.
-const RADIX_FROM: usize = 96;
+/// Other numbers of edges are sorted by comparison.
+const RADIX: Range<usize> = 96..1 << 21;
 /// More edges are first dealt into buckets that fit the cache.
 const BUCKETS_FROM: usize = 1 << 14;
 const BUCKET_LEN: usize = 1 << 10;
@@ -14,8 +16,7 @@ const EDGES_PER_TASK: usize = 1 << 18;
 
 pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
     if edges.len() < BUCKETS_FROM {
-        let mut spare = edges.clone();
-        sort(&mut edges, &mut spare);
+        sort(&edges.clone(), &mut edges, &mut Vec::new());
         return edges;
     }
     let buckets = (edges.len() / BUCKET_LEN).min(MAX_BUCKETS);
@@ -42,14 +43,12 @@ pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
         in_batches(chunk, place, |place, edge| *place = edge);
     });
 
-    // Copying back frees the newer allocation, which the next one can then grow from.
+    // Ending where they began frees the newer allocation, which the next one can then grow from.
     let least_per_task = EDGES_PER_TASK * buckets / dealt.len();
     let lens = (0..buckets).map(|bucket| counts.iter().map(|counts| counts[bucket]).sum());
     let buckets: Vec<_> = cut(&mut dealt, lens.clone()).zip(cut(&mut edges, lens)).collect();
-    buckets.into_par_iter().with_min_len(least_per_task).for_each(|(bucket, home)| {
-        home.copy_from_slice(bucket);
-        sort(home, bucket);
-    });
+    let buckets = buckets.into_par_iter().with_min_len(least_per_task);
+    buckets.for_each_init(Vec::new, |spare, (bucket, home)| sort(bucket, home, spare));
     edges
 }
 
@@ -88,21 +87,28 @@ impl Scale {
 }
 
 /// Two passes on a rounded length, and then the few edges that it does not tell apart.
-fn sort(edges: &mut [Edge], spare: &mut [Edge]) {
+fn sort(from: &[Edge], edges: &mut [Edge], spare: &mut Vec<Edge>) {
     let exact = |edge: &Edge| edge.length.to_bits();
-    if edges.len() < RADIX_FROM || edges.is_sorted_by_key(exact) {
-        return edges.sort_by_key(exact);
+    if !RADIX.contains(&from.len()) || from.is_sorted_by_key(exact) {
+        edges.copy_from_slice(from);
+        // Only a bucket swollen by outliers is too long, and sorting in place spares its memory.
+        return if from.len() < RADIX.end {
+            edges.sort_by_key(exact)
+        } else {
+            edges.par_sort_unstable_by_key(|edge| (exact(edge), edge.ends))
+        };
     }
-    let bits = (edges.len().ilog2() / 2 + 3).min(14);
-    let (scale, low_bits) = (Scale::new(range(edges), 1 << (2 * bits)), (1 << bits) - 1);
+    let bits = from.len().ilog2() / 2 + 3;
+    let (scale, low_bits) = (Scale::new(range(from), 1 << (2 * bits)), (1 << bits) - 1);
     let mut counts = vec![0u32; 2 << bits];
     let (low, high) = counts.split_at_mut(1 << bits);
-    for key in edges.iter().map(|edge| scale.key(edge)) {
+    for key in from.iter().map(|edge| scale.key(edge)) {
         low[key & low_bits] += 1;
         high[key >> bits] += 1;
     }
-
-    scatter(edges, spare, low, |edge| scale.key(edge) & low_bits);
+    spare.resize(spare.len().max(from.len()), Edge::START);
+    let spare = &mut spare[..from.len()];
+    scatter(from, spare, low, |edge| scale.key(edge) & low_bits);
     scatter(spare, edges, high, |edge| scale.key(edge) >> bits);
 
     let mut next = 1;

@@ -3,7 +3,7 @@
 /// Runs an expression with `$bits` naming the narrowest set type that holds `$len` vertices.
 macro_rules! with_bits {
     ($len:expr, $bits:ident => $body:expr) => {
-        with_bits!(@ $len, $bits, $body, 1 u64, 2 u128, 4 Half, 8 Line, 16 Line, 32 Line, 64 Line)
+        with_bits!(@ $len, $bits, $body, 1 u64, 2 u128, 4 Half, 8 Line, 16 Line, 32 Line)
     };
     (@ $len:expr, $bits:ident, $body:expr, $($words:literal $align:ident),*) => {{
         use $crate::link::bits::{Fixed, Half, Line, Wide};

@@ -1,7 +1,7 @@
 //! Inputs too large for the oracle, against holos-tda and each other.
 
 use holos_tda::{DistanceMatrix, RipsParams, rips_persistence};
-use ndarray::Array2;
+use ndarray::{Array2, s};
 use persist_topo_core::stream;
 use persist_topo_rips::{Algorithm, Rips, Space};
 use rand::RngExt;
@@ -76,8 +76,32 @@ fn large_faces_match_the_link_algorithm() {
 }
 
 #[test]
+fn a_far_outlier_adds_only_its_own_bar() {
+    let mut points = Shape::Shell.draw(2100, 3, 8);
+    let expected = triples(&Rips::new(1).compute(points.slice(s![1.., ..])).unwrap());
+    points[[0, 0]] = 1e12;
+    let mut found = triples(&Rips::new(1).compute(&points).unwrap());
+    assert_eq!(found.extract_if(.., |bar| (1e11..1e13).contains(&bar.2)).count(), 1);
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn subsets_of_a_large_capped_cloud_match_their_own_runs() {
+    let points = Shape::Grid.draw(3000, 3, 9);
+    let mask = |step| (0..3000).map(|row| row % step > 0).collect();
+    let masks: Vec<Vec<bool>> = (2..6).map(mask).collect();
+    let [shared, alone] = [Algorithm::DenseLink, Algorithm::SparseLink].map(|algorithm| {
+        let rips = Rips::new(2).max_scale(2.1).algorithm(algorithm);
+        let mut subsets = rips.subsets(points.view()).unwrap();
+        [0.1, 0.3].map(|threshold| subsets.count_above(&masks, threshold).unwrap())
+    });
+    assert!(shared[0].as_flattened().iter().all(|&count| count > 0));
+    assert_eq!(shared, alone);
+}
+
+#[test]
 fn a_hub_does_not_hide_its_links() {
-    // Every spoke of a wheel arrives after its rim, whose hole the last but one fills.
+    // Every spoke of a wheel arrives after its rim, whose hole the last one fills.
     let rim = 3000;
     let spokes = (0..rim).map(|point| (point, rim, 2.0 + point as f64));
     let edges: Vec<_> =

@@ -9,7 +9,7 @@ use proptest::test_runner::RngSeed;
 use rand::RngExt;
 
 use crate::oracle::Oracle;
-use crate::shapes::{SHAPES, distances, non_metric};
+use crate::shapes::{SHAPES, Shape, distances, non_metric};
 use crate::triples;
 
 const LINKS: [Algorithm; 3] = [Algorithm::Auto, Algorithm::DenseLink, Algorithm::SparseLink];
@@ -84,6 +84,20 @@ proptest! {
             check(&rips, Space::condensed(size, &condensed), &matrix, &oracle);
             check(&rips, Space::metric(size, |a, b| matrix[[a, b]]), &matrix, &oracle);
             check(&rips, Space::sparse(size, &listed), &matrix, &oracle);
+        }
+    }
+
+    #[test]
+    fn moving_points_a_little_moves_bars_a_little(
+        shape in select(&SHAPES), size in 1..100usize, dims in 2..=3usize,
+        shake in select(&[1e-9, 0.01, 0.2]), seed: u64,
+    ) {
+        let points = shape.draw(size, dims, seed);
+        let moved = &points + Shape::Uniform.draw(size, dims, !seed) * shake;
+        let change = (distances(&points) - distances(&moved)).fold(0.0, |most: f64, by| most.max(by.abs()));
+        let [before, after] = [points, moved].map(|points| Rips::new(dims - 1).compute(&points).unwrap());
+        for dim in 0..dims {
+            prop_assert!(before.bottleneck(&after, dim).unwrap() <= change + 1e-13);
         }
     }
 
