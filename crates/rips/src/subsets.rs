@@ -16,8 +16,6 @@ use crate::{Algorithm, Error, Rips, planar};
 
 /// Planar subsets share a sweep while the cloud has at most this many points for each.
 const SHARED_PLANAR_POINTS: usize = 8;
-/// From this many points, a sweep is worth splitting between threads.
-const PARALLEL_FROM: usize = 500;
 
 /// One cloud, prepared by [`Rips::subsets`] for counting the holes and voids of its subsets.
 #[derive(Debug, Clone)]
@@ -76,14 +74,7 @@ impl Subsets {
                 let members: Vec<_> = masks.iter().map(|mask| members(cloud, mask)).collect();
                 link::count_in_subsets(table, &members, threshold, &job)
             };
-            let sweeps: Result<Vec<_>, _> = if cloud.len() < PARALLEL_FROM {
-                masks.chunks(LANES).map(sweep).collect()
-            } else {
-                let groups =
-                    masks.len().div_ceil(LANES).next_multiple_of(rayon::current_num_threads());
-                masks.par_chunks(masks.len().div_ceil(groups)).map(sweep).collect()
-            };
-            sweeps?.concat()
+            masks.chunks(LANES).map(sweep).collect::<Result<Vec<_>, _>>()?.concat()
         } else {
             let done = AtomicUsize::new(0);
             let count = |mask: &Vec<bool>| {

@@ -17,6 +17,7 @@ mod shape;
 mod sparse;
 mod table;
 mod voids;
+mod walker;
 
 pub(crate) use self::replicates::{LANES, count as count_in_subsets};
 pub(crate) use self::table::Table;

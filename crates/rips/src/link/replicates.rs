@@ -2,23 +2,29 @@
 //!
 //! A subset's link is the whole cloud's, less the absent vertices. Each subset is one *lane* of a
 //! wide integer, so a few operations show for all of them at once that an edge changes nothing.
-//! Only the other lanes look at their own links.
+//! Only the other lanes look at their own links. Threads share the first step by edges, and the
+//! second by lanes.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
 
 use super::bits::{Bits, with_bits};
-use super::dense::{lone_stars, toggle};
 use super::homology::Homology;
 use super::shape::{Depth, Shape};
 use super::table::{Dense, Table};
+use super::walker::{MAX_WALKERS, Walker, share};
 use super::{ABSENT, Complex};
 use crate::Error;
-use crate::filtration::Edge;
 use crate::job::{Job, SWEEPING};
 use crate::simd::vectorised;
 
 type Lanes = u128;
 pub(crate) const LANES: usize = Lanes::BITS as usize;
-/// How many times in a sweep the lanes drop the classes whose fate is known.
-const REVIEWS: usize = 64;
+/// Between rounds, the lanes drop the classes whose fate is known.
+const ROUNDS: usize = 64;
+/// A thread is worth its cost with this many edges to sweep.
+const EDGES_PER_THREAD: usize = 1 << 15;
 
 /// For at most [`LANES`] lists of points, the holes and voids with persistence above `threshold`.
 pub(crate) fn count(
@@ -27,15 +33,26 @@ pub(crate) fn count(
     threshold: f64,
     job: &Job,
 ) -> Result<Vec<[usize; 2]>, Error> {
-    let mut absent = vec![vec![ABSENT; table.filtration.points]; subsets.len()];
-    for (absent, members) in absent.iter_mut().zip(subsets) {
-        members.iter().for_each(|&member| absent[member as usize] = 0);
+    let points = table.filtration.points;
+    let (mut absent, mut holders) = (vec![vec![ABSENT; points]; subsets.len()], vec![0; points]);
+    for (index, members) in subsets.iter().enumerate() {
+        for &member in members {
+            absent[index][member as usize] = 0;
+            holders[member as usize] |= 1 << index;
+        }
     }
-    with_bits!(table.filtration.points, B => {
-        let mut sweep = Sweep::<B>::new(table, subsets, &absent, job);
-        sweep.run(threshold, job)?;
-        Ok(sweep.lanes.iter().map(|lane| lane.homology.count_above(threshold)).collect())
-    })
+    let sweep = Sweep { table, subsets, absent, holders, threshold, job };
+    with_bits!(points, B => sweep.run::<B>())
+}
+
+struct Sweep<'a> {
+    table: &'a Table,
+    subsets: &'a [Vec<u32>],
+    absent: Vec<Vec<u32>>,
+    /// For each vertex, the lanes that hold it.
+    holders: Vec<Lanes>,
+    threshold: f64,
+    job: &'a Job<'a>,
 }
 
 struct Lane<'a, B> {
@@ -45,110 +62,136 @@ struct Lane<'a, B> {
     end: f64,
 }
 
-struct Sweep<'a, B> {
-    table: &'a Table,
+/// One thread's lanes, from the `first` on.
+struct Group<'a, B> {
+    first: usize,
     lanes: Vec<Lane<'a, B>>,
-    stars: Vec<B>,
-    /// For each vertex, the lanes that hold it.
-    holders: Vec<Lanes>,
-    /// The lanes whose counts can still change.
-    active: Lanes,
-    /// The lanes that need more of a link than whether it is empty, and those that need its loops.
-    deep: Lanes,
-    deepest: Lanes,
+    walker: Walker<'a, B>,
     shape: Shape,
 }
 
-impl<'a, B: Bits> Sweep<'a, B> {
-    fn new(table: &'a Table, subsets: &[Vec<u32>], absent: &'a [Vec<u32>], job: &Job) -> Self {
-        let points = table.filtration.points;
-        let mut holders = vec![0; points];
-        let new_lane = |(index, absent): (usize, &'a Vec<u32>)| {
-            let mut present = B::empty(points);
-            let members = &subsets[index];
-            for &vertex in members {
-                present.insert(vertex as usize);
-                holders[vertex as usize] |= 1 << index;
-            }
-            let complex = Dense { table, absent };
-            let cone = complex.edges().get(cone_rank(complex, members) as usize);
-            let end = cone.map_or(job.cap, |edge| edge.length);
-            Lane { present, homology: Homology::new(complex, points, job), end }
-        };
-        let lanes: Vec<_> = absent.iter().enumerate().map(new_lane).collect();
-        let active = Lanes::MAX >> (LANES - lanes.len());
-        let stars = lone_stars(points);
-        Self { table, lanes, stars, holders, active, deep: 0, deepest: 0, shape: Shape::default() }
-    }
+/// The edges that may matter, each with the lanes in which it may.
+type Suspects = Vec<(usize, Lanes)>;
 
-    fn run(&mut self, threshold: f64, job: &Job) -> Result<(), Error> {
+impl Sweep<'_> {
+    fn run<B: Bits>(&self) -> Result<Vec<[usize; 2]>, Error> {
         let edges = &self.table.filtration.edges;
-        let step = (edges.len() / REVIEWS).clamp(16, 1 << 14);
-        for (first, block) in (0..).step_by(step).zip(edges.chunks(step)) {
-            self.review(block[0].length, threshold, job)?;
-            if self.active == 0 {
-                return Ok(());
+        let threads = (edges.len() / EDGES_PER_THREAD)
+            .clamp(1, MAX_WALKERS)
+            .min(rayon::current_num_threads());
+        let group = |index| self.group::<B>(share(&(0..self.subsets.len()), index, threads));
+        let mut groups: Vec<_> = (0..threads).into_par_iter().map(group).collect();
+        let mut active = Lanes::MAX >> (LANES - self.subsets.len());
+        let step = (edges.len() / ROUNDS).clamp(16, 1 << 15);
+        for start in (0..edges.len()).step_by(step) {
+            let deep = self.review(&mut groups, &mut active, edges[start].length)?;
+            if active == 0 {
+                break;
             }
-            job.report(SWEEPING, first as usize, edges.len())?;
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (rank, edge) in (first..).zip(block) {
-                        self.add_edge(rank, edge);
-                    }
-                },
-            );
+            self.job.report(SWEEPING, start, edges.len())?;
+            let suspects =
+                self.screen(&mut groups, start..edges.len().min(start + step), active, deep);
+            groups.par_iter_mut().for_each(|group| group.add_edges(&suspects));
         }
         // What still lives is censored at the cap.
-        self.review(job.cap, threshold, job)
+        self.review(&mut groups, &mut active, self.job.cap)?;
+        let lanes = groups.iter().flat_map(|group| &group.lanes);
+        Ok(lanes.map(|lane| lane.homology.count_above(self.threshold)).collect())
     }
 
-    fn review(&mut self, now: f64, threshold: f64, job: &Job) -> Result<(), Error> {
-        let filtration = &self.table.filtration;
-        let mut held = super::bytes(filtration.points, filtration.edges.len(), job);
-        for index in lanes(self.active) {
-            let lane = &mut self.lanes[index];
-            held = lane.homology.check_memory(held, job)?;
-            if !lane.homology.retire_long_bars(now, lane.end, threshold) {
-                self.active &= !(1 << index);
+    fn group<B: Bits>(&self, indices: Range<usize>) -> Group<'_, B> {
+        let points = self.holders.len();
+        let lane = |index: usize| {
+            let (members, mut present) = (&self.subsets[index], B::empty(points));
+            members.iter().for_each(|&member| present.insert(member as usize));
+            let complex = Dense { table: self.table, absent: &self.absent[index] };
+            let cone = complex.edges().get(cone_rank(complex, members) as usize);
+            let end = cone.map_or(self.job.cap, |edge| edge.length);
+            Lane { present, homology: Homology::new(complex, points, self.job), end }
+        };
+        let walker = Walker::new(&self.table.filtration);
+        Group {
+            first: indices.start,
+            lanes: indices.map(lane).collect(),
+            walker,
+            shape: Shape::default(),
+        }
+    }
+
+    /// Leaves `active` with the lanes whose counts can still change, and gives those that need more
+    /// of a link than whether it is empty.
+    fn review<B>(
+        &self,
+        groups: &mut [Group<B>],
+        active: &mut Lanes,
+        now: f64,
+    ) -> Result<Lanes, Error> {
+        let mut held = super::dense_bytes(self.holders.len(), self.table.filtration.edges.len());
+        let mut deep = 0;
+        for (index, lane) in groups.iter_mut().flat_map(|group| &mut group.lanes).enumerate() {
+            if *active >> index & 1 == 1 {
+                held = lane.homology.check_memory(held, self.job)?;
+                let is_done = !lane.homology.retire_long_bars(now, lane.end, self.threshold);
+                *active ^= Lanes::from(is_done) << index;
+                deep |= Lanes::from(lane.homology.depth() > Depth::Emptiness) << index;
             }
-            self.note_depth(index);
         }
-        Ok(())
+        Ok(deep)
     }
 
-    #[inline(always)]
-    fn note_depth(&mut self, index: usize) {
-        let (depth, lane) = (self.lanes[index].homology.depth(), 1 << index);
-        self.deep = if depth >= Depth::Components { self.deep | lane } else { self.deep & !lane };
-        self.deepest =
-            if depth == Depth::Loops { self.deepest | lane } else { self.deepest & !lane };
-    }
-
-    #[inline(always)]
-    fn add_edge(&mut self, rank: u32, edge: &Edge) {
-        let [a, b] = edge.indices();
-        let lune = self.stars[a].and(&self.stars[b]);
-        let holding = self.active & self.holders[a] & self.holders[b];
-        let bare = self.without_any(holding, &lune);
-        for index in lanes(bare) {
-            self.lanes[index].homology.add_bare_edge(rank);
-            self.note_depth(index);
-        }
-        for index in lanes(self.suspects(holding & self.deep & !bare, &lune)) {
-            let lane = &mut self.lanes[index];
-            let depth = lane.homology.depth();
-            if self.shape.inspect(&lune.and(&lane.present), &mut &self.stars[..], depth) {
-                lane.homology.add_edge(rank, &self.shape);
-                self.note_depth(index);
+    fn screen<B: Bits>(
+        &self,
+        groups: &mut [Group<B>],
+        round: Range<usize>,
+        active: Lanes,
+        mut deep: Lanes,
+    ) -> Vec<Suspects> {
+        let parts = groups.len();
+        loop {
+            let screen_part = |(part, group): (usize, &mut Group<B>)| {
+                self.screen_part(&mut group.walker, share(&round, part, parts), active, deep)
+            };
+            let (suspects, deepened): (_, Vec<Lanes>) =
+                groups.par_iter_mut().enumerate().map(screen_part).collect();
+            // A hole opened in one part needs a deep look in the later ones.
+            let needed = deepened[..parts - 1].iter().fold(deep, |all, lanes| all | lanes);
+            if std::mem::replace(&mut deep, needed) == needed {
+                return suspects;
             }
         }
-        toggle(&mut self.stars, edge);
+    }
+
+    /// Also gives the lanes that may be deep by the end.
+    fn screen_part<B: Bits>(
+        &self,
+        walker: &mut Walker<B>,
+        ranks: Range<usize>,
+        active: Lanes,
+        mut deep: Lanes,
+    ) -> (Suspects, Lanes) {
+        let mut suspects = Vec::new();
+        vectorised(
+            #[inline(always)]
+            || {
+                for rank in ranks {
+                    let ([a, b], lune) = walker.lune(rank);
+                    let holding = active & self.holders[a] & self.holders[b];
+                    let bare = self.without_any(holding, &lune);
+                    let lanes =
+                        bare | self.without_cone(holding & deep & !bare, &lune, &walker.stars);
+                    deep |= bare;
+                    if lanes != 0 {
+                        suspects.push((rank, lanes));
+                    }
+                }
+            },
+        );
+        (suspects, deep)
     }
 
     /// Those of `lanes` that hold none of `vertices`.
     #[inline(always)]
-    fn without_any(&self, mut lanes: Lanes, vertices: &B) -> Lanes {
+    fn without_any<B: Bits>(&self, mut lanes: Lanes, vertices: &B) -> Lanes {
         for vertex in vertices.members() {
             if lanes == 0 {
                 break;
@@ -158,32 +201,50 @@ impl<'a, B: Bits> Sweep<'a, B> {
         lanes
     }
 
-    /// Those of `lanes` whose link could not be shown to change nothing.
+    /// Those of `lanes` whose link could not be shown to be a cone, which changes nothing.
     #[inline(always)]
-    fn suspects(&self, mut lanes: Lanes, lune: &B) -> Lanes {
+    fn without_cone<B: Bits>(&self, mut lanes: Lanes, lune: &B, stars: &[B]) -> Lanes {
         let mut candidates = lune.clone();
         while lanes != 0 {
-            let Some(centre) = candidates.first() else { break };
-            candidates.toggle(centre);
-            let missed = lune.minus(&self.stars[centre]);
-            // Where the centre is present and all that it misses are absent, the link is a cone.
-            let cones = self.without_any(lanes & self.holders[centre], &missed);
+            let Some(tip) = candidates.first() else { break };
+            candidates.toggle(tip);
+            let missed = lune.minus(&stars[tip]);
+            let cones = self.without_any(lanes & self.holders[tip], &missed);
             lanes &= !cones;
+            // A vertex that spoils this tip in every lane would spoil most others that miss it.
             if let (0, Some(vertex)) = (cones, missed.first()) {
-                candidates.keep(&self.stars[vertex]);
+                candidates.keep(&stars[vertex]);
             }
         }
         lanes
     }
 }
 
-#[inline(always)]
-fn lanes(mut set: Lanes) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let index = (set != 0).then(|| set.trailing_zeros() as usize)?;
-        set &= set - 1;
-        Some(index)
-    })
+impl<B: Bits> Group<'_, B> {
+    fn add_edges(&mut self, suspects: &[Suspects]) {
+        let own = Lanes::MAX.unbounded_shr((LANES - self.lanes.len()) as u32);
+        vectorised(
+            #[inline(always)]
+            || {
+                for &(rank, lanes) in suspects.iter().flatten() {
+                    let (mut lanes, (_, lune)) =
+                        (lanes >> self.first & own, self.walker.lune(rank));
+                    while lanes != 0 {
+                        let Lane { present, homology, .. } =
+                            &mut self.lanes[lanes.trailing_zeros() as usize];
+                        if self.shape.inspect(
+                            &lune.and(present),
+                            &mut &self.walker.stars[..],
+                            homology.depth(),
+                        ) {
+                            homology.add_edge(rank as u32, &self.shape);
+                        }
+                        lanes &= lanes - 1;
+                    }
+                }
+            },
+        );
+    }
 }
 
 /// The rank from which one member is adjacent to all the others, so that no class lives.

@@ -27,7 +27,7 @@ impl<B> Stars<B> for &[B] {
 }
 
 /// What was found in the last link that mattered.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub(super) struct Shape {
     /// One vertex of each component.
     pub roots: Vec<u32>,

@@ -124,7 +124,8 @@ fn results_do_not_depend_on_the_number_of_threads() {
             Rips::new(2).cycles(true).pairs(&dense).unwrap(),
         ];
         let mut subsets = Rips::new(2).max_scale(0.8).subsets(dense.view()).unwrap();
-        (pairs, subsets.count_above(&masks, 0.05).unwrap())
+        let mut flat = Rips::new(1).max_scale(1.2).subsets(dense.view()).unwrap();
+        (pairs, [&mut subsets, &mut flat].map(|subsets| subsets.count_above(&masks, 0.01).unwrap()))
     };
     let [one, three] = [1, 3].map(|threads| {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(run)
