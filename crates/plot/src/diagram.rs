@@ -3,10 +3,10 @@
 use persist_topo_core::{Bar, Barcode, Direction, End};
 
 use crate::draw::{
-    Axes, Axis, BLUE, Font, GREY, Mark, ORANGE, Palette, Panel, Pen, Point, RED, Rect, Scale, Span,
+    Axes, Axis, BLUE, Font, GREY, INK, Mark, ORANGE, Palette, Panel, Pen, Point, Rect, Scale, Span,
     cells, dots,
 };
-use crate::text::{counted, number};
+use crate::text::{count, counted, number};
 use crate::{Figure, LengthUnit};
 
 /// More bars than this are counted in bins.
@@ -15,8 +15,8 @@ const BINS: usize = 64;
 /// The height of the row for bars that never die, with the gap before it.
 const ENDLESS_ROW: f64 = 22.0;
 
-pub(crate) const THRESHOLD: Pen = Pen::new(RED, 1.3).dashed();
-pub(crate) const DIMENSIONS: [&str; 3] = ["Components (H0)", "Holes (H1)", "Voids (H2)"];
+pub(crate) const THRESHOLD: Pen = Pen::new(INK, 1.1).dashed();
+const DIMENSIONS: [&str; 3] = ["Components (H0)", "Holes (H1)", "Voids (H2)"];
 
 pub(crate) struct Diagram<'a> {
     pub direction: Direction,
@@ -25,6 +25,8 @@ pub(crate) struct Diagram<'a> {
     pub threshold: Option<f64>,
     /// What a bar stands for.
     pub noun: &'a str,
+    /// What becomes of a bar that passes the threshold.
+    pub verdict: &'a str,
     /// Whether a bar passes the threshold.
     pub counts: &'a (dyn Fn(&Bar) -> bool + Sync),
 }
@@ -43,11 +45,11 @@ impl Diagram<'_> {
             whole &= ends.iter().all(|&end| end == f64::from(end as i32));
             ends
         });
-        let span = Span::from_zero(values.chain(self.threshold)).open();
+        let span = Span::from_zero(values.chain(self.threshold.map(|least| 2.0 * least))).open();
         // Bins of counts hold equally many whole numbers, or the map would be striped.
         let width = span.half() * (2.0 / (BINS - 1) as f64);
         let (width, start) = if whole { (width.ceil(), span.low - 0.5) } else { (width, span.low) };
-        let shown = Span::of([start, span.high + width]).padded(0.015);
+        let shown = Span::of([start, span.high + width]).padded(0.025);
         let scale = if whole { Scale::whole(shown) } else { Scale::linear(shown) };
         let [x, y] = self.labels.clone().map(|label| Axis::new(scale, label));
         let extra = if endless { ENDLESS_ROW } else { 0.0 };
@@ -56,7 +58,7 @@ impl Diagram<'_> {
 
         let mut note = counted(total, self.noun);
         if self.threshold.is_some() {
-            put!(note, ", {} beyond the threshold", crate::text::count(passing));
+            put!(note, ", {} {}", count(passing), self.verdict);
         }
         let mut panel = axes.panel(heading, &note);
         let (area, endless_y) = (axes.area, Panel::HEAD + 7.0);
@@ -93,7 +95,7 @@ impl Diagram<'_> {
         }
         if total == 0 {
             panel.text(
-                [area.left + 75.0, area.top + 40.0],
+                [area.right() - 75.0, area.bottom() - 40.0],
                 &format!("No {}s", self.noun),
                 Font::LABEL,
             );
@@ -150,8 +152,8 @@ impl Diagram<'_> {
         let palette = Palette::categories(GREY, &[BLUE, ORANGE]);
         let size = (bars.len(), if bars.len() > 200 { 4.0 } else { 5.5 });
         dots(panel, layer, &palette, size, bars.iter().map(|&(at, bar)| (at, kind(bar))));
-        let passing = if self.threshold.is_some() { "beyond" } else { self.noun };
-        let names = [(2, passing), (1, "within"), (3, "alive at the cap")];
+        let passing = if self.threshold.is_some() { self.verdict } else { self.noun };
+        let names = [(2, passing), (1, &format!("not {passing}")), (3, "alive at the cap")];
         let used =
             names.into_iter().filter(|name| bars.iter().any(|&(_, bar)| kind(bar) == name.0));
         used.map(|(index, name)| (Mark::Dot(palette.colours[usize::from(index)]), name.into()))
@@ -159,26 +161,16 @@ impl Diagram<'_> {
     }
 }
 
-/// One dimension of Rips barcodes.
-pub(crate) fn rips_panel<'a>(
-    bars: impl Iterator<Item = &'a Bar> + Clone,
+/// One dimension of some barcodes whose values are lengths.
+pub(crate) fn homology_panel<'a>(
+    (bars, direction): (impl Iterator<Item = &'a Bar> + Clone, Direction),
     dim: usize,
     threshold: Option<f64>,
     unit: LengthUnit,
 ) -> Panel {
     let labels = ["Birth", "Death"].map(|end| unit.label(end, 1));
-    homology_panel(bars, dim, threshold, Direction::Sublevel, labels)
-}
-
-fn homology_panel<'a>(
-    bars: impl Iterator<Item = &'a Bar> + Clone,
-    dim: usize,
-    threshold: Option<f64>,
-    direction: Direction,
-    labels: [String; 2],
-) -> Panel {
     let counts = &|bar: &Bar| threshold.is_some_and(|least| bar.persistence() > least);
-    let diagram = Diagram { direction, labels, threshold, noun: "bar", counts };
+    let diagram = Diagram { direction, labels, threshold, noun: "bar", verdict: "counted", counts };
     diagram.panel(DIMENSIONS[dim], bars.filter(move |bar| bar.dim == dim))
 }
 
@@ -187,10 +179,8 @@ fn homology_panel<'a>(
 /// Bars longer than `threshold` are marked. A panel of over 1,000 bars is a heat map. See [`Figure`]
 /// for an example.
 pub fn persistence_diagram(barcode: &Barcode, threshold: Option<f64>, unit: LengthUnit) -> Figure {
-    let panel = |dim| {
-        let labels = ["Birth", "Death"].map(|end| unit.label(end, 1));
-        homology_panel(barcode.bars().iter(), dim, threshold, barcode.direction(), labels)
-    };
+    let panel =
+        |dim| homology_panel((barcode.bars().iter(), barcode.direction()), dim, threshold, unit);
     let caption = "Each bar's birth and death. The farther from the diagonal, the more persistent.";
     Figure::new("persistence-diagram", "Persistence diagram", caption)
         .row((0..3).filter(|&dim| barcode.in_dim(dim).next().is_some()).map(panel))

@@ -26,8 +26,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Pictures of tissue and detections have y downwards, as the microscope's image does; charts have
-//! y upwards. Crowded layers are embedded as PNG, so a figure's size is bounded whatever the input's.
+//! Pictures of tissue and detections have y downwards, as the microscope's image does; side views
+//! and charts go upwards. Crowded layers are embedded as PNG, so a figure's size is bounded whatever the input's.
 //! Figures are drawn in the caller's rayon pool, and are the same bytes at any thread count.
 
 /// Appends formatted text to a `String`, which cannot fail.

@@ -73,27 +73,60 @@ pub(crate) fn fit(text: &str, size: f64, room: f64) -> String {
     shorten(text, fitting(if is_whole { room } else { room - size }))
 }
 
-/// A number to so many significant digits, or to a whole number if that keeps more.
-pub(crate) fn digits(value: f64, significant: i32) -> String {
-    if value == 0.0 || !value.is_finite() {
-        return (value + 0.0).to_string();
+/// As [`fit`], but cut in the middle, since names in a list often differ only at their ends.
+pub(crate) fn fit_ends(text: &str, size: f64, room: f64) -> String {
+    if width(text, size) <= room {
+        return fit(text, size, room);
     }
-    let trim = |text: &str| {
-        if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }
-            .to_owned()
-    };
-    let power = value.abs().log10().floor() as i32;
-    if (-3..12).contains(&power) {
-        return trim(&format!("{value:.*}", (significant - 1 - power).max(0) as usize));
-    }
-    let scientific = format!("{value:.*e}", significant as usize - 1);
-    let (mantissa, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
-    format!("{}e{exponent}", trim(mantissa))
+    let tail = fit(&text.chars().rev().collect::<String>(), size, 0.5 * room);
+    let tail: String = tail.chars().rev().skip(1).collect();
+    fit(text, size, room - width(&tail, size)) + &tail
 }
 
-/// [`digits`] as print sets it, with true minus signs and powers of ten.
+/// A number to so many significant digits, or to a whole number if that keeps more.
+///
+/// It rounds in whole numbers, which is several times faster than `{:.3}` and matters in a table.
+pub(crate) struct Digits(pub f64, pub i32);
+
+impl Digits {
+    /// With an exponent below 0.001, and from 10 to the power `plain`.
+    fn write(&self, f: &mut impl Write, plain: i32) -> fmt::Result {
+        let Self(value, significant) = *self;
+        if value == 0.0 || !value.is_finite() {
+            return write!(f, "{}", value + 0.0);
+        }
+        let power = value.abs().log10().floor() as i32;
+        let mut exponent = if (-3..plain).contains(&power) { 0 } else { power };
+        let mut decimals = (significant - 1 - (power - exponent)).max(0);
+        // In two steps, as the whole factor can overflow.
+        let shift = decimals - exponent;
+        let scaled = value.abs() * 10f64.powi(shift / 2) * 10f64.powi(shift - shift / 2);
+        let mut whole = scaled.round() as u64;
+        while decimals > 0 && whole.is_multiple_of(10) {
+            (whole, decimals) = (whole / 10, decimals - 1);
+        }
+        if exponent != 0 && (whole, decimals) == (10, 0) {
+            (whole, exponent) = (1, exponent + 1);
+        }
+        let one = 10u64.pow(decimals as u32);
+        write!(f, "{}{}", if value < 0.0 { "-" } else { "" }, whole / one)?;
+        if decimals > 0 {
+            write!(f, ".{:01$}", whole % one, decimals as usize)?;
+        }
+        if exponent != 0 { write!(f, "e{exponent}") } else { Ok(()) }
+    }
+}
+
+impl fmt::Display for Digits {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, 12)
+    }
+}
+
+/// [`Digits`] as print sets them, with true minus signs and powers of ten.
 pub(crate) fn typeset(value: f64, significant: i32) -> String {
-    let plain = digits(value, significant);
+    let mut plain = String::new();
+    let _ = Digits(value, significant).write(&mut plain, 6);
     match plain.split_once('e') {
         Some(("1", exponent)) => power_of_ten(exponent),
         Some((mantissa, exponent)) => format!("{mantissa}×{}", power_of_ten(exponent)),
@@ -130,7 +163,8 @@ mod tests {
     fn numbers_keep_their_digits() {
         let plain = [0.0, -0.0, 100.0, 12345.6, 0.012345, 1.5e-7, 1e300, 0.99999, f64::INFINITY];
         let shown = ["0", "0", "100", "12346", "0.0123", "1.5e-7", "1e300", "1", "inf"];
-        assert_eq!(plain.map(|value| digits(value, 3)), shown);
+        assert_eq!(plain.map(|value| Digits(value, 3).to_string()), shown);
+        assert_eq!([9.9999e-9, 5e-324].map(|v| Digits(v, 3).to_string()), ["1e-8", "4.94e-324"]);
         assert_eq!([-1.5e-7, 1e20].map(number), ["−1.5×10⁻⁷", "10²⁰"]);
         assert_eq!(counted(1_002_030, "well"), "1,002,030 wells");
     }
@@ -138,6 +172,7 @@ mod tests {
     #[test]
     fn long_text_is_cut_to_fit() {
         assert_eq!(fit("Prl3b1", 12.0, 100.0), "Prl3b1");
+        assert_eq!(fit_ends("aaaaaaaaaaaaaaaa-10", 10.0, 60.0), "aaaaa…-10");
         let cut = fit(&"遺".repeat(1000), 10.0, 100.0);
         assert_eq!(cut, "遺".repeat(9) + "…");
     }

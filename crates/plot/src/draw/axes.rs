@@ -2,7 +2,7 @@
 
 use super::scale::Ticks;
 use super::{Font, Panel, Path, Pen, Point, Rect, Scale};
-use crate::text::{fit, width};
+use crate::text::{fit_ends, number, width};
 
 pub(crate) struct Axis {
     pub scale: Scale,
@@ -13,6 +13,15 @@ pub(crate) struct Axis {
 impl Axis {
     pub(crate) fn new(scale: Scale, label: impl Into<String>) -> Self {
         Self { scale, label: label.into(), marks: None }
+    }
+
+    /// A colour scale marked at its ends and middle. If `clipped`, some values lie past its top.
+    pub(crate) fn legend(scale: Scale, label: impl Into<String>, clipped: bool) -> Self {
+        let mut marks = [0.0, 0.5, 1.0].map(|at| (at, number(scale.value(at))));
+        if clipped {
+            marks[2].1.insert(0, '≥');
+        }
+        Self { scale, label: label.into(), marks: Some(marks.into()) }
     }
 
     /// One band for each name. Band `i` reaches from `i` to `i + 1`.
@@ -26,7 +35,7 @@ impl Axis {
     fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Ticks {
         let mut ticks = match &self.marks {
             Some(marks) => Ticks { marks: marks.clone(), note: String::new() },
-            None => self.scale.ticks(length / 55.0),
+            None => self.scale.ticks(length / 46.0),
         };
         let widest = ticks.marks.iter().map(|mark| room(&mark.1)).fold(0.0, f64::max);
         let gap = ticks.marks.windows(2).map(|m| (m[1].0 - m[0].0) * length).fold(length, f64::min);
@@ -42,7 +51,7 @@ impl Axis {
         for (fraction, label) in &ticks.marks {
             let x = area.left + fraction * area.width;
             path.line([[x, y], [x, y + 4.0]]);
-            let half = width(label, Font::CENTRE.0) / 2.0;
+            let half = width(label, Font::CENTRE.0) / 2.0 + 6.0;
             panel.text([x.max(half).min(panel.width - half), y + 15.0], label, Font::CENTRE);
         }
         panel.stroke(&path, Pen::THIN);
@@ -77,7 +86,7 @@ impl Axes {
     /// Puts the bands of the y axis in reading order, with room for their names.
     pub(crate) fn listing(x: Axis, names: &[impl AsRef<str>], band: f64) -> Self {
         let names: Vec<_> =
-            names.iter().map(|name| fit(name.as_ref(), Font::RIGHT.0, 120.0)).collect();
+            names.iter().map(|name| fit_ends(name.as_ref(), Font::RIGHT.0, 120.0)).collect();
         let left = names.iter().map(|name| width(name, Font::RIGHT.0) + 14.0).fold(40.0, f64::max);
         let height = band * names.len().max(1) as f64;
         let area = Rect::new(left, Panel::HEAD, Self::LEFT + Self::WIDTH - left, height);

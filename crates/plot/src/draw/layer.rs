@@ -21,12 +21,14 @@ pub(crate) fn dots(
         let strokes = paths.iter().zip(&palette.colours);
         return strokes.for_each(|(path, &colour)| panel.stroke(path, Pen::new(colour, diameter)));
     }
-    let mut raster = Raster::new(area);
-    points.for_each(|(at, index)| {
+    // Centres first, so that the cost of the discs is bounded by the pixels and not by the points.
+    let cover = |pixel: &mut u8, index: u8| {
         let covers = !palette.ordered && index > Palette::REST;
-        raster.disc(at, diameter, |pixel| *pixel = if covers { index } else { index.max(*pixel) });
-    });
-    raster.draw(panel, palette);
+        *pixel = if covers { index } else { index.max(*pixel) };
+    };
+    let mut centres = Raster::new(area);
+    points.for_each(|(at, index)| cover(centres.nearest(at), index));
+    centres.spread(diameter, cover).draw(panel, palette);
 }
 
 /// Fills rectangles that lie in `area`.

@@ -1,6 +1,6 @@
 //! Keys and colour bars, which a panel grows downwards to hold.
 
-use super::{Axis, Colour, Font, Palette, Panel, Pen, Rect, cells};
+use super::{Axis, Colour, Font, Palette, Panel, Pen, Raster, Rect};
 use crate::text::{fit, width};
 
 #[derive(Clone, Copy)]
@@ -33,10 +33,12 @@ impl Panel {
     /// A colour scale as wide as `under`.
     pub(crate) fn colour_bar(&mut self, under: Rect, palette: &Palette, axis: &Axis) {
         let bar = Rect::new(under.left, self.height + 2.0, under.width, 8.0);
-        let step = bar.width / f64::from(Palette::STEPS);
-        let cell =
-            |at: u8| (Rect { left: bar.left + f64::from(at) * step, width: step, ..bar }, at + 1);
-        cells(self, bar, palette, &(0..Palette::STEPS).map(cell).collect::<Vec<_>>());
+        let mut raster = Raster::with_grain(bar, 1.0);
+        for step in 0..Palette::STEPS {
+            let left = bar.left + bar.width * f64::from(step) / f64::from(Palette::STEPS);
+            raster.fill(Rect { left, ..bar }.corners(), step + 1);
+        }
+        raster.draw(self, palette);
         axis.draw_below(self, bar);
         self.height = bar.bottom() + 38.0;
     }

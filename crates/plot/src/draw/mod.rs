@@ -16,6 +16,6 @@ pub(crate) use layer::{cells, dots};
 pub(crate) use legend::Mark;
 pub(crate) use panel::{Font, Panel, Path, Pen, Point, Px, Rect, SVG_STYLE};
 pub(crate) use raster::Raster;
-pub(crate) use scale::{Scale, Span, quantile};
+pub(crate) use scale::{SAMPLE, Scale, Span, quantile, round_up};
 pub(crate) use strips::{MOST_STRIPS, strips};
 pub(crate) use view::View;

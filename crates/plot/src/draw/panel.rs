@@ -60,8 +60,15 @@ impl Rect {
         [[self.left, self.top], [right, self.top], [right, bottom], [self.left, bottom]]
     }
 
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        let before = |a: Self, b: Self| a.right() < b.left || a.bottom() < b.top;
+        !before(self, other) && !before(other, self)
+    }
+
     pub(crate) fn holds(self, [x, y]: Point) -> bool {
-        x >= self.left && x <= self.right() && y >= self.top && y <= self.bottom()
+        // The margin keeps a point that rounding has pushed over the border.
+        let within = |offset: f64, length: f64| offset >= -0.01 && offset <= length + 0.01;
+        within(x - self.left, self.width) && within(y - self.top, self.height)
     }
 }
 

@@ -88,19 +88,10 @@ impl<T: Copy + Default> Raster<T> {
         }
     }
 
-    /// Visits the pixels of a disc, or the nearest one if the disc is smaller than that.
     #[inline]
-    pub(crate) fn disc(&mut self, centre: Point, diameter: f64, mut visit: impl FnMut(&mut T)) {
-        let ([x, y], radius) = (self.locate(centre), diameter / 2.0 * self.fineness[0]);
-        if radius < 0.75 {
-            let nearest = self.index(centre);
-            return visit(&mut self.pixels[nearest]);
-        }
-        for row in self.between(1, y - radius, y + radius) {
-            let reach = (radius * radius - (row as f64 + 0.5 - y).powi(2)).sqrt();
-            let columns = self.between(0, x - reach, x + reach);
-            self.pixels[row * self.size[0]..][columns].iter_mut().for_each(&mut visit);
-        }
+    pub(crate) fn nearest(&mut self, at: Point) -> &mut T {
+        let index = self.index(at);
+        &mut self.pixels[index]
     }
 
     pub(crate) fn line(&mut self, a: Point, b: Point, value: T) {
@@ -108,13 +99,32 @@ impl<T: Copy + Default> Raster<T> {
             ((b[0] - a[0]).abs().max((b[1] - a[1]).abs()) * self.fineness[0]).min(MOST_PIXELS);
         let stride = [0, 1].map(|i| (b[i] - a[i]) / steps.max(1.0));
         for step in 0..=steps as u32 {
-            let at = self.index([0, 1].map(|i| a[i] + stride[i] * f64::from(step)));
-            self.pixels[at] = value;
+            *self.nearest([0, 1].map(|i| a[i] + stride[i] * f64::from(step))) = value;
         }
     }
 }
 
 impl Raster<u8> {
+    /// Grows each pixel that is not blank into a disc, with `cover` to say which of two shows.
+    pub(crate) fn spread(self, diameter: f64, cover: impl Fn(&mut u8, u8)) -> Self {
+        let (radius, [columns, rows]) = (diameter / 2.0 * self.fineness[0], self.size);
+        if radius < 1.0 {
+            return self;
+        }
+        let reach = |rise: usize| (radius * radius - (rise * rise) as f64).sqrt() as usize;
+        let reaches: Vec<usize> = (0..=radius as usize).map(reach).collect();
+        let near = |at: usize, by: usize, end: usize| at.saturating_sub(by)..end.min(at + by + 1);
+        let mut pixels = vec![0; self.pixels.len()];
+        for (at, &index) in self.pixels.iter().enumerate().filter(|(_, index)| **index > 0) {
+            let (x, y) = (at % columns, at / columns);
+            for row in near(y, radius as usize, rows) {
+                let run = &mut pixels[row * columns..][near(x, reaches[row.abs_diff(y)], columns)];
+                run.iter_mut().for_each(|pixel| cover(pixel, index));
+            }
+        }
+        self.with(pixels)
+    }
+
     pub(crate) fn draw(&self, panel: &mut Panel, palette: &Palette) {
         let png =
             self.png(palette).expect("the pixels match the header, and memory takes any write");
@@ -138,5 +148,25 @@ impl Raster<u8> {
         writer.write_image_data(&self.pixels)?;
         writer.finish()?;
         Ok(bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_polygon_covers_the_pixels_whose_centres_it_holds() {
+        let triangle = [[-3.1, 4.3], [17.7, 1.2], [9.4, 25.9]];
+        let mut raster = Raster::<u8>::with_grain(Rect::new(0.0, 0.0, 20.0, 20.0), 1.0);
+        raster.fill(triangle, 1);
+        for (at, &pixel) in raster.pixels.iter().enumerate() {
+            let [x, y] = [at % 20, at / 20].map(|v| v as f64 + 0.5);
+            let is_left_of = |side: usize| {
+                let (a, b) = (triangle[side], triangle[(side + 1) % 3]);
+                (b[0] - a[0]) * (y - a[1]) > (b[1] - a[1]) * (x - a[0])
+            };
+            assert_eq!(pixel == 1, (0..3).all(is_left_of), "at {x}, {y}");
+        }
     }
 }

@@ -1,6 +1,11 @@
 //! From data values to fractions of an axis, and round values to mark on it.
 
+use ndarray::ArrayView1;
+
 use crate::text::{power_of_ten, typeset};
+
+/// How many values are enough to estimate a quantile from.
+pub(crate) const SAMPLE: usize = 20_000;
 
 /// A range of finite values. Widths are halved so that none overflows.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,6 +27,19 @@ impl Span {
 
     pub(crate) fn from_zero(values: impl IntoIterator<Item = f64>) -> Self {
         Self::of(values.into_iter().chain([0.0]))
+    }
+
+    /// The range of these values, less any strays so far out that the rest would be a speck.
+    pub(crate) fn without_strays(values: ArrayView1<f64>) -> Self {
+        let all = Self::of(values.iter().copied());
+        let sample = (0..values.len()).step_by(values.len() / SAMPLE + 1);
+        let mut sample: Vec<f64> = sample.map(|at| values[at]).collect();
+        let bulk = Self::of([0.005, 0.995].map(|share| quantile(&mut sample, share)));
+        if bulk.half() == 0.0 || bulk.half() >= all.half() / 8.0 {
+            return all;
+        }
+        let near = bulk.padded(0.5);
+        Self::of(values.iter().copied().filter(|&value| near.holds(value)))
     }
 
     pub(crate) fn around(middle: f64, half: f64) -> Self {
@@ -69,6 +87,13 @@ pub(crate) fn quantile(values: &mut [f64], share: f64) -> f64 {
     *values.select_nth_unstable_by((share * last as f64).round() as usize, f64::total_cmp).1
 }
 
+/// A positive value rounded up to two significant digits, the second of them even, so that its half
+/// is round too.
+pub(crate) fn round_up(value: f64) -> f64 {
+    let step = 2.0 * 10f64.powf(value.log10().floor() - 1.0);
+    Some((value / step - 1e-9).ceil() * step).filter(|rounded| rounded.is_finite()).unwrap_or(value)
+}
+
 /// The largest of 1, 2 and 5 times a power of ten that is at most `limit`.
 pub(super) fn round_down(limit: f64) -> f64 {
     let decade = 10f64.powf(limit.log10().floor());
@@ -81,6 +106,8 @@ enum Kind {
     /// Linear, with ticks only at whole numbers.
     Whole,
     Log,
+    /// The linear fraction to this power.
+    Power(i32),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -116,11 +143,28 @@ impl Scale {
         Self::new(Kind::Log, Span::of([low.log10(), high.max(2.0).log10()]))
     }
 
+    /// Stretched towards the high end until `median` is about halfway, for values that crowd there.
+    pub(crate) fn stretched(span: Span, median: f64) -> Self {
+        let power = 0.5f64.ln() / Self::linear(span).fraction(median).min(0.99).ln();
+        Self::new(Kind::Power((power.round() as i32).max(1)), span)
+    }
+
+    /// The value at a fraction of a scale that is not logarithmic.
+    pub(crate) fn value(&self, fraction: f64) -> f64 {
+        let linear = if let Kind::Power(n) = self.kind {
+            fraction.powf(f64::from(n).recip())
+        } else {
+            fraction
+        };
+        self.span.low * (1.0 - linear) + self.span.high * linear
+    }
+
     /// 0 at the low end and 1 at the high.
     #[inline]
     pub(crate) fn fraction(&self, value: f64) -> f64 {
         let value = if self.kind == Kind::Log { value.log10() } else { value };
-        (value * 0.5 - self.span.low * 0.5) * self.slope
+        let linear = (value * 0.5 - self.span.low * 0.5) * self.slope;
+        if let Kind::Power(n) = self.kind { linear.powi(n) } else { linear }
     }
 
     /// Ticks for an axis with room for about `most` labels.
@@ -144,7 +188,7 @@ impl Scale {
 
     fn even(&self, most: f64) -> Ticks {
         let Span { low, high } = self.span;
-        let step = round_down(self.span.half() / most.max(2.5) * 4.0 * 0.999);
+        let step = round_down(self.span.half() / most.max(3.0) * 4.0 * 0.999);
         let step = if self.kind == Kind::Whole { step.max(1.0) } else { step };
         let first = (low / step - 1e-6).ceil();
         // Labels stay short: digits that they all share, and a far power of ten, go to the note.
@@ -179,7 +223,7 @@ mod tests {
             |all: &str, note: &str| (all.split(' ').map(String::from).collect(), note.into());
         assert_eq!(labels(-0.25, 0.65), expect("−0.2 0 0.2 0.4 0.6", ""));
         assert_eq!(labels(0.0, 3e-7), expect("0 1 2 3", ", ×10⁻⁷"));
-        assert_eq!(labels(1e9, 1e9 + 300.0), expect("0 100 200 300", ", from 1000000000"));
+        assert_eq!(labels(1e9, 1e9 + 300.0), expect("0 100 200 300", ", from 10⁹"));
     }
 
     #[test]

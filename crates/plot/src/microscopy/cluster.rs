@@ -1,7 +1,10 @@
 //! Single clusters: a gallery of typical ones, and a close look at one.
 
+use std::cmp::Reverse;
+
 use ndarray::Array2;
-use persist_topo_smlm::{Basis, FieldResult, Shape, Topology};
+use persist_topo_core::Direction;
+use persist_topo_smlm::{Basis, FieldResult, Shape, Topology, Vote};
 use rayon::prelude::*;
 
 use super::complex::Complex;
@@ -9,11 +12,11 @@ use super::describe;
 use super::field::dot_size;
 use super::scene::{PLANES, bounds_of, project};
 use super::shapes::{by_frequency, dimensions};
-use crate::diagram::rips_panel;
+use crate::diagram::homology_panel;
 use crate::draw::{
     Axes, BLUE, CATEGORIES, Colour, PALE, Palette, Panel, Pen, Rect, Span, View, dots,
 };
-use crate::text::{count, counted, name};
+use crate::text::{count, counted, name, shorten};
 use crate::{Error, Figure, LengthUnit};
 
 const COLUMNS: usize = 6;
@@ -42,6 +45,11 @@ fn scatter(
 
 fn shape_of(result: &FieldResult, index: usize) -> Option<&Shape> {
     result.topology.as_ref()?.shapes[index].as_ref().ok()
+}
+
+/// Rounded down, so that 100 means every resample.
+fn percent(vote: Vote) -> f64 {
+    (100.0 * vote.agreement + 1e-9).floor()
 }
 
 /// The clusters to show, row by row.
@@ -85,21 +93,19 @@ impl Gallery {
     }
 
     pub(super) fn draw(&self, result: &FieldResult, unit: LengthUnit) -> Figure {
-        let mut figure = match self.basis {
-            None => Figure::new(
-                "cluster-gallery",
-                "Clusters from small to large",
-                "Clusters at even steps of size, in xy. A row has one scale.",
-            ),
-            Some(basis) => {
-                let caption = format!(
-                    "A row for each of the commonest configurations ({}), with clusters at even steps of size, \
-                    in xy. A row has one scale. Percentages are the resamples' agreement.",
-                    basis.name()
-                );
-                Figure::new("cluster-gallery", "Clusters by configuration", caption)
+        let (title, rows) = match self.basis {
+            None => ("Clusters from small to large", ""),
+            Some(Basis::Full) => {
+                ("Clusters by configuration", " Rows are the commonest configurations.")
             }
+            Some(_) => (
+                "Clusters by configuration",
+                " Rows are the commonest configurations by consensus, with the share of resamples that agree.",
+            ),
         };
+        let caption =
+            format!("Clusters at even steps of size, in xy, on one scale in each row.{rows}");
+        let mut figure = Figure::new("cluster-gallery", title, caption);
         for (at, row) in self.rows.iter().enumerate() {
             let clusters: Vec<_> = row.iter().map(|&index| points_of(result, index)).collect();
             let bounds: Vec<_> = clusters.iter().map(|points| bounds_of(points.view())).collect();
@@ -141,11 +147,11 @@ impl Gallery {
         };
         let heading = match shape.consensus {
             Some(vote) => {
-                format!("{} ({:.0}%)", describe(vote.configuration), 100.0 * vote.agreement)
+                format!("{} ({:.0}%)", describe(vote.configuration), percent(vote))
             }
             None => describe(shape.full),
         };
-        [heading, format!("cluster {}, n = {}", crate::text::shorten(&name, 10), count(size))]
+        [heading, format!("cluster {}, n = {}", shorten(&name, 10), count(size))]
     }
 }
 
@@ -163,7 +169,7 @@ fn surest(topology: &Topology, clusters: &[usize]) -> usize {
             shape.and_then(|shape| shape.consensus.filter(|vote| vote.configuration == shape.full));
         (
             vote.map_or(0, |vote| (20.0 * vote.agreement) as usize),
-            std::cmp::Reverse(at.abs_diff(clusters.len() / 2)),
+            Reverse(at.abs_diff(clusters.len() / 2)),
         )
     };
     clusters[(0..clusters.len()).max_by_key(|&at| merit(at)).unwrap_or(0)]
@@ -188,12 +194,12 @@ pub(super) fn close_up(
     let mut caption = format!("{size}.");
     match result.topology.as_ref().map(|topology| (topology, &topology.shapes[index])) {
         Some((topology, Ok(shape))) => {
-            put!(caption, " All of them give {}", describe(shape.full));
+            put!(caption, " Together they have {}", describe(shape.full));
             if let Some(vote) = shape.consensus {
                 put!(
                     caption,
-                    "; {:.0}% of resamples give {}",
-                    100.0 * vote.agreement,
+                    "; {:.0}% of resamples have {}",
+                    percent(vote),
                     describe(vote.configuration)
                 );
             }
@@ -201,10 +207,14 @@ pub(super) fn close_up(
             put!(caption, ". {}", complex.caption(unit));
             panels.push(complex.panel(unit));
             let bars = shape.barcode.bars().iter();
-            panels.extend(
-                dimensions(topology)
-                    .map(|dim| rips_panel(bars.clone(), dim, Some(topology.persistence), unit)),
-            );
+            panels.extend(dimensions(topology).map(|dim| {
+                homology_panel(
+                    (bars.clone(), Direction::Sublevel),
+                    dim,
+                    Some(topology.persistence),
+                    unit,
+                )
+            }));
         }
         Some((_, Err(skipped))) => put!(caption, " It has no topology ({skipped})."),
         None => {}

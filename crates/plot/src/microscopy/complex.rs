@@ -150,27 +150,25 @@ impl Complex {
         let at: Vec<Point> =
             self.points.outer_iter().map(|p| view.axes.place(plane.map(|axis| p[axis]))).collect();
 
-        let (area, mut lines) = (view.axes.area, Path::default());
-        let mut raster = Raster::new(area);
-        for &edge in &edges {
-            outer_apexes(edge, &lengths, &at)
-                .for_each(|apex| raster.fill([at[edge[0]], at[edge[1]], at[apex]], 1));
-        }
+        // Crowded edges hide the triangles' borders, so those need not be fine.
+        let (area, crowded) = (view.axes.area, edges.len() > MOST_VECTOR_EDGES);
+        let mut triangles = Raster::with_grain(area, if crowded { 1.0 } else { 0.5 });
         for &[a, b] in &edges {
-            if edges.len() > MOST_VECTOR_EDGES {
-                raster.line(at[a], at[b], 2)
-            } else {
-                _ = lines.line([at[a], at[b]])
-            }
+            outer_apexes([a, b], &lengths, &at)
+                .for_each(|c| triangles.fill([at[a], at[b], at[c]], 1));
         }
-        raster.draw(&mut panel, &Palette::categories(TRIANGLE, &[EDGE]));
-        panel.stroke(&lines, Pen::new(EDGE, 0.5));
+        triangles.draw(&mut panel, &Palette::categories(TRIANGLE, &[]));
+        if crowded {
+            let mut lines = Raster::new(area);
+            edges.iter().for_each(|&[a, b]| lines.line(at[a], at[b], 1));
+            lines.draw(&mut panel, &Palette::categories(EDGE, &[]));
+        } else {
+            panel.stroke(&segments(&edges, &at), Pen::new(EDGE, 0.5));
+        }
         let mut key =
             vec![(Mark::Line(Pen::new(EDGE, 1.0)), "edge"), (Mark::Block(TRIANGLE), "triangle")];
         if let Some((_, cycle)) = &self.hole {
-            let mut path = Path::default();
-            cycle.iter().for_each(|edge| _ = path.line(edge.map(|end| at[end])));
-            panel.stroke(&path, CYCLE);
+            panel.stroke(&segments(cycle, &at), CYCLE);
             key.push((Mark::Line(CYCLE), "cycle"));
         }
         let size = (n, dot_size(4 * n, area));
@@ -184,6 +182,14 @@ impl Complex {
         panel.key(Axes::LEFT, &key);
         panel
     }
+}
+
+fn segments(edges: &[[usize; 2]], at: &[Point]) -> Path {
+    let mut path = Path::default();
+    for edge in edges {
+        path.line(edge.map(|end| at[end]));
+    }
+    path
 }
 
 /// The third corners of the triangles whose longest side is this edge, less those whose triangle
@@ -215,6 +221,33 @@ fn outer_apexes(
     let mut least = [f64::INFINITY; 2];
     apexes.into_iter().filter_map(move |(side, _, at_b, apex)| {
         let least = &mut least[usize::from(side)];
-        (at_b < *least).then(|| *least = at_b).map(|()| apex)
+        (at_b < std::mem::replace(least, least.min(at_b))).then_some(apex)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::draw::Rect;
+
+    #[test]
+    fn the_outer_triangles_cover_what_all_the_triangles_cover() {
+        let n = 60;
+        let points = Array2::from_shape_fn((n, 3), |(i, axis)| {
+            50.0 + 49.0 * ((i * i * 7 + axis * i * 13 + axis) as f64).sin()
+        });
+        let lengths = Array2::from_shape_fn((n, n), |(a, b)| distance(points.view(), a, b));
+        let at: Vec<Point> = points.outer_iter().map(|p| [p[0], p[1]]).collect();
+        let joined = |a: usize, b: usize| lengths[[a, b]] <= 45.0;
+        let [mut outer, mut all] =
+            [(); 2].map(|()| Raster::<u8>::new(Rect::new(0.0, 0.0, 100.0, 100.0)));
+        for (a, b) in ndarray::indices((n, n)).into_iter().filter(|&(a, b)| a < b && joined(a, b)) {
+            outer_apexes([a, b], &lengths, &at).for_each(|c| outer.fill([at[a], at[b], at[c]], 1));
+            (0..a)
+                .filter(|&c| joined(a, c) && joined(b, c))
+                .for_each(|c| all.fill([at[a], at[b], at[c]], 1));
+        }
+        assert!(all.pixels.contains(&0) && all.pixels.contains(&1));
+        assert!(outer.pixels == all.pixels);
+    }
 }

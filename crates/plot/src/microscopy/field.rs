@@ -3,12 +3,12 @@
 use persist_topo_smlm::ClusterStats;
 use rayon::prelude::*;
 
-use super::scene::{PLANES, Scene, project};
+use super::scene::{PLANES, Scene, Window, project};
 use crate::draw::{
-    Axes, Axis, BLUE, CATEGORIES, Colour, INK, Mark, Palette, Panel, Pen, Rect, Scale, Span, dots,
-    quantile,
+    Axes, Axis, BLUE, CATEGORIES, Colour, INK, Mark, Palette, Panel, Pen, Raster, Rect, SAMPLE,
+    Scale, Span, View, dots, quantile, round_up,
 };
-use crate::text::{count, counted};
+use crate::text::{count, counted, number};
 use crate::{Figure, LengthUnit};
 
 const NOISE: Colour = Colour([200; 3]);
@@ -19,6 +19,15 @@ const BINS: usize = 30;
 /// The diameter at which so many dots leave most of an area free.
 pub(super) fn dot_size(count: usize, area: Rect) -> f64 {
     (0.4 * (area.width * area.height / count.max(1) as f64).sqrt()).clamp(0.4, 3.6)
+}
+
+/// In an overview many detections share a pixel, so the pixels that they occupy set the size.
+fn overview_size(scene: &Scene, view: &View) -> f64 {
+    let (points, mut occupied) = (scene.points, Raster::with_grain(view.axes.area, 1.0));
+    for row in (0..points.nrows()).step_by(points.nrows() / (4 * SAMPLE) + 1) {
+        *occupied.nearest(view.axes.place([points[[row, 0]], points[[row, 1]]])) = true;
+    }
+    0.7 * dot_size(occupied.pixels.iter().filter(|&&pixel| pixel).count(), view.axes.area)
 }
 
 /// The whole field, its enlarged part, and in 3D the other two projections of the smaller of those.
@@ -35,7 +44,7 @@ fn views(scene: &Scene, palette: &Palette, colours: &[u8]) -> Vec<Panel> {
         parts.extend([(window, PLANES[1], names[0]), (window, PLANES[2], names[1])]);
     }
     let side = if parts.len() == 3 { Axes::WIDTH } else { SIDE };
-    let draw = |(part, plane, heading): (Option<&(Vec<Span>, Vec<u32>)>, [usize; 2], &str)| {
+    let draw = |(part, plane, heading): (Option<&Window>, [usize; 2], &str)| {
         let (bounds, total) =
             part.map_or((&scene.whole, colours.len()), |(bounds, rows)| (bounds, rows.len()));
         let (view, mut panel) =
@@ -45,17 +54,14 @@ fn views(scene: &Scene, palette: &Palette, colours: &[u8]) -> Vec<Panel> {
             (view.axes.place(plane.map(|axis| scene.points[[row, axis]])), colours[row])
         });
         let area = view.axes.area;
-        let size =
-            dot_size(total, area) * if window.is_some() && part.is_none() { 0.7 } else { 1.0 };
+        let is_overview = window.is_some() && part.is_none();
+        let size = if is_overview { overview_size(scene, &view) } else { dot_size(total, area) };
         dots(&mut panel, area, palette, (total, size), points);
         if let (None, Some((inner, _))) = (part, window) {
             let corners = [[inner[0].low, inner[1].low], [inner[0].high, inner[1].high]];
             let [a, b] = corners.map(|corner| view.axes.place(corner));
             panel.frame(Rect::between(a, b), Pen::new(Colour::WHITE, 4.0));
             panel.frame(Rect::between(a, b), Pen::new(INK, 1.5));
-        }
-        if total == 0 {
-            view.axes.say(&mut panel, "No detections");
         }
         panel
     };
@@ -70,6 +76,9 @@ fn figure(
     panels: Vec<Panel>,
     legend: Panel,
 ) -> Figure {
+    if scene.points.nrows() == 0 {
+        return Figure::new(stem, title, "").or_say("No detections");
+    }
     if scene.outside > 0 {
         put!(caption, " Not shown: {} far outside the rest.", counted(scene.outside, "detection"));
     }
@@ -96,11 +105,8 @@ pub(super) fn by_cluster(scene: &Scene, stem: &str, title: &str) -> Figure {
     };
     key.push((Mark::Dot(NOISE), "noise".into()));
     legend.key(Axes::LEFT, &key);
-    let mut caption = format!(
-        "{}, and {} in none.",
-        counted(clusters.len(), "cluster"),
-        counted(clusters.noise().len(), "detection")
-    );
+    let noise = counted(clusters.noise().len(), "detection");
+    let mut caption = format!("{}; noise: {noise}.", counted(clusters.len(), "cluster"));
     if !named {
         caption += " Colours repeat; they only tell neighbours apart.";
     }
@@ -108,19 +114,20 @@ pub(super) fn by_cluster(scene: &Scene, stem: &str, title: &str) -> Figure {
 }
 
 pub(super) fn by_density(scene: &Scene, density: &[f64], label: &str) -> Figure {
-    let sample = density.iter().copied().step_by(density.len() / 50_000 + 1);
+    let sample = density.iter().copied().step_by(density.len() / SAMPLE + 1);
     let mut sample: Vec<f64> = sample.filter(|value| value.is_finite()).collect();
-    let scale =
-        Scale::linear(Span::from_zero([0.01, 0.99].map(|share| quantile(&mut sample, share))));
+    let [low, high] = [0.0, 0.99].map(|share| quantile(&mut sample, share));
+    let span = Span::from_zero([-round_up(-low.min(0.0)), round_up(high)]);
+    let (scale, clipped) = (Scale::linear(span), density.iter().any(|&value| value > span.high));
     let colours: Vec<u8> =
         density.iter().map(|&value| Palette::step(scale.fraction(value))).collect();
     let (palette, mut legend) = (Palette::heat(), Panel::new(Panel::WIDE, 0.0));
     legend.colour_bar(
         Rect::new(Axes::LEFT, 0.0, Axes::WIDTH, 0.0),
         &palette,
-        &Axis::new(scale, label),
+        &Axis::legend(scale, label, clipped),
     );
-    let caption = "The density that was clustered. Denser detections are drawn on top, and colours stop at the 99th percentile.";
+    let caption = "The density that was clustered. Denser detections are drawn on top, and colours stop near the 99th percentile.";
     figure(
         scene,
         "density",
@@ -131,6 +138,8 @@ pub(super) fn by_density(scene: &Scene, density: &[f64], label: &str) -> Figure 
     )
 }
 
+type Measure = fn(&ClusterStats) -> f64;
+
 /// Histograms of the clusters' measurements.
 pub(super) fn sizes(stats: &[ClusterStats], unit: LengthUnit) -> Figure {
     let is_solid = stats.iter().any(|cluster| cluster.volume.is_some());
@@ -139,7 +148,7 @@ pub(super) fn sizes(stats: &[ClusterStats], unit: LengthUnit) -> Figure {
     } else {
         unit.label("Convex hull area", 2)
     };
-    let measures: [(String, fn(&ClusterStats) -> f64); 3] = [
+    let measures: [(String, Measure); 3] = [
         ("Detections in the cluster".into(), |cluster| cluster.detections as f64),
         (unit.label("Radius of gyration", 1), |cluster| cluster.radius_of_gyration),
         (hull, |cluster| cluster.volume.unwrap_or(cluster.area)),
@@ -172,7 +181,7 @@ fn histogram(heading: &str, label: String, mut values: Vec<f64>) -> Panel {
     for value in values.iter().filter(|&&value| value <= end) {
         counts[(value / width) as usize] += 1.0;
     }
-    let mut note = format!("median {}", crate::text::number(median));
+    let mut note = format!("median {}", number(median));
     let beyond = values.iter().filter(|&&value| value > end).count();
     if beyond > 0 {
         put!(note, "; {} beyond the axis", count(beyond));

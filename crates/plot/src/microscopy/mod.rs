@@ -9,7 +9,7 @@ mod scene;
 mod shapes;
 mod sweep;
 
-use persist_topo_smlm::{Clusterer, Clusters, FieldResult, Simulated};
+use persist_topo_smlm::{Clusterer, Clusters, Configuration, FieldResult, Simulated};
 use persist_topo_tomato::Tomato;
 
 pub use self::complex::rips_complex;
@@ -109,25 +109,26 @@ fn check(result: &FieldResult) -> Result<(), Input> {
     Input::check_shape("cluster shapes", clusters.len(), shapes)
 }
 
+fn counts_neighbours(tomato: &Tomato) -> bool {
+    tomato.radius().is_some_and(|radius| *tomato == Tomato::new(radius))
+}
+
 fn density_label(clusterer: &Clusterer, unit: LengthUnit) -> String {
-    let neighbours = |radius| format!("detections within {}", unit.length(radius));
-    let per_area = || unit.label("Voronoi density", -2);
-    match (clusterer, clusterer.radius()) {
-        (Clusterer::Tomato { tomato, .. }, Some(radius)) if *tomato == Tomato::new(radius) => {
-            format!("Density ({})", neighbours(radius))
-        }
-        (Clusterer::Dbscan { .. } | Clusterer::Components { .. }, Some(radius)) => {
-            format!("Density ({})", neighbours(radius))
-        }
-        (Clusterer::Tomato { tomato, .. }, _) if *tomato == Tomato::delaunay() => per_area(),
-        (Clusterer::Voronoi { .. }, _) => per_area(),
-        (Clusterer::Ripley { .. }, _) => unit.label("Ripley's L − r", 1),
+    let radius = unit.length(clusterer.radius().unwrap_or_default());
+    let (count, per_area) =
+        (format!("Density (detections within {radius})"), unit.label("Voronoi density", -2));
+    match clusterer {
+        Clusterer::Tomato { tomato, .. } if counts_neighbours(tomato) => count,
+        Clusterer::Dbscan { .. } | Clusterer::Components { .. } => count,
+        Clusterer::Tomato { tomato, .. } if *tomato == Tomato::delaunay() => per_area,
+        Clusterer::Voronoi { .. } => per_area,
+        Clusterer::Ripley { .. } => unit.label("Ripley's L − r", 1),
         _ => "Density (the estimator's unit)".into(),
     }
 }
 
 /// Such as "1 hole" or "2 holes, 1 void".
-fn describe(configuration: persist_topo_smlm::Configuration) -> String {
+fn describe(configuration: Configuration) -> String {
     let holes = counted(configuration.holes, "hole");
     if configuration.voids == 0 {
         holes

@@ -6,17 +6,18 @@ use ndarray::ArrayView2;
 use persist_topo_smlm::Clusters;
 
 use crate::LengthUnit;
-use crate::draw::{Axes, CATEGORIES, Palette, Panel, Rect, Span, View, quantile};
+use crate::draw::{Axes, CATEGORIES, Palette, Panel, Rect, SAMPLE, Span, View, quantile};
 
 /// The coordinates along the sides of each projection.
 pub(super) const PLANES: [[usize; 2]; 3] = [[0, 1], [0, 2], [1, 2]];
-/// How many detections, or clusters, are enough to choose a view by.
-const SAMPLE: usize = 20_000;
 /// The side of the enlarged part, in typical clusters' radii.
 const WINDOW: f64 = 30.0;
 
 /// A box, with a span for each coordinate.
 pub(super) type Bounds = Vec<Span>;
+
+/// A part of a field, and the detections in it.
+pub(super) type Window = (Bounds, Vec<u32>);
 
 pub(super) struct Scene<'a> {
     pub points: ArrayView2<'a, f64>,
@@ -25,8 +26,8 @@ pub(super) struct Scene<'a> {
     pub whole: Bounds,
     /// The number of stray detections outside `whole`.
     pub outside: usize,
-    /// The part to enlarge and the detections in it, if clusters are small beside the field.
-    pub window: Option<(Bounds, Vec<u32>)>,
+    /// The part to enlarge, if clusters are small beside the field.
+    pub window: Option<Window>,
     /// The palette index of noise, and then of each cluster.
     pub colours: Vec<u8>,
 }
@@ -44,14 +45,16 @@ impl<'a> Scene<'a> {
         clusters: &'a Clusters,
         unit: LengthUnit,
     ) -> Self {
-        let extents = || (0..points.ncols()).map(|axis| extent(points, axis)).unzip();
+        let extents = || {
+            let spans = points.columns().into_iter().map(Span::without_strays);
+            spans.map(|span| Span::around(span.middle(), span.half() * 1.03)).collect()
+        };
         let blobs = || clusters.iter().map(|members| Blob::of(points, members)).collect();
-        let ((whole, cropped), blobs): ((Bounds, Vec<bool>), Vec<Blob>) =
-            rayon::join(extents, blobs);
-        let is_within =
-            |bounds: &[Span], row: usize| (0..).zip(bounds).all(|(a, s)| s.holds(points[[row, a]]));
-        let strays = || (0..points.nrows()).filter(|&row| !is_within(&whole, row)).count();
-        let outside = if cropped.contains(&true) { strays() } else { 0 };
+        let (whole, blobs): (Bounds, Vec<Blob>) = rayon::join(extents, blobs);
+        let is_within = |bounds: &[Span], row: usize| {
+            (0..).zip(bounds).all(|(axis, span)| span.holds(points[[row, axis]]))
+        };
+        let outside = (0..points.nrows()).filter(|&row| !is_within(&whole, row)).count();
 
         let typical = typical(&blobs);
         let window = || {
@@ -77,7 +80,9 @@ pub(super) fn project(
 ) -> (View, Panel) {
     let labels = plane.map(|axis| unit.label(["x", "y", "z"][axis], 1));
     let room = Rect::new(Axes::LEFT, Panel::HEAD, side, side);
-    let view = View::new(plane.map(|axis| bounds[axis]), room, labels);
+    let mut view = View::new(plane.map(|axis| bounds[axis]), room, labels);
+    // Side views have height upwards.
+    view.axes.down = plane == PLANES[0];
     let (mut panel, area) = (view.axes.panel(head[0], head[1]), view.axes.area);
     view.scale_bar(&mut panel, [area.right(), area.top - 9.0], 1.0, |length| unit.length(length));
     (view, panel)
@@ -88,20 +93,6 @@ pub(super) fn bounds_of(points: ArrayView2<f64>) -> Bounds {
     let spans: Bounds = points.columns().into_iter().map(|c| Span::of(c.iter().copied())).collect();
     let margin = 0.08 * spans.iter().map(|span| span.half()).fold(0.0, f64::max);
     spans.iter().map(|span| Span::around(span.middle(), span.half() + margin)).collect()
-}
-
-/// The span of one coordinate, and whether it leaves out strays that would shrink the rest to a speck.
-fn extent(points: ArrayView2<f64>, axis: usize) -> (Span, bool) {
-    let column = points.column(axis);
-    let all = Span::of(column.iter().copied());
-    let mut sample: Vec<f64> =
-        (0..column.len()).step_by(column.len() / SAMPLE + 1).map(|row| column[row]).collect();
-    let bulk = Span::of([0.005, 0.995].map(|share| quantile(&mut sample, share)));
-    let cropped = bulk.half() > 0.0 && bulk.half() < all.half() / 8.0;
-    let near = bulk.padded(0.5);
-    let shown =
-        if cropped { Span::of(column.iter().copied().filter(|&v| near.holds(v))) } else { all };
-    (Span::around(shown.middle(), shown.half() * 1.03), cropped)
 }
 
 impl Blob {

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
+use persist_topo_core::Direction;
 use persist_topo_smlm::{Basis, Configuration, RadialProfile, Shares, Topology};
 use rayon::prelude::*;
 
 use super::describe;
-use crate::diagram::rips_panel;
+use crate::diagram::homology_panel;
 use crate::draw::{
     Axes, Axis, BLUE, CATEGORIES, Font, GREY, Mark, ORANGE, Panel, Pen, Rect, Scale, Span,
 };
@@ -33,15 +34,23 @@ pub(super) fn dimensions(topology: &Topology) -> std::ops::Range<usize> {
 fn diagrams(topology: &Topology, unit: LengthUnit) -> Figure {
     let shapes = topology.shapes.iter().flatten();
     let bars = shapes.clone().flat_map(|shape| shape.barcode.bars());
-    let panel = |dim| rips_panel(bars.clone(), dim, Some(topology.persistence), unit);
-    let caption = format!(
+    let panel = |dim| {
+        homology_panel((bars.clone(), Direction::Sublevel), dim, Some(topology.persistence), unit)
+    };
+    let analysed = shapes.count();
+    let mut caption = format!(
         "The bars of {}, by the length of the edges at which each appears and is filled in. Those that \
         last over {} (dashed) are counted.",
-        counted(shapes.count(), "cluster"),
+        counted(analysed, "cluster"),
         unit.length(topology.persistence),
     );
+    if analysed < topology.shapes.len() {
+        put!(caption, " Skipped: {}.", counted(topology.shapes.len() - analysed, "cluster"));
+    }
+    let dims = if analysed > 0 { dimensions(topology) } else { 0..0 };
     Figure::new("persistence-diagrams", "Persistence diagrams", caption)
-        .row(dimensions(topology).into_par_iter().map(panel).collect::<Vec<_>>())
+        .row(dims.into_par_iter().map(panel).collect::<Vec<_>>())
+        .or_say("No cluster has a topology")
 }
 
 /// The configurations that occur, commonest first.

@@ -1,8 +1,10 @@
 //! Outcomes over a grid of parameters.
 
+use std::collections::HashSet;
+
 use persist_topo_smlm::{Clusterer, SweepResult, Trial};
 
-use super::density_label;
+use super::{counts_neighbours, density_label};
 use crate::draw::{Axes, Axis, Colour, Font, Palette, Panel, Pen, RED, Rect, Scale, Span, cells};
 use crate::text::{counted, number, typeset, width};
 use crate::{Figure, LengthUnit};
@@ -39,7 +41,7 @@ pub fn sweep_figures(result: &SweepResult, unit: LengthUnit) -> Vec<Figure> {
         if grid.best.is_some() {
             caption += " The outlined one assigns the most detections correctly.";
         }
-        let outcomes: [(&str, &str, fn(&Trial) -> Option<f64>); 4] = [
+        let outcomes: [(&str, &str, Outcome); 4] = [
             ("Clusters", "Clusters (log scale)", |trial| Some(trial.clusters)),
             ("Noise", "Detections in no cluster (%)", |trial| Some(trial.noise)),
             ("Correct", "Detections assigned correctly (%)", |trial| Some(trial.score?.correct)),
@@ -62,6 +64,8 @@ pub fn sweep_figures(result: &SweepResult, unit: LengthUnit) -> Vec<Figure> {
     };
     methods.into_iter().map(figure).collect()
 }
+
+type Outcome = fn(&Trial) -> Option<f64>;
 
 struct Grid {
     axes: Axes,
@@ -89,6 +93,9 @@ impl Grid {
             levels(trials.iter().map(|trial| trial.clusterer.threshold()).collect());
         let mut places: Vec<[usize; 2]> = columns.into_iter().zip(rows).map(Into::into).collect();
         let threshold = match &trials[0].clusterer {
+            Clusterer::Tomato { tomato, .. } if counts_neighbours(tomato) => {
+                "Prominence (detections)".into()
+            }
             Clusterer::Tomato { .. } => "Prominence".into(),
             Clusterer::Dbscan { .. } => "Least points".into(),
             other @ (Clusterer::Ripley { .. } | Clusterer::Voronoi { .. }) => {
@@ -102,7 +109,7 @@ impl Grid {
             Axis::bands(thresholds, threshold),
             height,
         );
-        if places.iter().collect::<std::collections::HashSet<_>>().len() < places.len() {
+        if places.iter().collect::<HashSet<_>>().len() < places.len() {
             // The trials differ in something else, so each gets a column.
             places = (0..trials.len()).map(|at| [at, 0]).collect();
             let numbers = (1..=trials.len()).map(|number| number.to_string()).collect();

@@ -18,7 +18,7 @@ const MOST_CHARACTERS: usize = 2000;
 /// A page that opens offline: findings, then facts, figures and tables.
 ///
 /// Every string is shown as text, whatever it holds. Tables can be sorted and searched; together
-/// they keep 3.5 MB of rows, and one that is cut short says so.
+/// they keep 3.5 MB of rows, and one that is cut short says so. Empty columns are left out.
 ///
 /// ```
 /// use persist_topo_core::{Column, Table};
@@ -82,7 +82,7 @@ impl<'a> Report<'a> {
 
     /// Adds a table in its own order. `name` is best the file that holds all of it.
     pub fn table(mut self, name: impl ToString, table: &'a Table) -> Self {
-        self.tables.push(Listing { name: text(name), table, order: None });
+        self.tables.push(Listing::new(text(name), table, None));
         self
     }
 
@@ -95,7 +95,7 @@ impl<'a> Report<'a> {
         column: &str,
         order: Order,
     ) -> Self {
-        self.tables.push(Listing { name: text(name), table, order: Some((column.into(), order)) });
+        self.tables.push(Listing::new(text(name), table, Some((column.into(), order))));
         self
     }
 
@@ -145,7 +145,7 @@ fn write_figure(html: &mut String, number: usize, figure: &Figure) {
             let (w, h) = (Px(panel.width), Px(panel.height));
             let class = if panel.width < crate::draw::Panel::WIDE { "tile" } else { "chart" };
             put!(*html, r#"<svg class="{class}" width="{w}" height="{h}" viewBox="0 0 {w} {h}" "#);
-            put!(*html, "{SVG_STYLE}>{}</svg>\n", panel.body);
+            put!(*html, "{SVG_STYLE}>{}</svg>", panel.body);
         }
         put!(*html, "</div>");
     }

@@ -4,7 +4,7 @@
 use persist_topo_core::{Column, Table};
 use rayon::prelude::*;
 
-use crate::text::{Escaped, count, digits, shorten};
+use crate::text::{Digits, Escaped, count, shorten};
 
 const PAGE: usize = 20;
 const MOST_CHARACTERS: usize = 200;
@@ -23,8 +23,10 @@ pub enum Order {
 #[derive(Debug, Clone)]
 pub(super) struct Listing<'a> {
     pub name: String,
-    pub table: &'a Table,
-    pub order: Option<(String, Order)>,
+    table: &'a Table,
+    /// The columns that hold anything.
+    columns: Vec<&'a (String, Column)>,
+    order: Option<(String, Order)>,
 }
 
 /// Writes the tables with at most `bytes` of rows. What a small table does not need goes to the rest.
@@ -43,7 +45,21 @@ pub(super) fn write_all(html: &mut String, listings: &[Listing], mut bytes: usiz
     }
 }
 
-impl Listing<'_> {
+fn is_blank(column: &Column) -> bool {
+    match column {
+        Column::Text(cells) => cells.iter().all(String::is_empty),
+        Column::Integer(cells) => cells.iter().all(Option::is_none),
+        Column::Float(cells) => cells.iter().all(|cell| cell.is_nan()),
+        Column::Boolean(cells) => cells.iter().all(Option::is_none),
+    }
+}
+
+impl<'a> Listing<'a> {
+    pub(super) fn new(name: String, table: &'a Table, order: Option<(String, Order)>) -> Self {
+        let shown = |(_, column): &&(String, Column)| table.rows() == 0 || !is_blank(column);
+        Self { name, table, columns: table.columns().iter().filter(shown).collect(), order }
+    }
+
     fn rows_in_order(&self) -> Vec<usize> {
         let mut rows: Vec<usize> = (0..self.table.rows()).collect();
         if let Some((column, order)) = &self.order
@@ -58,8 +74,8 @@ impl Listing<'_> {
     }
 
     fn line(&self, row: usize) -> String {
-        let mut line = String::with_capacity(8 * self.table.columns().len());
-        for (_, column) in self.table.columns() {
+        let mut line = String::with_capacity(8 * self.columns.len());
+        for (_, column) in &self.columns {
             match column {
                 Column::Text(cells) => {
                     put!(line, "{}", Escaped(&shorten(&cells[row], MOST_CHARACTERS)))
@@ -67,7 +83,7 @@ impl Listing<'_> {
                 Column::Integer(cells) => cells[row].iter().for_each(|cell| put!(line, "{cell}")),
                 Column::Boolean(cells) => cells[row].iter().for_each(|cell| put!(line, "{cell}")),
                 Column::Float(cells) if cells[row].is_nan() => {}
-                Column::Float(cells) => line += &digits(cells[row], 4),
+                Column::Float(cells) => put!(line, "{}", Digits(cells[row], 4)),
             }
             line.push('\t');
         }
@@ -104,7 +120,7 @@ impl Listing<'_> {
             Column::Integer(_) | Column::Float(_) => "number",
             Column::Text(_) | Column::Boolean(_) => "text",
         };
-        for (name, column) in self.table.columns() {
+        for (name, column) in &self.columns {
             let sorted = match &self.order {
                 Some((by, order)) if by == name && class(column) == "number" => {
                     format!("{order:?}")
@@ -117,13 +133,13 @@ impl Listing<'_> {
         put!(*html, "</tr></thead><tbody>");
         for line in lines.iter().take(PAGE) {
             put!(*html, "<tr>");
-            for (cell, (_, column)) in line.split('\t').zip(self.table.columns()) {
+            for (cell, (_, column)) in line.split('\t').zip(&self.columns) {
                 put!(*html, r#"<td class="{}">{cell}</td>"#, class(column));
             }
             put!(*html, "</tr>\n");
         }
         put!(*html, r#"</tbody></table></div><div class="rows" hidden>"#);
-        lines.iter().for_each(|line| put!(*html, "{line}\n"));
+        html.extend(lines.iter().flat_map(|line| [line, "\n"]));
         put!(*html, "</div>");
     }
 }

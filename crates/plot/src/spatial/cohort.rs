@@ -5,9 +5,10 @@ use persist_topo_svg::{CohortComparison, FeatureDifference};
 use crate::Figure;
 use crate::diagram::THRESHOLD;
 use crate::draw::{
-    Axes, Axis, BLUE, GREY, MOST_STRIPS, Mark, Palette, Panel, Scale, Span, dots, strips,
+    Axes, Axis, BLUE, Font, GREY, MOST_STRIPS, Mark, Palette, Panel, Rect, Scale, Span, dots,
+    strips,
 };
-use crate::text::{counted, shorten, typeset};
+use crate::text::{counted, fit, shorten, typeset, width};
 
 const SHOWN: usize = 9;
 const FDR: f64 = 0.05;
@@ -80,6 +81,17 @@ fn volcano(comparison: &CohortComparison) -> Panel {
     let points =
         features.iter().map(|f| (axes.place(point(f)), Palette::REST + u8::from(f.q_value <= FDR)));
     dots(&mut panel, axes.area, &Palette::categories(GREY, &[BLUE]), (features.len(), 4.5), points);
+    let mut taken: Vec<Rect> = Vec::new();
+    for feature in features.iter().take(SHOWN) {
+        let ([x, y], name) = (axes.place(point(feature)), fit(&feature.name, Font::LEFT.0, 80.0));
+        let length = width(&name, Font::LEFT.0);
+        let left = if x > axes.area.centre()[0] { x - length - 3.0 } else { x + 3.0 };
+        let place = Rect::new(left, y - 14.0, length, 12.0);
+        if taken.iter().all(|&other| !other.overlaps(place)) {
+            panel.text([left, y - 4.0], &name, Font::LEFT);
+            taken.push(place);
+        }
+    }
     panel.key(
         Axes::LEFT,
         &[(Mark::Dot(BLUE), format!("q ≤ {FDR}")), (Mark::Dot(GREY), format!("q > {FDR}"))],

@@ -68,7 +68,7 @@ pub(super) fn draw(
 
     let expressed = format!("above 0 in {}", counted(detail.scores.wells_expressed, "well"));
     let measured = || maps.measured(map, ["Measured", &expressed], &detail.values);
-    let smooth = || smoothed(map, ["Smoothed", "by the distance to measure"], detail);
+    let smooth = || smoothed(map, ["Smoothed", "colours centred on the median"], detail);
     let ((measured, smooth), (hotspots, levels)) = rayon::join(
         || rayon::join(measured, smooth),
         || rayon::join(|| hotspots(map, detail), || level_sets(&maps.narrow, detail)),
@@ -83,9 +83,11 @@ pub(super) fn draw(
     ])
 }
 
+/// Smoothed values crowd near their top, where the hotspots are, so the colours are spent there.
 pub(super) fn smoothed(map: &Map, head: [&str; 2], detail: &FeatureDetail) -> Panel {
     let span = Span::from_zero(detail.smoothed.iter().copied());
-    map.graded(head, &detail.smoothed, &Axis::new(Scale::linear(span), SMOOTHED))
+    let scale = Scale::stretched(span, quantile(&mut detail.smoothed.clone(), 0.5));
+    map.graded(head, &detail.smoothed, &Axis::legend(scale, SMOOTHED, false))
 }
 
 fn hotspots(map: &Map, detail: &FeatureDetail) -> Result<Panel, Input> {
@@ -103,6 +105,9 @@ fn hotspots(map: &Map, detail: &FeatureDetail) -> Result<Panel, Input> {
     let mut panel = map.paint(["Hotspots", "numbered at their peaks"], &palette, &colours);
     for (at, hotspot) in detail.hotspots.iter().enumerate().take(MARKED).rev() {
         let [x, y] = map.centres[hotspot.peak];
+        if !map.area().holds([x, y]) {
+            continue;
+        }
         panel.dot([x, y], 17.0, CATEGORIES[at]);
         panel.dot([x, y], 13.0, Colour::WHITE);
         panel.text([x, y + 4.0], &(at + 1).to_string(), Font::CENTRE);

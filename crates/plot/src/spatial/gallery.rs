@@ -1,13 +1,13 @@
 //! Small maps side by side.
 
-use persist_topo_core::{FeatureColumn, Features};
+use persist_topo_core::Features;
 use persist_topo_lattice::Lattice;
-use persist_topo_svg::{Calls, FeatureDetail, Modules, SimulatedTissue, Tissue};
+use persist_topo_svg::{FeatureDetail, Modules, SimulatedTissue, Tissue};
 use rayon::prelude::*;
 
-use super::GALLERY;
 use super::feature::smoothed;
 use super::map::{CLIPPED, Map, Maps};
+use super::{CossRun, GALLERY, dense};
 use crate::draw::{Axis, Panel, Scale, Span};
 use crate::figure::try_each;
 use crate::text::{count, counted, number, shorten};
@@ -15,23 +15,28 @@ use crate::{Error, Figure, Input};
 
 const COLUMNS: usize = 6;
 
-pub(super) fn best_features(
+/// The best features' values, which are in the order of `best`, as are the `details` of the first few.
+pub(super) fn best_features<F: Features>(
     maps: &Maps,
-    calls: &Calls,
-    names: &[String],
+    run: &CossRun<F>,
     best: &[usize],
     details: &[FeatureDetail],
-) -> Result<Vec<Figure>, Error> {
-    let map = &maps.narrow;
-    details.iter().try_for_each(|detail| map.check(&detail.values))?;
-    let tiles = |(&feature, detail): (&usize, &FeatureDetail)| {
-        let call = &calls.features[feature];
+) -> Vec<Figure> {
+    if best.is_empty() {
+        return vec![
+            Figure::new("top-features", "Top features", "")
+                .or_say("No feature varies between wells"),
+        ];
+    }
+    let tile = |(at, &feature): (usize, &usize)| {
+        let call = &run.calls.features[feature];
         let note = format!("rank {}, score {}", count(call.rank), number(call.scores.score));
-        let head = [names[feature].as_str(), &note];
-        (maps.measured(map, head, &detail.values), smoothed(map, head, detail))
+        let head = [run.names[feature].as_str(), &note];
+        let smooth = details.get(at).map(|detail| smoothed(&maps.narrow, head, detail));
+        (maps.measured(&maps.narrow, head, &run.measured(feature)), smooth)
     };
-    let (measured, smooth): (Vec<_>, Vec<_>) = best.par_iter().zip(details).map(tiles).unzip();
-    let which = match calls.features.iter().filter(|call| call.svg).count() {
+    let (measured, smooth): (Vec<_>, Vec<_>) = best.par_iter().enumerate().map(tile).unzip();
+    let which = match run.calls.features.iter().filter(|call| call.svg).count() {
         0 => "No feature is called spatially variable; these are the highest scores.".into(),
         called => format!(
             "The best {} of {} called spatially variable.",
@@ -40,20 +45,13 @@ pub(super) fn best_features(
         ),
     };
     let caption = format!("{which} {CLIPPED} Scale bars count wells, centre to centre.");
-    let measured =
-        Figure::new("top-features", "Top features, as measured", caption).grid(COLUMNS, measured);
-    if best.is_empty() {
-        return Ok(vec![
-            Figure::new("top-features", "Top features", "")
-                .or_say("No feature varies between wells"),
-        ]);
-    }
-    let caption = "The same features as the score sees them: the largest distance to measure less each well's own.";
-    Ok(vec![
-        measured,
-        Figure::new("top-features-smoothed", "Top features, smoothed", caption)
-            .grid(COLUMNS, smooth),
-    ])
+    let smooth_caption = "The best features as the score sees them: the largest distance to measure \
+        less each well's own. Each colour scale is stretched so that the median is near its middle.";
+    vec![
+        Figure::new("top-features", "Top features, as measured", caption).grid(COLUMNS, measured),
+        Figure::new("top-features-smoothed", "Top features, smoothed", smooth_caption)
+            .grid(COLUMNS, smooth.into_iter().flatten()),
+    ]
 }
 
 /// The mean pattern of each of the 12 largest modules. `names` are those of all the features.
@@ -86,8 +84,9 @@ pub(super) fn modules(maps: &Maps, found: &Modules, names: &[String]) -> Result<
             .try_for_each(|&feature| Input::check_index("feature", feature, names.len()))?;
         let members: Vec<String> = first.map(|&feature| shorten(&names[feature], 30)).collect();
         let heading = format!("Module {number} (n = {})", count(module.features.len()));
-        let axis =
-            Axis::new(Scale::linear(Span::of(module.pattern.iter().copied())), "Mean z-score");
+        let reach = Span::of(module.pattern.iter().map(|z| 10.0 * z));
+        let span = Span::of([reach.low.floor(), reach.high.ceil()].map(|tenths| tenths / 10.0));
+        let axis = Axis::legend(Scale::linear(span), "Mean z-score", false);
         Ok(maps.narrow.graded([&heading, &members.join(", ")], &module.pattern, &axis))
     })?;
     let mut caption = format!(
@@ -97,11 +96,10 @@ pub(super) fn modules(maps: &Maps, found: &Modules, names: &[String]) -> Result<
     if found.modules.len() > GALLERY {
         put!(caption, " (the largest {GALLERY} are shown)");
     }
-    put!(caption, ", and {} like no other. ", counted(found.alone.len(), "feature"));
-    put!(
-        caption,
-        "A map is the mean pattern of a module's n features, under the first of their names."
-    );
+    if !found.alone.is_empty() {
+        put!(caption, ", and {} like no other", counted(found.alone.len(), "feature"));
+    }
+    put!(caption, ". A map is the mean pattern of a module's n features; the first are named.");
     Ok(Figure::new("modules", "Modules", caption)
         .grid(COLUMNS, panels)
         .or_say("No features share a pattern"))
@@ -129,9 +127,7 @@ pub fn simulated_tissue_figures(tissue: &SimulatedTissue) -> Result<Vec<Figure>,
         }
     }
     let panel = |gene: usize| {
-        let (mut column, mut counts) = (FeatureColumn::default(), vec![0.0; map.centres.len()]);
-        data.matrix.read_feature(gene, &mut column);
-        column.iter().for_each(|(well, count)| counts[well] = count);
+        let counts = dense(&data.matrix, gene);
         let alike = truth.iter().filter(|&&pattern| pattern == truth[gene]).count();
         let note =
             if alike > 1 { format!("one of {}", counted(alike, "gene")) } else { "1 gene".into() };

@@ -4,10 +4,13 @@ use persist_topo_lattice::Lattice;
 use persist_topo_svg::Tissue;
 
 use crate::Input;
-use crate::draw::{Axis, Palette, Panel, Point, Raster, Rect, Scale, Span, View, quantile};
-use crate::text::{counted, number};
+use crate::draw::{
+    Axis, Font, Palette, Panel, Point, Raster, Rect, Scale, Span, View, quantile, round_up,
+};
+use crate::text::{count, counted, number};
 
-const MOST_VECTOR_WELLS: usize = 1000;
+/// Wells at least this far apart on the page are few enough to be vectors.
+const VECTOR_PITCH: f64 = 7.0;
 const MARGIN: f64 = 12.0;
 
 /// A tissue laid out at both sizes of panel.
@@ -24,7 +27,7 @@ impl Maps {
         Self { wide, narrow, normalised: tissue.is_normalised() }
     }
 
-    /// A feature's measured values on one of the maps.
+    /// A feature's measured values, or shares of their wells' totals, on one of the maps.
     pub(super) fn measured(&self, map: &Map, head: [&str; 2], values: &[f64]) -> Panel {
         if !self.normalised {
             return map.amounts(head, values, "Value");
@@ -40,6 +43,8 @@ pub(super) struct Map {
     view: View,
     spacing: f64,
     pub centres: Vec<Point>,
+    /// The number of wells so far from the rest that they are off the map.
+    strays: usize,
     cover: Cover,
 }
 
@@ -56,7 +61,7 @@ impl Map {
     pub(super) fn new(lattice: &Lattice, width: f64) -> Self {
         let (sites, outline) = (lattice.centres(), lattice.outline());
         let spans = [0, 1].map(|axis| {
-            let centres = Span::of(sites.column(axis).iter().copied());
+            let centres = Span::without_strays(sites.column(axis));
             let reach = Span::of(outline.iter().map(|corner| corner[axis])).high;
             Span::around(centres.middle(), centres.half() + reach)
         });
@@ -66,19 +71,22 @@ impl Map {
         let centres: Vec<Point> = sites.outer_iter().map(place).collect();
         let outline: Vec<Point> = outline.iter().map(|c| c.map(|v| view.pixels(v))).collect();
 
-        let (mut raster, pitch) = (Raster::new(view.axes.area), view.pixels(lattice.spacing()));
-        let cover = if centres.len() <= MOST_VECTOR_WELLS && pitch >= 3.0 {
+        let (area, pitch) = (view.axes.area, view.pixels(lattice.spacing()));
+        let shown = (1..).zip(&centres).filter(|&(_, &at)| area.holds(at));
+        let strays = centres.len() - shown.clone().count();
+        let mut raster = Raster::new(area);
+        let cover = if pitch >= VECTOR_PITCH {
             Cover::Vector(outline)
         } else if pitch >= 1.2 * raster.grain() {
-            (1..).zip(&centres).for_each(|(well, &at)| raster.fill(around(at, &outline), well));
+            shown.for_each(|(well, &at)| raster.fill(around(at, &outline), well));
             Cover::Pixels(raster)
         } else {
-            // Pixels a little larger than wells, so that none inside the tissue is left empty.
-            let mut raster = Raster::with_grain(view.axes.area, 1.5 * pitch);
-            centres.iter().for_each(|&at| raster.disc(at, 0.0, |wells| *wells += 1));
+            // Pixels larger than any well, so that none inside the tissue is left empty.
+            let mut raster = Raster::with_grain(area, 0.6);
+            shown.for_each(|(_, &at)| *raster.nearest(at) += 1);
             Cover::Pooled(raster)
         };
-        Self { width, view, spacing: lattice.spacing(), centres, cover }
+        Self { width, view, spacing: lattice.spacing(), centres, strays, cover }
     }
 
     pub(super) fn area(&self) -> Rect {
@@ -100,6 +108,7 @@ impl Map {
         let mut panel = Panel::new(self.width, area.bottom() + 20.0);
         panel.heading(MARGIN, heading, note);
         let wells = self.centres.iter().copied().zip(colours.iter().copied());
+        let wells = wells.filter(|&(at, _)| area.holds(at));
         match &self.cover {
             Cover::Vector(outline) => {
                 panel.tiles(palette, wells.map(|(at, c)| (around(at, outline), c)))
@@ -115,11 +124,20 @@ impl Map {
                     let (pixel, colour) = (&mut pooled[raster.index(at)], u32::from(colour));
                     *pixel = if palette.ordered { *pixel + colour } else { colour.max(*pixel) };
                 }
-                let mean = |(&sum, &n): (&u32, &u32)| if palette.ordered { (sum + n / 2) / n.max(1) } else { sum } as u8;
-                raster
-                    .with(pooled.iter().zip(&raster.pixels).map(mean).collect())
-                    .draw(&mut panel, palette);
+                let colour = |(&sum, &wells): (&u32, &u32)| {
+                    let wells = if palette.ordered { wells.max(1) } else { 1 };
+                    ((sum + wells / 2) / wells) as u8
+                };
+                let pixels = pooled.iter().zip(&raster.pixels).map(colour);
+                raster.with(pixels.collect()).draw(&mut panel, palette);
             }
+        }
+        if self.strays > 0 {
+            panel.text(
+                [MARGIN, area.bottom() + 13.0],
+                &format!("{} off map", count(self.strays)),
+                Font::LEFT,
+            );
         }
         let label = |n: f64| {
             if n < 1.0 { format!("{} well", number(n)) } else { counted(n as usize, "well") }
@@ -141,13 +159,18 @@ impl Map {
     /// Values from 0, on a scale that a few extreme wells cannot flatten.
     pub(super) fn amounts(&self, head: [&str; 2], values: &[f64], label: &str) -> Panel {
         let mut positive: Vec<f64> = values.iter().copied().filter(|&value| value > 0.0).collect();
-        let span = Span::from_zero([quantile(&mut positive, 0.99)]);
-        self.graded(head, values, &Axis::new(Scale::linear(span), label))
+        let top = round_up(quantile(&mut positive, 0.99));
+        let clipped = positive.iter().any(|&value| value > top * (1.0 + 1e-9));
+        self.graded(
+            head,
+            values,
+            &Axis::legend(Scale::linear(Span::from_zero([top])), label, clipped),
+        )
     }
 }
 
 /// What a caption must say of [`Map::amounts`].
-pub(super) const CLIPPED: &str = "Colours stop at the 99th percentile of the wells above 0.";
+pub(super) const CLIPPED: &str = "Colours stop near the 99th percentile of the wells above 0.";
 
 fn around([x, y]: Point, outline: &[Point]) -> impl Iterator<Item = Point> {
     outline.iter().map(move |corner| [x + corner[0], y + corner[1]])

@@ -6,7 +6,7 @@ mod gallery;
 mod map;
 mod ranks;
 
-use persist_topo_core::Features;
+use persist_topo_core::{FeatureColumn, Features};
 use persist_topo_svg::{Calls, Coss, Method, Modules, Section};
 
 pub use self::cohort::cohort_figures;
@@ -19,6 +19,8 @@ use crate::text::name;
 use crate::{Error, Figure, Input};
 
 const GALLERY: usize = 12;
+/// Smoothing costs far more than drawing, so the smoothed gallery holds only this many wells in all.
+const MOST_SMOOTHED: usize = 450_000;
 
 /// Everything that went into scoring a section, and what came out.
 pub struct CossRun<'a, F> {
@@ -40,7 +42,15 @@ pub struct CossRun<'a, F> {
     pub modules: Option<&'a Modules>,
 }
 
-impl<F> CossRun<'_, F> {
+impl<F: Features> CossRun<'_, F> {
+    /// A feature's value in each of the tissue's wells, over the well's total if that was scored.
+    fn measured(&self, feature: usize) -> Vec<f64> {
+        let (tissue, totals) = (self.section.tissue(self.method), self.section.totals().by_well());
+        let values = dense(self.values, feature);
+        let divisor = |well: usize| if tissue.is_normalised() { totals[well] } else { 1.0 };
+        tissue.wells().iter().map(|&well| values[well] / divisor(well)).collect()
+    }
+
     /// The features with this name or id; failing that, those that have it in another case.
     fn find(&self, wanted: &str) -> Result<Vec<usize>, Error> {
         let matching = |same: fn(&str, &str) -> bool| -> Vec<usize> {
@@ -51,6 +61,14 @@ impl<F> CossRun<'_, F> {
         let unknown = || Error::UnknownFeature { name: name(wanted) };
         found.into_iter().find(|found| !found.is_empty()).ok_or_else(unknown)
     }
+}
+
+/// One feature's value in every well, with 0 for a missing one.
+fn dense(values: &impl Features, feature: usize) -> Vec<f64> {
+    let (mut column, mut dense) = (FeatureColumn::default(), vec![0.0; values.wells()]);
+    values.read_feature(feature, &mut column);
+    column.iter().for_each(|(well, value)| dense[well] = value.max(0.0));
+    dense
 }
 
 /// The figures of a scored section: the rank curve, galleries of the best 12 features, the modules,
@@ -75,6 +93,8 @@ pub fn coss_figures<F: Features>(run: &CossRun<F>, named: &[String]) -> Result<V
     let CossRun { coss, section, values, names, calls, .. } = *run;
     Input::check_shape("feature names", calls.features.len(), names.len())?;
     Input::check_shape("feature ids", calls.features.len(), run.ids.len())?;
+    Input::check_shape("features", calls.features.len(), values.features())?;
+    Input::check_shape("wells", section.totals().by_well().len(), values.wells())?;
     let named = try_each(named, |wanted| run.find(wanted))?.concat();
     let mut best = calls.called();
     if best.is_empty() {
@@ -84,18 +104,20 @@ pub fn coss_figures<F: Features>(run: &CossRun<F>, named: &[String]) -> Result<V
     best.truncate(GALLERY);
 
     let inspect = |&feature: &usize| Ok(coss.inspect(section, values, feature)?);
-    let (maps, details) =
-        rayon::join(|| Maps::of(section.tissue(run.method)), || try_each(&best, inspect));
+    let tissue = section.tissue(run.method);
+    let smoothed = &best[..(MOST_SMOOTHED / tissue.wells().len()).max(1).min(best.len())];
+    let (maps, details) = rayon::join(|| Maps::of(tissue), || try_each(smoothed, inspect));
     let (maps, details) = (&maps, &details?);
+    details.iter().try_for_each(|detail| maps.narrow.check(&detail.smoothed))?;
     let mut jobs: Vec<Job> = vec![
         Box::new(|| Ok(vec![rank_curve(calls)])),
-        Box::new(|| gallery::best_features(maps, calls, names, &best, details)),
+        Box::new(|| Ok(gallery::best_features(maps, run, &best, details))),
     ];
     if let Some(modules) = run.modules {
         jobs.push(Box::new(|| Ok(vec![gallery::modules(maps, modules, names)?])));
     }
     for feature in distinct(best.first().copied().into_iter().chain(named)) {
-        let known = best.iter().position(|&other| other == feature).map(|at| &details[at]);
+        let known = smoothed.iter().position(|&other| other == feature).map(|at| &details[at]);
         jobs.push(Box::new(move || {
             let draw = |detail: &_| {
                 feature::draw(maps, detail, &names[feature], Some(&calls.features[feature]))
