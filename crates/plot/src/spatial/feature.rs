@@ -33,7 +33,7 @@ const SMOOTHED: &str = "Smoothed value (spacings²)";
 /// let section = Section::new(lattice, &gene)?;
 /// let detail = Coss::new().inspect(&section, &gene, 0)?;
 /// let figures = persist_topo_plot::feature_figures(section.tissue(Method::default()), &detail, "UMOD")?;
-/// assert!(figures[0].to_svg().contains("2 hotspots"));
+/// assert!(figures[0].to_svg().contains(&format!("{} hotspots", detail.hotspots.len())));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn feature_figures(
