@@ -10,8 +10,9 @@ fn each_of_the_papers_patterns_is_found_among_noise() {
     let lattice = hexagons(36, 24, |c, _| !(20..23).contains(&c));
     let tissue = TissueSimulation::on(lattice.clone())
         .means(2.0, 5.0)
-        .folds(10.0, 15.0)
+        .folds(30.0, 40.0) // like a marker of glomeruli
         .plant(Pattern::SmallFoci, 3)
+        .folds(10.0, 15.0)
         .plant(Pattern::Foci, 3)
         .plant(Pattern::Void, 3)
         .plant(Pattern::OnePiece, 3)
