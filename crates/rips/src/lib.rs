@@ -33,6 +33,7 @@ mod simd;
 mod sort;
 mod space;
 mod subsets;
+mod table;
 mod tree;
 
 pub use error::Error;

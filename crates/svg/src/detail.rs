@@ -86,6 +86,23 @@ impl FeatureDetail {
         Barcode::new(Direction::Superlevel, bars.collect())
     }
 
+    /// A row for each hotspot: `hotspot` (from 1, longest bar first), `birth`, `death`, the numbers of
+    /// `wells` and `core_wells`, and the `well`, `x` and `y` of its peak from [`Tissue::to_table`].
+    pub fn hotspots_table(&self, wells: &Table) -> Result<Table, Error> {
+        persist_topo_core::Error::check_shape("wells", self.values.len(), wells.rows())?;
+        let (names, x, y) = (wells.text("well")?, wells.numbers("x")?, wells.numbers("y")?);
+        let hotspots = || self.hotspots.iter();
+        Ok(Table::default()
+            .with("hotspot", Column::counts(1..=self.hotspots.len()))?
+            .with("birth", Column::floats(hotspots().map(|h| h.birth)))?
+            .with("death", Column::floats(hotspots().map(|h| h.death)))?
+            .with("wells", Column::counts(hotspots().map(|h| h.wells.len())))?
+            .with("core_wells", Column::counts(hotspots().map(|h| h.core.len())))?
+            .with("well", Column::text(hotspots().map(|h| &names[h.peak])))?
+            .with("x", Column::floats(hotspots().map(|h| x[h.peak])))?
+            .with("y", Column::floats(hotspots().map(|h| y[h.peak])))?)
+    }
+
     /// A row for each well: `value`, `smoothed`, and `hotspot`, the number (from 1, longest bar
     /// first) of the smallest hotspot whose core holds the well.
     pub fn to_table(&self) -> Result<Table, Error> {

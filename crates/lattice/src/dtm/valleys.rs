@@ -96,7 +96,7 @@ fn lower_sites<S: Simd, const RING: usize>(
     // Each row of the tile and the two beside it: shifted left, in place, and shifted right.
     let mut halo = [[f64x4::splat(simd, 0.0); 3]; SIDE + 2];
     for (row, shifts) in halo.iter_mut().enumerate() {
-        let (band, row) = (&around[(row + SIDE - 1) / SIDE * 3..], (row + SIDE - 1) % SIDE);
+        let (band, row) = (&around[row.div_ceil(SIDE) * 3..], (row + SIDE - 1) % SIDE);
         let left = f64x4::load_array_ref(simd, &rows[band[0] as usize][row]);
         let middle = f64x4::load_array_ref(simd, &rows[band[1] as usize][row]);
         let right = f64x4::load_array_ref(simd, &rows[band[2] as usize][row]);

@@ -1,1 +1,0 @@
-//! The persist-topo command line.

@@ -1,0 +1,236 @@
+//! The `cluster` and `topology` commands.
+
+mod field;
+mod method;
+mod reading;
+mod sweep;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use persist_topo::prelude::*;
+use persist_topo::smlm::{Radial, Score, SizeFilter};
+use persist_topo::tomato::Labels;
+use serde::Serialize;
+
+pub(crate) use self::field::{describe, length_unit};
+use self::method::Setting;
+use self::reading::Reading;
+pub(crate) use self::sweep::SweepCommand;
+use crate::batch::{Job, run_all};
+use crate::run::{Output, Run};
+
+/// Cluster the detections of a localisation table, and measure the clusters
+#[derive(Args, Serialize)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "Examples:\n  persist-topo cluster cell1.csv --radius 20 --prominence 10\n  \
+                  persist-topo cluster fields/*.csv --method dbscan --radius 25 --min-points 10"
+)]
+pub(crate) struct Cluster {
+    /// A localisation table from any common exporter; several each get a subfolder
+    #[arg(required = true, value_name = "INPUT")]
+    #[serde(skip)]
+    inputs: Vec<PathBuf>,
+    /// Take the clusters from this column, such as picked particles, instead of finding them
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["truth", "method", "radius", "prominence", "clusters", "min_points", "threshold", "graph", "density"])]
+    group_by: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    truth: Truth,
+    #[command(flatten)]
+    #[serde(flatten)]
+    setting: Setting,
+    #[command(flatten)]
+    #[serde(flatten)]
+    sizes: Sizes,
+    #[command(flatten)]
+    #[serde(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    #[serde(skip)]
+    output: Output,
+}
+
+#[derive(Args, Serialize)]
+struct Truth {
+    /// Score the result against the true clusters in this column
+    #[arg(long, value_name = "COLUMN")]
+    truth: Option<String>,
+    /// The values of that column that mean noise [default: 0,-1]
+    #[arg(
+        long,
+        value_name = "VALUE,...",
+        value_delimiter = ',',
+        requires = "truth",
+        allow_hyphen_values = true
+    )]
+    truth_noise: Vec<String>,
+}
+
+impl Truth {
+    fn labels(&self, detections: &Detections) -> Option<Labels> {
+        let groups = self.truth.as_ref().and(detections.group.as_ref())?;
+        let given: Vec<&str> = self.truth_noise.iter().map(String::as_str).collect();
+        let noise = if given.is_empty() { &["0", "-1"] } else { &given[..] };
+        Some(Clusters::from_groups(groups, noise).labels().clone())
+    }
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Keeping clusters")]
+struct Sizes {
+    /// Keep clusters with at least this many detections
+    #[arg(long, value_name = "N")]
+    min_detections: Option<usize>,
+    /// Keep clusters with at most this many detections
+    #[arg(long, value_name = "N")]
+    max_detections: Option<usize>,
+    /// Keep clusters with at least this hull area
+    #[arg(long, value_name = "AREA")]
+    min_area: Option<f64>,
+    /// Keep clusters with at most this hull area
+    #[arg(long, value_name = "AREA")]
+    max_area: Option<f64>,
+    /// Keep clusters with at least this hull volume
+    #[arg(long, value_name = "VOLUME")]
+    min_volume: Option<f64>,
+    /// Keep clusters with at most this hull volume
+    #[arg(long, value_name = "VOLUME")]
+    max_volume: Option<f64>,
+}
+
+impl Sizes {
+    fn filter(&self) -> SizeFilter {
+        let range = |least: Option<f64>, most: Option<f64>| {
+            least.or(most).map(|_| least.unwrap_or(0.0)..=most.unwrap_or(f64::INFINITY))
+        };
+        let counts = self.min_detections.unwrap_or(0)..=self.max_detections.unwrap_or(usize::MAX);
+        let filter = SizeFilter::default().detections(counts);
+        let filter = range(self.min_area, self.max_area).into_iter().fold(filter, SizeFilter::area);
+        range(self.min_volume, self.max_volume).into_iter().fold(filter, SizeFilter::volume)
+    }
+}
+
+/// Cluster detections, then count each cluster's holes and voids, with a bootstrap confidence
+#[derive(Args, Serialize)]
+#[command(
+    allow_negative_numbers = true,
+    about = "Cluster detections, then count each cluster's holes and voids, with a bootstrap confidence",
+    after_help = "Examples:\n  persist-topo topology pores.csv --radius 60 --prominence 10\n  \
+                  persist-topo topology picked.hdf5 --group-by group --dims 2 --draw 7"
+)]
+pub(crate) struct Topology {
+    #[command(flatten)]
+    #[serde(flatten)]
+    cluster: Cluster,
+    #[command(flatten)]
+    #[serde(flatten)]
+    shapes: Shapes,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Topology")]
+struct Shapes {
+    /// Count holes and voids that last longer than this [default: 15 nm]
+    #[arg(long, value_name = "LENGTH")]
+    persistence: Option<f64>,
+    /// The highest dimension of homology [default: one less than the coordinates]
+    #[arg(long, value_name = "D")]
+    max_dim: Option<usize>,
+    /// Stop at this edge length; a cap changes answers [default: none]
+    #[arg(long, value_name = "LENGTH")]
+    max_scale: Option<f64>,
+    /// Resamples of each cluster; 0 gives the full diagrams alone
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    replicates: usize,
+    /// Skip clusters with more detections than this, such as fiducials
+    #[arg(long, value_name = "N", default_value_t = Consensus::DEFAULT_MAX_POINTS)]
+    size_limit: usize,
+    /// The width of the radial profiles' bins [default: from the clusters' size]
+    #[arg(long, value_name = "LENGTH")]
+    radial_bin: Option<f64>,
+    /// Also draw this cluster, by number or group name; may be repeated
+    #[arg(long, value_name = "CLUSTER")]
+    draw: Vec<String>,
+}
+
+impl Shapes {
+    fn consensus(&self, seed: u64) -> Consensus {
+        let consensus = self.persistence.map_or_else(Consensus::default, Consensus::new);
+        let consensus = self.max_dim.into_iter().fold(consensus, Consensus::max_dim);
+        let consensus = self.max_scale.into_iter().fold(consensus, Consensus::max_scale);
+        consensus.replicates(self.replicates).max_points(self.size_limit).seed(seed)
+    }
+}
+
+impl Topology {
+    pub(crate) fn run(&self, seed: u64) -> Result<()> {
+        self.cluster.run_fields("topology", self, Some(&self.shapes), seed)
+    }
+}
+
+impl Cluster {
+    pub(crate) fn run(&self, seed: u64) -> Result<()> {
+        self.run_fields("cluster", self, None, seed)
+    }
+
+    fn run_fields(
+        &self,
+        command: &str,
+        parameters: &impl Serialize,
+        shapes: Option<&Shapes>,
+        seed: u64,
+    ) -> Result<()> {
+        // A wrong combination of options is reported once, before any file is read.
+        self.clusterer(None)?;
+        let jobs: Vec<_> = self.inputs.iter().map(|path| Job::of_path(path)).collect();
+        run_all(command, &self.output, seed, &jobs, |path, output| {
+            let mut run = Run::start(command, output, parameters, seed)?;
+            self.run_field(&mut run, path, shapes, seed)?;
+            run.finish()
+        })
+    }
+
+    fn clusterer(&self, area: Option<f64>) -> Result<Clusterer> {
+        if self.group_by.is_some() { Ok(Clusterer::Groups) } else { self.setting.clusterer(area) }
+    }
+
+    fn run_field(
+        &self,
+        run: &mut Run,
+        path: &Path,
+        shapes: Option<&Shapes>,
+        seed: u64,
+    ) -> Result<()> {
+        let field =
+            self.reading.load(run, path, self.group_by.as_ref().or(self.truth.truth.as_ref()))?;
+        let clusterer = self.clusterer(field.area())?;
+        let mut analysis =
+            self.reading.analysis(&field, clusterer.clone()).sizes(self.sizes.filter());
+        let nanometres = field.loaded.reading.nanometres;
+        let result = run.compute("Analysing", |activity| {
+            if let Some(shapes) = shapes {
+                let radial =
+                    shapes.radial_bin.into_iter().fold(Radial::default(), Radial::bin_width);
+                analysis = analysis
+                    .topology(shapes.consensus(seed).progress(activity.progress()))
+                    .radial(radial);
+            }
+            analysis.run(field.loaded.data).with_context(|| path.display().to_string())
+        })?;
+
+        describe(run, &result, &clusterer, nanometres, shapes.map_or(&[], |shapes| &shapes.draw))?;
+        if let Some(truth) = self.truth.labels(&result.detections) {
+            let score = Score::of(result.clustering.clusters.labels(), &truth)?;
+            run.found(format!(
+                "Against the truth, {:.1}% of detections are right, and the adjusted Rand index is {:.3}.",
+                score.correct, score.adjusted_rand
+            ));
+            run.record("score", score)?;
+            run.show("score", score.to_table())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,152 @@
+//! The options that choose which detections are analysed.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use persist_topo::io::{Loaded, Role};
+use persist_topo::prelude::*;
+use persist_topo::smlm::{Filter, Region};
+use serde::Serialize;
+
+use crate::run::Run;
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Reading and filtering")]
+pub(super) struct Reading {
+    /// Use 2 or 3 coordinates [default: 3 if there is a z that is not all 0]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(2..=3))]
+    dims: Option<u8>,
+    /// Analyse this channel
+    #[arg(long, value_name = "NAME")]
+    channel: Option<String>,
+    /// Analyse all channels together
+    #[arg(long, conflicts_with = "channel")]
+    pool_channels: bool,
+    /// The unit of the coordinates, if the file does not say: nm, um, mm, m or px
+    #[arg(long)]
+    unit: Option<String>,
+    /// The camera's pixel size
+    #[arg(long, value_name = "NM")]
+    pixel_size: Option<f64>,
+    /// The column of x coordinates
+    #[arg(long, value_name = "COLUMN")]
+    x_column: Option<String>,
+    /// The column of y coordinates
+    #[arg(long, value_name = "COLUMN")]
+    y_column: Option<String>,
+    /// The column of z coordinates
+    #[arg(long, value_name = "COLUMN")]
+    z_column: Option<String>,
+    /// The column of localisation precisions
+    #[arg(long, value_name = "COLUMN")]
+    uncertainty_column: Option<String>,
+    /// The column of frames
+    #[arg(long, value_name = "COLUMN")]
+    frame_column: Option<String>,
+    /// The column of photon counts
+    #[arg(long, value_name = "COLUMN")]
+    photons_column: Option<String>,
+    /// The column of channels
+    #[arg(long, value_name = "COLUMN")]
+    channel_column: Option<String>,
+    /// Leave these unread, even if the file has them
+    #[arg(long, value_name = "ROLE,...", value_delimiter = ',', value_parser = ["uncertainty", "frame", "photons", "channel"])]
+    ignore: Vec<String>,
+    /// The text encoding, such as windows-1252 [default: UTF-8, or UTF-16 by its mark]
+    #[arg(long, value_name = "LABEL")]
+    encoding: Option<String>,
+    /// Keep detections with at least this many photons
+    #[arg(long, value_name = "N")]
+    min_photons: Option<f64>,
+    /// Keep detections with at most this uncertainty
+    #[arg(long, value_name = "LENGTH")]
+    max_uncertainty: Option<f64>,
+    /// Keep detections from this frame on
+    #[arg(long, value_name = "N")]
+    first_frame: Option<i64>,
+    /// Keep detections up to this frame
+    #[arg(long, value_name = "N")]
+    last_frame: Option<i64>,
+    /// Keep detections in this rectangle
+    #[arg(long, value_name = "X0,Y0,X1,Y1", value_delimiter = ',', allow_hyphen_values = true)]
+    rectangle: Vec<f64>,
+    /// Keep detections in the polygon whose corners this table lists
+    #[arg(long, value_name = "FILE", conflicts_with = "rectangle")]
+    region: Option<PathBuf>,
+    /// Merge detections of consecutive frames within this distance
+    #[arg(long, value_name = "LENGTH")]
+    merge_blinks: Option<f64>,
+}
+
+/// A field as read, with the region that is to be kept of it.
+pub(super) struct Field {
+    pub(super) loaded: Loaded<Detections>,
+    region: Option<Region>,
+}
+
+impl Field {
+    /// The area that Ripley's statistic is relative to, if the user marked one out.
+    pub(super) fn area(&self) -> Option<f64> {
+        self.region.as_ref().filter(|_| self.loaded.data.dims() == 2).map(Region::area)
+    }
+}
+
+impl Reading {
+    /// Reads a field, with the column `group` if one is named.
+    pub(super) fn load(&self, run: &mut Run, path: &Path, group: Option<&String>) -> Result<Field> {
+        let reader = group.into_iter().fold(self.reader()?, LocalisationReader::group_by);
+        let region = run.read(self.region.as_slice(), || self.region(&reader))?;
+        Ok(Field { loaded: run.load(path, || Ok(reader.read(path)?))?, region })
+    }
+
+    /// An analysis of this field with the filters and the blink merging set.
+    pub(super) fn analysis(&self, field: &Field, clusterer: Clusterer) -> Analysis {
+        let mut filter = field.region.iter().cloned().fold(Filter::default(), Filter::region);
+        filter = self.min_photons.into_iter().fold(filter, Filter::min_photons);
+        filter = self.max_uncertainty.into_iter().fold(filter, Filter::max_uncertainty);
+        if self.first_frame.or(self.last_frame).is_some() {
+            filter = filter
+                .frames(self.first_frame.unwrap_or(i64::MIN)..=self.last_frame.unwrap_or(i64::MAX));
+        }
+        let analysis = Analysis::new(clusterer).filter(filter).pool_channels(self.pool_channels);
+        self.merge_blinks.into_iter().fold(analysis, Analysis::merge_blinks)
+    }
+
+    fn reader(&self) -> Result<LocalisationReader> {
+        let mut reader = LocalisationReader::new().pool_channels(self.pool_channels);
+        reader = self.dims.map(usize::from).into_iter().fold(reader, LocalisationReader::dims);
+        reader = self.channel.iter().fold(reader, LocalisationReader::channel);
+        reader = self.pixel_size.into_iter().fold(reader, LocalisationReader::pixel_size);
+        reader = self.encoding.iter().fold(reader, LocalisationReader::encoding);
+        if let Some(unit) = &self.unit {
+            reader = reader.unit(unit.parse()?);
+        }
+        for (role, name, column) in [
+            (Role::X, "x", &self.x_column),
+            (Role::Y, "y", &self.y_column),
+            (Role::Z, "z", &self.z_column),
+            (Role::Uncertainty, "uncertainty", &self.uncertainty_column),
+            (Role::Frame, "frame", &self.frame_column),
+            (Role::Photons, "photons", &self.photons_column),
+            (Role::Channel, "channel", &self.channel_column),
+        ] {
+            if let Some(column) = column {
+                reader = reader.column(role, column);
+            } else if self.ignore.iter().any(|ignored| ignored == name) {
+                reader = reader.ignore(role);
+            }
+        }
+        Ok(reader)
+    }
+
+    fn region(&self, reader: &LocalisationReader) -> Result<Option<Region>> {
+        if let [x0, y0, x1, y1] = self.rectangle[..] {
+            return Ok(Some(Region::rectangle([x0, y0], [x1, y1])?));
+        }
+        ensure!(self.rectangle.is_empty(), "--rectangle takes four numbers, X0,Y0,X1,Y1");
+        let Some(path) = &self.region else { return Ok(None) };
+        let corners = reader.read_region(path)?.data;
+        Ok(Some(Region::polygon(corners.rows().into_iter().map(|p| [p[0], p[1]]).collect())?))
+    }
+}

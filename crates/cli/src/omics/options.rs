@@ -1,0 +1,213 @@
+//! The options of `coss`, and the library's builders that they set.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use persist_topo::prelude::*;
+use persist_topo::svg::ModuleFinder;
+use serde::{Serialize, Serializer};
+
+#[derive(Clone, Copy, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum MethodName {
+    /// The paper's barcode, measured against each feature's noise
+    #[value(alias = "standardized")]
+    Standardised,
+    /// Equation (2) of the paper as written
+    Paper,
+    /// What persist-spatial computes
+    Package,
+}
+
+#[derive(Clone, Copy, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum NormaliseName {
+    Auto,
+    Total,
+    None,
+}
+
+#[derive(Clone, Copy, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum LatticeName {
+    Auto,
+    Hex,
+    Square,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Scoring")]
+pub(crate) struct Scoring {
+    /// The definition of the score
+    #[arg(long, value_enum, default_value = "standardised")]
+    method: MethodName,
+    /// The share of a feature that smoothing gathers; lower it to see finer structure
+    #[arg(long, default_value_t = 0.1)]
+    mass: f64,
+    /// p of the Lp norm over the bars: at least 1, or inf
+    #[arg(long, default_value_t = 2.0, value_name = "P")]
+    #[serde(serialize_with = "finite_or_text")]
+    norm: f64,
+    /// Scale wells to equal totals; auto does so for 50 or more features
+    #[arg(long, alias = "normalize", value_enum, default_value = "auto")]
+    normalise: NormaliseName,
+    /// The kind of lattice, or of bin
+    #[arg(long, value_enum, default_value = "auto")]
+    lattice: LatticeName,
+    /// Sum beads, cells or wells into bins this far apart, in the unit of the coordinates
+    #[arg(long, value_name = "SIZE")]
+    bin: Option<f64>,
+    /// Skip the shuffles, and call by rank alone
+    #[arg(long)]
+    no_p_values: bool,
+    /// Call ranks up to this multiple of the elbow
+    #[arg(long, default_value_t = 1.0, conflicts_with_all = ["top", "min_score"])]
+    sensitivity: f64,
+    /// Call the best N ranks, in place of the elbow
+    #[arg(long, value_name = "N", conflicts_with = "min_score")]
+    top: Option<usize>,
+    /// Call scores of at least this, in place of the elbow
+    #[arg(long, value_name = "SCORE")]
+    min_score: Option<f64>,
+    /// The largest q-value to call
+    #[arg(long, default_value_t = 0.05, value_name = "Q")]
+    fdr: f64,
+    /// Join called features into modules while their mean correlation is at least this
+    #[arg(long, default_value_t = 0.5, value_name = "R")]
+    module_correlation: f64,
+    /// Cut the called features into this many groups instead
+    #[arg(long, value_name = "N", conflicts_with = "module_correlation")]
+    modules: Option<usize>,
+}
+
+/// JSON has no infinity.
+fn finite_or_text<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    if value.is_finite() { serializer.serialize_f64(*value) } else { serializer.collect_str(value) }
+}
+
+impl Scoring {
+    pub(super) fn alignment(&self) -> Alignment {
+        let alignment = self.bin.into_iter().fold(Alignment::new(), Alignment::bin);
+        match self.lattice {
+            LatticeName::Auto => alignment,
+            LatticeName::Hex => alignment.kind(LatticeKind::Hexagonal),
+            LatticeName::Square => alignment.kind(LatticeKind::Square),
+        }
+    }
+
+    pub(super) fn normalise(&self) -> Normalise {
+        match self.normalise {
+            NormaliseName::Auto => Normalise::Auto,
+            NormaliseName::Total => Normalise::Total,
+            NormaliseName::None => Normalise::None,
+        }
+    }
+
+    pub(super) fn method(&self) -> Method {
+        match self.method {
+            MethodName::Standardised => Method::Standardised,
+            MethodName::Paper => Method::Paper,
+            MethodName::Package => Method::Package,
+        }
+    }
+
+    pub(super) fn coss(&self, seed: u64) -> Coss {
+        Coss::new()
+            .method(self.method())
+            .mass(self.mass)
+            .norm(self.norm)
+            .p_values(!self.no_p_values)
+            .seed(seed)
+    }
+
+    pub(super) fn cutoff(&self) -> Result<Cutoff> {
+        let cutoff = self.top.map(Cutoff::top).or(self.min_score.map(Cutoff::score));
+        Ok(cutoff.unwrap_or(Cutoff::elbow(self.sensitivity)).fdr(self.fdr).check()?)
+    }
+
+    pub(super) fn module_finder(&self) -> ModuleFinder {
+        self.modules
+            .into_iter()
+            .fold(ModuleFinder::new().correlation(self.module_correlation), ModuleFinder::count)
+    }
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Reading")]
+pub(super) struct Reading {
+    /// The matrix: X, raw or a layer of an .h5ad; filtered or raw in a Space Ranger folder
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+    /// Analyse this sample of a merged file
+    #[arg(long, value_name = "NAME")]
+    pub(super) sample: Option<String>,
+    /// Analyse every sample of a merged file, each into its own folder
+    #[arg(long, conflicts_with = "sample")]
+    pub(super) each_sample: bool,
+    /// The column that tells a merged file's samples apart
+    #[arg(long, value_name = "COLUMN")]
+    sample_column: Option<String>,
+    /// Take the coordinates from this table, joined by well name
+    #[arg(long, value_name = "FILE")]
+    positions: Option<PathBuf>,
+    /// The column of x coordinates
+    #[arg(long, value_name = "COLUMN", requires = "y_column")]
+    x_column: Option<String>,
+    /// The column of y coordinates
+    #[arg(long, value_name = "COLUMN", requires = "x_column")]
+    y_column: Option<String>,
+    /// The column of well names
+    #[arg(long, value_name = "COLUMN")]
+    well_column: Option<String>,
+    /// Leave out these columns or features
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    exclude: Vec<String>,
+    /// Keep these columns as features, though they look like metadata
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    include: Vec<String>,
+    /// Keep these types of feature, or all [default: Gene Expression]
+    #[arg(long, value_name = "TYPE,...", value_delimiter = ',')]
+    feature_type: Vec<String>,
+    /// Keep the wells outside the tissue too
+    #[arg(long)]
+    all_wells: bool,
+    /// Which of a Visium HD folder's bin sizes to read, in micrometres
+    #[arg(long, value_name = "UM")]
+    hd_bin: Option<u32>,
+    /// Bin mass spectra with this tolerance
+    #[arg(long)]
+    ppm: Option<f64>,
+    /// Scale each mass spectrum
+    #[arg(long, value_parser = ["none", "tic", "rms"])]
+    spectrum_norm: Option<String>,
+    /// The text encoding, such as windows-1252 [default: UTF-8, or UTF-16 by its mark]
+    #[arg(long, value_name = "LABEL")]
+    encoding: Option<String>,
+}
+
+impl Reading {
+    pub(super) fn reader(&self) -> Result<SpatialReader> {
+        let mut reader = SpatialReader::new()
+            .exclude(&self.exclude)
+            .include(&self.include)
+            .all_wells(self.all_wells);
+        reader = self.layer.iter().fold(reader, SpatialReader::layer);
+        reader = self.sample_column.iter().fold(reader, SpatialReader::sample_column);
+        reader = self.positions.iter().fold(reader, SpatialReader::positions);
+        reader = self.well_column.iter().fold(reader, SpatialReader::well_column);
+        reader = self.hd_bin.into_iter().fold(reader, SpatialReader::bin_size);
+        reader = self.ppm.into_iter().fold(reader, SpatialReader::ppm);
+        reader = self.encoding.iter().fold(reader, SpatialReader::encoding);
+        if let (Some(x), Some(y)) = (&self.x_column, &self.y_column) {
+            reader = reader.coordinates(x, y);
+        }
+        if !self.feature_type.is_empty() {
+            reader = reader.feature_types(&self.feature_type);
+        }
+        if let Some(norm) = &self.spectrum_norm {
+            reader = reader.spectrum_norm(norm.parse()?);
+        }
+        Ok(reader)
+    }
+}

@@ -1,0 +1,93 @@
+//! Messages and progress on standard error, and data on standard output.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use persist_topo::io::Error as ReadError;
+use persist_topo::topo_core::Progress;
+
+/// Prints a message. Users' text in it cannot drive the terminal, and a closed pipe is ignored.
+pub(crate) fn say(message: impl Display) {
+    let text = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Writes to standard output. A reader that stops early, as `head` does, is no error.
+pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("standard output"),
+    }
+}
+
+/// An error with its causes, and the option that answers a reader's question.
+pub(crate) fn describe(error: &anyhow::Error) -> String {
+    let option = match error.downcast_ref() {
+        Some(ReadError::Choose { setting: "bin size", .. }) => " (with --hd-bin)".to_owned(),
+        Some(ReadError::Choose { setting, .. }) => {
+            format!(" (with --{})", setting.replace(' ', "-"))
+        }
+        _ => String::new(),
+    };
+    format!("{error:#}{option}")
+}
+
+/// A few names, and how many more there are.
+pub(crate) fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
+    const SHOWN: usize = 8;
+    let more = names.len().saturating_sub(SHOWN);
+    let shown = names.take(SHOWN).map(String::as_str).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{shown} and {more} more") } else { shown }
+}
+
+/// A count with its noun, which takes an s unless the count is 1.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A line that shows work going on, on a terminal only. It is cleared when dropped.
+pub(crate) struct Activity(ProgressBar);
+
+impl Activity {
+    pub(crate) fn new(task: &'static str) -> Self {
+        let bar =
+            ProgressBar::new_spinner().with_message(task).with_finish(ProgressFinish::AndClear);
+        if !bar.is_hidden() {
+            bar.set_style(style("{spinner} {msg} ({elapsed})"));
+            bar.enable_steady_tick(Duration::from_millis(120));
+        }
+        Self(bar)
+    }
+
+    /// A callback that turns the line into a bar with the time left.
+    pub(crate) fn progress(&self) -> Progress {
+        if self.0.is_hidden() {
+            return Progress::default();
+        }
+        let bar = self.0.clone();
+        Progress::new(move |done, total| {
+            if bar.length() != Some(total as u64) {
+                bar.set_length(total as u64);
+                bar.reset_eta();
+                bar.set_style(style("{msg} {wide_bar} {percent}%, {eta} left"));
+            }
+            bar.set_position(done as u64);
+            ControlFlow::Continue(())
+        })
+    }
+}
+
+impl Drop for Activity {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+}

@@ -1,0 +1,118 @@
+//! The commands on real files, which `PERSIST_TOPO_DATA` points to.
+
+use persist_topo::topo_core::Table;
+
+use crate::Bench;
+
+fn expected(name: &str) -> Table {
+    let data = std::path::PathBuf::from(
+        std::env::var_os("PERSIST_TOPO_DATA").expect("PERSIST_TOPO_DATA is set"),
+    );
+    persist_topo::io::read_csv(data.join("expected").join(name), &[]).unwrap()
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn placenta_gives_the_same_table_from_h5_and_mtx() {
+    let bench = Bench::new();
+    bench.ok("coss $DATA/spatial/placenta/filtered_feature_bc_matrix.h5 --out h5");
+    bench.ok("coss $DATA/spatial/placenta/filtered_feature_bc_matrix --no-report --out mtx");
+    assert!(bench.text("h5/features.csv") == bench.text("mtx/features.csv"));
+    let summary = bench.summary("h5");
+    assert_eq!(
+        [&summary["lattice"]["edges"], &summary["lattice"]["components"], &summary["elbow"]],
+        [7994, 6, 498]
+    );
+    assert!(bench.text("h5/report.html").len() < 10_000_000);
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn beads_need_bins_and_slices_compare() {
+    let bench = Bench::new();
+    bench.fails("coss $DATA/spatial/cerebellum_slideseq.tsv.gz", &["--bin"]);
+    bench.ok("coss $DATA/spatial/cerebellum_slideseq.tsv.gz --bin 100 --no-report --out beads");
+    assert!(bench.summary("beads")["called"].as_u64() > Some(10));
+
+    let slices: Vec<_> =
+        (1..=4).map(|n| format!("$DATA/spatial/breast_slices/slice{n}.csv.gz")).collect();
+    bench.ok(&format!("coss {} --no-report", slices.join(" ")));
+    bench.put(
+        "results/sheet.csv",
+        "path,group\nslice1,upper\nslice2,upper\nslice3,lower\nslice4,lower\n",
+    );
+    assert!(bench.ok("compare results/sheet.csv --out compared").1.contains("too small"));
+    assert!(bench.table("compared/differences.csv").rows() > 10);
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn cluster_gives_rsmlms_labels_and_modes() {
+    let bench = Bench::new();
+    for (file, radius, prominence) in [
+        ("blobs", 19, 6),
+        ("rings", 30, 20),
+        ("pore_field", 60, 10),
+        ("origami", 40, 20),
+        ("fgfr1/region1", 20, 10),
+    ] {
+        bench.ok(&format!(
+            "cluster $DATA/smlm/{file}.csv --radius {radius} --prominence {prominence} --no-report"
+        ));
+        let reference = |kind| expected(&format!("{}.{kind}.csv", file.replace('/', "_")));
+        assert!(
+            bench.table("results/labels.csv").numbers("cluster")
+                == reference("labels").numbers("cluster"),
+            "{file}"
+        );
+        let modes = |table: Table| {
+            let (births, deaths) =
+                (table.numbers("birth").unwrap(), table.numbers("death").unwrap());
+            let mut modes: Vec<_> =
+                births.iter().zip(deaths).map(|(&b, d)| (b as i64, d.max(-1.0) as i64)).collect();
+            modes.sort_unstable();
+            modes
+        };
+        assert_eq!(modes(bench.table("results/modes.csv")), modes(reference("modes")), "{file}");
+    }
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn topology_and_rips_match_the_references() {
+    let (bench, counts) = (Bench::new(), expected("nup107.counts.csv"));
+    for (dims, columns) in
+        [(2, &[("holes", "holes_xy")][..]), (3, &[("holes", "holes_xyz"), ("voids", "voids_xyz")])]
+    {
+        bench.ok(&format!(
+            "topology $DATA/smlm/nup107.csv --group-by particle --dims {dims} --no-report"
+        ));
+        for (ours, theirs) in columns {
+            assert_eq!(bench.table("results/clusters.csv").numbers(ours), counts.numbers(theirs));
+        }
+    }
+
+    let long_bars = |table: Table| {
+        let [dims, births, deaths] =
+            ["dim", "birth", "death"].map(|column| table.numbers(column).unwrap());
+        let bars = (0..table.rows()).map(|row| [dims[row], births[row], deaths[row].min(1e9)]);
+        bars.filter(|bar| bar[2] - bar[1] > 1e-6).collect::<Vec<_>>()
+    };
+    for arguments in [
+        "dragon1000.txt",
+        "o3_1024.txt --max-dim 2 --max-scale 1.8",
+        "projective_plane.lower_distance_matrix --max-dim 2",
+        "sphere_3_192.lower_distance_matrix --max-dim 2",
+    ] {
+        bench.put("bars.csv", &bench.ok(&format!("rips $DATA/rips/{arguments}")).0);
+        let mut ours = long_bars(bench.table("bars.csv"));
+        for bar in
+            long_bars(expected(&format!("{}.bars.csv", arguments.split('.').next().unwrap())))
+        {
+            let near =
+                ours.iter().position(|other| (0..3).all(|i| (other[i] - bar[i]).abs() <= 1e-6));
+            ours.swap_remove(near.unwrap_or_else(|| panic!("{arguments}: {bar:?} is missing")));
+        }
+        assert_eq!(ours, [[0.0; 3]; 0], "{arguments}");
+    }
+}

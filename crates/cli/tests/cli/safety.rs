@@ -1,0 +1,125 @@
+use std::process::{Command, Stdio};
+
+use crate::{BINARY, Bench};
+
+const GRID: &str = "x,y,a,b\n0,0,1,2\n1,0,0,3\n0,1,5,1\n1,1,2,2\n";
+
+#[test]
+fn bad_input_is_named_and_earlier_results_stay() {
+    let bench = Bench::new();
+    bench.put("grid.csv", GRID);
+    bench.ok("coss grid.csv");
+    let before = bench.contents("results");
+    bench.put("nan.csv", &GRID.replace("1,0,0,3", "NaN,0,0,3"));
+    bench.put("negative.csv", &GRID.replace("5,1", "-5,1"));
+    bench.put("short.csv", &GRID.replace("5,1", "5"));
+    bench.put("twice.csv", "well,x,y,a\nA,0,0,1\nB,1,0,2\nC,0,0,3\n");
+    for (words, parts) in [
+        ("coss nan.csv", &["nan.csv", "line 3"][..]),
+        ("coss negative.csv", &["line 4", "-5"]),
+        ("coss short.csv", &["line 4"]),
+        ("coss twice.csv", &["`A` and `C`", "one site"]),
+        ("coss missing.csv", &["missing.csv"]),
+        ("coss grid.csv --mass -0.1", &["mass is -0.1"]),
+        ("coss grid.csv --mass NaN", &["mass is NaN"]),
+        ("coss grid.csv --norm 0.5", &["norm is 0.5"]),
+        ("coss grid.csv --sensitivity 0", &["sensitivity is 0"]),
+        ("coss grid.csv --bin 0", &["bin size is 0"]),
+        ("coss grid.csv --feature c", &["`c`"]),
+        ("cluster nan.csv --radius 1", &["line 3"]),
+        ("cluster grid.csv --radius -1", &["radius is -1"]),
+        ("cluster grid.csv", &["--radius"]),
+        ("cluster grid.csv --radius 1 --min-points 3", &["--min-points has no effect"]),
+        ("topology grid.csv --radius 2 --prominence 1", &["15 nm"]),
+        ("topology grid.csv --radius 2 --persistence NaN", &["persistence is NaN"]),
+        ("rips grid.csv --format points --max-dim 3", &["is 3"]),
+        ("simulate tissue --rows 1000000000000", &["limit"]),
+    ] {
+        bench.fails(words, parts);
+        assert_eq!(bench.contents("results"), before, "{words}");
+    }
+}
+
+#[test]
+fn output_is_the_same_on_any_number_of_threads() {
+    let bench = Bench::new();
+    bench.ok("simulate tissue --columns 14 --rows 14 --genes 60 --planted 2 --out tissue");
+    bench.ok("simulate field --count 4 --dims 3 --out field");
+    for words in [
+        "coss tissue/tissue.csv",
+        "topology field/localisations.csv --radius 50 --prominence 10 --replicates 20",
+    ] {
+        bench.ok(&format!("{words} --threads 1 --out one"));
+        bench.ok(&format!("{words} --threads 3 --out three"));
+        assert!(bench.contents("one") == bench.contents("three"), "{words}");
+    }
+}
+
+#[test]
+fn users_text_stays_text() {
+    let (bench, script) = (Bench::new(), "<script>alert(1)</script>");
+    let row = |i: usize| format!("{},{},{},{},{}\n", i % 8, i / 8, i % 8, i / 8, i / 32);
+    bench.put(
+        "in.csv",
+        &format!("x,y,{script},=1+1,../x\n{}", (0..64).map(row).collect::<String>()),
+    );
+    bench.ok(&format!(
+        "coss in.csv --feature {script} --feature =1+1 --feature ../x --out deep/results"
+    ));
+    assert_eq!(std::fs::read_dir(bench.path("deep")).unwrap().count(), 1);
+    for (name, text) in bench.contents("deep/results") {
+        match name.extension().and_then(|extension| extension.to_str()) {
+            Some("html" | "svg") => assert!(!text.contains(script), "{name:?}"),
+            Some("csv") => assert!(!text.contains("\"=") && !text.contains("\n="), "{name:?}"),
+            _ => {}
+        }
+    }
+    let features =
+        persist_topo::io::read_csv(bench.path("deep/results/features.csv"), &["feature"]).unwrap();
+    assert_eq!(features.text("feature").unwrap(), [script, "=1+1", "../x"]);
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let bench = Bench::new();
+    bench.put("grid.csv", GRID);
+    bench.ok("cluster grid.csv --radius 2 --prominence 1");
+    let before = bench.contents("results");
+    bench.fails("cluster results/labels.csv --radius 3 --prominence 1", &["labels.csv"]);
+    assert_eq!(bench.contents("results"), before);
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let bench = Bench::new();
+    bench.put("line.txt", &(0..20_000).map(|i| format!("{i} 0\n")).collect::<String>());
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = Command::new(BINARY);
+    command.arg("rips").arg(bench.path("line.txt")).stdin(Stdio::null());
+    assert!(command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().success());
+}
+
+/// A limit on the size of files kills the process in mid-write, or else acts as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_killed_run_or_a_full_disk_leaves_earlier_results_whole() {
+    let bench = Bench::new();
+    bench.ok("simulate field --count 1");
+    let before = bench.contents("results");
+    for trap in ["", "trap '' XFSZ;"] {
+        let script = format!("{trap} ulimit -f 8; exec \"$0\" simulate field --count 100");
+        let output = Command::new("sh")
+            .args(["-c", &script, BINARY])
+            .current_dir(bench.path(""))
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), (!trap.is_empty()).then_some(1));
+        let mut after = bench.contents("results");
+        after.retain(|name, _| {
+            before.contains_key(name) || !name.to_string_lossy().starts_with('.')
+        });
+        assert!(after == before);
+    }
+    assert!(bench.contents("results") == before);
+}

@@ -1,0 +1,33 @@
+use persist_topo_core::{Column, End, Table};
+
+use crate::{Error, Pair, Pairs};
+
+impl Pairs {
+    /// A row for each bar: `dim`, `birth` and `death`, which is infinity for a bar that stays open.
+    pub fn to_table(&self) -> Result<Table, Error> {
+        let bars = || self.as_slice().iter().map(|pair| pair.bar);
+        let death = |end| if let End::Finite(death) = end { death } else { f64::INFINITY };
+        Ok(Table::default()
+            .with("dim", Column::counts(bars().map(|bar| bar.dim)))?
+            .with("birth", Column::floats(bars().map(|bar| bar.birth)))?
+            .with("death", Column::floats(bars().map(|bar| death(bar.end))))?)
+    }
+
+    /// A row for each bar: the points of its edges, `birth_a`, `birth_b`, `death_a` and `death_b`,
+    /// and `cycle`, the points on its cycle with spaces between them.
+    pub fn edges_table(&self) -> Result<Table, Error> {
+        let pairs = || self.as_slice().iter();
+        let ends = |edge: fn(&Pair) -> Option<[usize; 2]>, end: usize| {
+            Column::Integer(pairs().map(|pair| edge(pair).map(|edge| edge[end] as i64)).collect())
+        };
+        let cycle = |pair: &Pair| {
+            pair.cycle_points().iter().map(usize::to_string).collect::<Vec<_>>().join(" ")
+        };
+        Ok(Table::default()
+            .with("birth_a", ends(|pair| pair.birth_edge, 0))?
+            .with("birth_b", ends(|pair| pair.birth_edge, 1))?
+            .with("death_a", ends(|pair| pair.death_edge, 0))?
+            .with("death_b", ends(|pair| pair.death_edge, 1))?
+            .with("cycle", Column::text(pairs().map(cycle)))?)
+    }
+}
