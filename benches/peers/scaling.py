@@ -1,0 +1,38 @@
+"""This library against itself: more threads, and more input."""
+
+from clustering import POINTS, field
+from homology import generated
+from timing import data, ours, require, row, scratch
+
+
+def compare_threads() -> None:
+    pores = data("smlm/nup107.csv")
+    for work, job in (
+        ("CoSS of placenta, with p-values", ("coss", "p-values", data("spatial/placenta"))),
+        ("ToMATo, a million points in 2D", ("cluster", "tomato", field(POINTS, 2), POINTS, 2)),
+        ("ToMATo, a million points in 3D", ("cluster", "tomato", field(POINTS, 3), POINTS, 3)),
+        ("DBSCAN, a million points", ("cluster", "dbscan", field(POINTS, 2), POINTS, 2)),
+        ("Consensus of nup107 in xyz", ("consensus", pores, 3)),
+    ):
+        two, one = ours(2, *job), ours(1, *job)
+        require((one.answer == two.answer).all(), work)
+        row(work, 2, two, "itself, on one thread", one, "identical")
+
+
+def compare_sizes() -> None:
+    small, large = (
+        ours(2, "cluster", "tomato-and-measure", field(points, 2), points, 2)
+        for points in (POINTS, 10 * POINTS)
+    )
+    row("Cluster and measure a million", 2, small, "itself, on ten million", large, "")
+
+    planar = []
+    for points in (100_000, 1_000_000):
+        generated("uniform", points, 2).tofile(scratch("plane"))
+        planar.append(ours(1, "rips", scratch("plane"), points, 2, 1, "inf"))
+    row("Planar H1 of 100,000", 1, planar[0], "itself, on a million", planar[1], "")
+
+
+def compare_visium_hd() -> None:
+    small, large = (ours(2, "visium-hd", wells, 18_000) for wells in (13_000, 130_000))
+    row("CoSS of 13,000 bins, 18,000 genes", 2, small, "itself, on 130,000 bins", large, "")

@@ -1,0 +1,128 @@
+//! The jobs, each through the public API.
+
+use ndarray::{Array2, Array3, Axis};
+use persist_topo_benches::{clouds, fields, sections};
+use persist_topo_core::{Detections, Features, LatticeKind};
+use persist_topo_io::{LocalisationReader, SpatialReader};
+use persist_topo_lattice::{Alignment, Lattice};
+use persist_topo_rips::{Rips, Space};
+use persist_topo_smlm::{Basis, Clusterer, Consensus, measure};
+use persist_topo_svg::{Coss, Cutoff, Method, Section};
+
+use crate::{Measured, Result, best_of};
+
+pub(crate) fn run(job: &[&str]) -> Result<Measured> {
+    match *job {
+        ["generate", kind, count, points, dims] => {
+            generate(kind, count.parse()?, points.parse()?, dims.parse()?)
+        }
+        ["rips", file, points, dims, max_dim, cap] => rips(
+            &stack(file, points.parse()?, dims.parse()?)?,
+            Rips::new(max_dim.parse()?).max_scale(cap.parse()?),
+        ),
+        ["cluster", method, file, points, dims] => {
+            let points = stack(file, points.parse()?, dims.parse()?)?.remove_axis(Axis(0));
+            cluster(method, &Detections::from_coordinates(points)?)
+        }
+        ["consensus", path, dims] => consensus(path, dims.parse()?),
+        ["coss", variant, path] => {
+            let aligned = Alignment::new().apply(SpatialReader::new().read(path)?.data)?;
+            coss(variant, &aligned.lattice, &aligned.data.matrix)
+        }
+        ["visium-hd", wells, genes] => {
+            let lattice = sections::square(LatticeKind::Square, wells.parse()?);
+            coss(
+                "scores",
+                &lattice,
+                &sections::counts(
+                    lattice.wells(),
+                    sections::transcriptome(genes.parse()?, 0.02),
+                    1,
+                ),
+            )
+        }
+        ["read-section", path] => {
+            let (seconds, matrix) = best_of(|| Ok(SpatialReader::new().read(path)?.data.matrix))?;
+            Ok((seconds, vec![(0..matrix.features()).flat_map(|f| matrix.feature(f).1).sum()]))
+        }
+        ["read-localisations", path] => {
+            let (seconds, detections) = best_of(|| Ok(LocalisationReader::new().read(path)?.data))?;
+            Ok((seconds, vec![detections.coordinates.sum()]))
+        }
+        _ => Err(format!("unknown job {job:?}").into()),
+    }
+}
+
+fn generate(kind: &str, count: u64, points: usize, dims: usize) -> Result<Measured> {
+    let cloud = |seed| match kind {
+        "ring" => Ok(clouds::ring(points, dims, seed)),
+        "sphere" => Ok(clouds::sphere(points, seed)),
+        "circle" => Ok(clouds::circle(points)),
+        "uniform" => Ok(clouds::uniform(points, dims, seed)),
+        "field" => Ok(fields::clustered(points, dims, seed)),
+        _ => Err(format!("unknown cloud {kind}")),
+    };
+    let all: Vec<Array2<f64>> =
+        (100..100 + count).map(cloud).collect::<std::result::Result<_, _>>()?;
+    Ok((0.0, all.iter().flatten().copied().collect()))
+}
+
+/// Clouds of one shape. A square one is a distance matrix.
+fn stack(file: &str, points: usize, dims: usize) -> Result<Array3<f64>> {
+    let values: Vec<_> =
+        std::fs::read(file)?.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect();
+    Ok(Array3::from_shape_vec((values.len() / (points * dims), points, dims), values)?)
+}
+
+/// The time for one cloud, and the first cloud's total persistence in each dimension.
+fn rips(clouds: &Array3<f64>, rips: Rips) -> Result<Measured> {
+    let compute = |cloud: ndarray::ArrayView2<f64>| {
+        rips.compute(if cloud.is_square() { Space::matrix(cloud) } else { Space::points(cloud) })
+    };
+    let (seconds, barcodes) = best_of(|| {
+        Ok(clouds.outer_iter().map(compute).collect::<std::result::Result<Vec<_>, _>>()?)
+    })?;
+    let total =
+        |dim| barcodes[0].in_dim(dim).map(|bar| bar.persistence()).filter(|p| p.is_finite()).sum();
+    Ok((seconds / barcodes.len() as f64, (0..3).map(total).collect()))
+}
+
+fn cluster(method: &str, detections: &Detections) -> Result<Measured> {
+    let clusterer = match method {
+        "dbscan" => Clusterer::Dbscan { radius: fields::RADIUS, min_points: fields::THRESHOLD },
+        _ => Clusterer::tomato(fields::RADIUS, fields::THRESHOLD as f64),
+    };
+    let (seconds, clusters) = best_of(|| {
+        let clusters = clusterer.run(detections)?.clusters;
+        if method == "tomato-and-measure" {
+            measure(detections, &clusters)?;
+        }
+        Ok(clusters)
+    })?;
+    Ok((seconds, clusters.labels().numbers().map(|number| number as f64).collect()))
+}
+
+/// The time for the full diagrams and 100 replicates, and each full diagram's holes and voids.
+fn consensus(path: &str, dims: usize) -> Result<Measured> {
+    let detections = LocalisationReader::new().group_by("particle").dims(dims).read(path)?.data;
+    let clusters = Clusterer::Groups.run(&detections)?.clusters;
+    let (seconds, topology) = best_of(|| Ok(Consensus::new(15.0).run(&detections, &clusters)?))?;
+    let counts = topology
+        .configurations(Basis::Full)
+        .flatten()
+        .flat_map(|c| [c.holes as f64, c.voids as f64]);
+    Ok((seconds, counts.collect()))
+}
+
+/// From the lattice and the matrix to the calls. The answer is the scores.
+fn coss(variant: &str, lattice: &Lattice, counts: &impl Features) -> Result<Measured> {
+    let method = if variant == "package" { Method::Package } else { Method::Standardised };
+    let coss = Coss::new().method(method).p_values(variant == "p-values");
+    let all: Vec<usize> = (0..lattice.wells()).collect();
+    let (seconds, calls) = best_of(|| {
+        // A new lattice, so that no run profits from the tables of the one before.
+        let section = Section::new(lattice.select(&all)?, counts)?;
+        Ok(coss.score(&section, counts)?.call(Cutoff::default())?)
+    })?;
+    Ok((seconds, calls.features.iter().map(|feature| feature.scores.score).collect()))
+}
