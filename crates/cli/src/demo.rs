@@ -62,7 +62,7 @@ fn genes(run: &mut Run, seed: u64) -> Result<Vec<Line>> {
     let mut lines: Vec<Line> =
         simulate::PATTERNS.map(|p| [p.to_string(), PLANTED.to_string(), found(p)]).into();
     let noise = GENES - PLANTED * simulate::PATTERNS.len();
-    lines.push([format!("among {noise} noise genes"), "0".to_owned(), found(Pattern::Noise)]);
+    lines.push([format!("by chance, among {noise}"), "0".to_owned(), found(Pattern::Noise)]);
     Ok(lines)
 }
 

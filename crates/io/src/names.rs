@@ -5,8 +5,10 @@ use std::path::Path;
 use crate::error::{Error, Result, list, shown};
 
 /// A name's letters and digits, in lower case: `X_Position ` and `x position` have the same key.
+/// A leading sign or path is no mere spelling, so `-x` and `../x` are not `x`.
 pub(crate) fn key(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let lead = name.trim_start().chars().take(1).filter(|&c| "./\\=+-@<".contains(c));
+    lead.chain(name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)).collect()
 }
 
 /// Whether this is what pandas, R or readr call an index column that had no name.

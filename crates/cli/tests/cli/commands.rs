@@ -12,11 +12,10 @@ fn the_demo_recovers_what_it_plants() {
         .map(|line| line.split_whitespace().rev().take(2).map(|n| n.parse().unwrap()).collect())
         .collect();
     assert_eq!(pairs.len(), 10, "{out}");
-    let (radius, counts) = pairs.split_last().unwrap();
-    assert!(
-        counts.iter().all(|pair| pair[0] == pair[1]) && (radius[0] - radius[1]).abs() <= 5.0,
-        "{out}"
-    );
+    let (false_calls, radius) = (pairs[6][0], &pairs[9]);
+    assert!(pairs[..6].iter().chain(&pairs[7..9]).all(|pair| pair[0] == pair[1]), "{out}");
+    // A false discovery rate of 5% expects one false call beside 18 true ones.
+    assert!(false_calls <= 2.0 && (radius[0] - radius[1]).abs() <= 5.0, "{out}");
     assert!(bench.text("results/report.html").contains("<svg"));
 }
 
