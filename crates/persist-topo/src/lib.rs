@@ -57,6 +57,8 @@
 //! | `sprs` | that crate's sparse matrices as input |
 
 mod error;
+#[cfg(all(feature = "io", feature = "plot"))]
+pub mod guide;
 
 pub use error::{Error, Result};
 #[cfg(feature = "io")]
