@@ -21,6 +21,7 @@
 
 mod adjacency;
 mod basins;
+mod bits;
 mod delaunay;
 mod density;
 mod error;

@@ -52,12 +52,8 @@ impl Modes {
             sets.union(a, b).map(|(_, younger)| deaths[younger as usize] = Some(level)).is_some()
         });
         let mut seen = vec![false; births.len()];
-        let (mut by_appearance, mut count) = (vec![0; births.len() + 1], 0);
-        for &basin in &basin {
-            by_appearance[count] = basin;
-            count += usize::from(!std::mem::replace(&mut seen[basin as usize], true));
-        }
-        by_appearance.pop();
+        let is_new = |&basin: &u32| !std::mem::replace(&mut seen[basin as usize], true);
+        let by_appearance = basin.iter().copied().filter(is_new).collect();
         Self { density, basin, by_appearance, births, deaths, saddles, floor: 0.0 }
     }
 

@@ -8,8 +8,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::GRAIN;
+use crate::bits::{bits, mask};
 
-/// The most points in a leaf.
+/// The most points in a leaf, which must fit a bit mask.
 pub(crate) const LEAF: usize = 64;
 
 /// Below this depth nodes split at the median, which bounds the depth whatever the spacing.
@@ -107,12 +108,6 @@ impl<const D: usize> Node<D> {
     pub(crate) fn len(&self) -> usize {
         self.len as usize
     }
-
-    /// The children of this node, given its own index. For a leaf they mean nothing.
-    #[inline(always)]
-    pub(crate) fn children(&self, index: u32) -> [u32; 2] {
-        [index + 1, index + self.second]
-    }
 }
 
 pub(crate) struct Tree<const D: usize> {
@@ -131,8 +126,8 @@ impl<const D: usize> Tree<D> {
 
     #[inline(always)]
     pub(crate) fn children(&self, node: usize) -> Option<[usize; 2]> {
-        let this = &self.nodes[node];
-        (this.second > 0).then(|| this.children(node as u32).map(|child| child as usize))
+        let second = self.nodes[node].second as usize;
+        (second > 0).then_some([node + 1, node + second])
     }
 
     /// Folds a value of each slot over every node.
@@ -186,11 +181,12 @@ fn split<const D: usize>(items: &mut [Item<D>], bounds: &Bounds<D>, depth: usize
     if depth < MIDPOINT_DEPTH {
         let middle = 0.5 * bounds.low[axis] + 0.5 * bounds.high[axis];
         let mut below = 0;
-        for i in 0..items.len() {
-            // Always swapping is faster than a branch that is taken half the time.
-            let is_below = items[i].at[axis] < middle;
-            items.swap(i, below);
-            below += usize::from(is_below);
+        for start in (0..items.len()).step_by(64) {
+            let block = &items[start..items.len().min(start + 64)];
+            for i in bits(mask(block.iter().map(|item| item.at[axis] < middle))) {
+                items.swap(start + i, below);
+                below += 1;
+            }
         }
         if 0 < below && below < items.len() {
             return below;

@@ -1,21 +1,14 @@
 //! The questions asked of fixed-radius neighbourhoods.
 
+use std::ops::Range;
+
 use fearless_simd::{f64x8, prelude::*};
 
 use super::walk::{LANES, Leaf, Pass};
 use crate::NONE;
 use crate::basins::Contact;
-use crate::tree::{LEAF, Tree};
-
-/// The positions of the set bits.
-#[inline(always)]
-fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (mask != 0).then_some(mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        bit
-    })
-}
+use crate::bits::{bits, mask};
+use crate::tree::Tree;
 
 /// The least and greatest of a node's values, leaving out `NONE`.
 #[derive(Clone, Copy)]
@@ -132,8 +125,9 @@ impl Pass for Earliest<'_> {
     }
 
     #[inline(always)]
-    fn wants(&self, query: usize, slot: usize) -> bool {
-        self.rank[slot] < self.ranks[query].end
+    fn wants(&self, query: usize, slots: Range<usize>) -> u64 {
+        let end = self.ranks[query].end;
+        mask(self.rank[slots].iter().map(|&rank| rank < end))
     }
 
     #[inline(always)]
@@ -177,8 +171,6 @@ pub(super) struct Found {
     by_basin: Vec<(u32, u64)>,
 }
 
-const _: () = assert!(LEAF <= u64::BITS as usize);
-
 impl Pass for Contacts<'_> {
     type Carry = ();
     type Answer = ();
@@ -188,13 +180,15 @@ impl Pass for Contacts<'_> {
     #[inline(always)]
     fn skips(&self, query: usize, source: usize, (): ()) -> bool {
         let only = self.basins[query].only();
-        (self.ranks[source].least >= self.ranks[query].end)
-            | ((only != NONE) & (only == self.basins[source].only()))
+        self.ranks[source].least >= self.ranks[query].end
+            || (only != NONE && only == self.basins[source].only())
     }
 
     #[inline(always)]
-    fn wants(&self, query: usize, slot: usize) -> bool {
-        (self.rank[slot] < self.ranks[query].end) & (self.basin[slot] != self.basins[query].only())
+    fn wants(&self, query: usize, slots: Range<usize>) -> u64 {
+        let (end, only) = (self.ranks[query].end, self.basins[query].only());
+        let points = self.rank[slots.clone()].iter().zip(&self.basin[slots]);
+        mask(points.map(|(&rank, &basin)| (rank < end) & (basin != only)))
     }
 
     #[inline(always)]
@@ -267,12 +261,12 @@ impl Pass for NearestKept<'_> {
 
     #[inline(always)]
     fn skips(&self, query: usize, source: usize, (): ()) -> bool {
-        !(self.holds[query][0] & self.holds[source][1])
+        !(self.holds[query][0] && self.holds[source][1])
     }
 
     #[inline(always)]
-    fn wants(&self, _: usize, slot: usize) -> bool {
-        self.kept[slot]
+    fn wants(&self, _: usize, slots: Range<usize>) -> u64 {
+        mask(self.kept[slots].iter().copied())
     }
 
     #[inline(always)]

@@ -9,7 +9,8 @@ use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
 use rayon::prelude::*;
 
 use crate::GRAIN;
-use crate::tree::{Item, LEAF, Tree};
+use crate::bits::{bits, mask};
+use crate::tree::{Item, Tree};
 
 /// The number of a leaf's points that are compared with a candidate at once.
 pub(super) const LANES: usize = 8;
@@ -35,9 +36,9 @@ pub(super) trait Pass: Sync {
         false
     }
 
-    /// Whether one point can change the answers in `query`.
-    fn wants(&self, _query: usize, _slot: usize) -> bool {
-        true
+    /// The mask of a leaf's points that can change the answers in `query`.
+    fn wants(&self, _query: usize, _slots: Range<usize>) -> u64 {
+        u64::MAX
     }
 
     fn answer<S: Simd, const D: usize>(
@@ -121,9 +122,8 @@ pub(super) fn walk<P: Pass, const D: usize>(
     }
     let level = Level::new();
     let run = |(node, answers)| {
-        let ([sources, queue, candidates], extra) =
-            ([vec![0], vec![], vec![]], P::Extra::default());
-        let mut walker = Walker { tree, radius2, pass, level, sources, queue, candidates, extra };
+        let (sources, candidates, extra) = (vec![0], Vec::new(), P::Extra::default());
+        let mut walker = Walker { tree, radius2, pass, level, sources, candidates, extra };
         walker.descend(node, 0, P::START, answers);
         walker.extra
     };
@@ -138,7 +138,6 @@ struct Walker<'a, P: Pass, const D: usize> {
     level: Level,
     /// A stack of lists: for each query on the way down, the nodes that it has yet to settle.
     sources: Vec<u32>,
-    queue: Vec<u32>,
     candidates: Vec<u32>,
     extra: P::Extra,
 }
@@ -154,8 +153,10 @@ impl<P: Pass, const D: usize> Walker<'_, P, D> {
     ) {
         let own = self.sources.len();
         let children = self.tree.children(query);
-        let largest = answers.len().max(LEAF);
-        self.sift(query, inherited, largest, &mut carry);
+        let largest = children.map_or(0, |_| answers.len());
+        for at in inherited..own {
+            self.sift(query, self.sources[at] as usize, largest, &mut carry);
+        }
         if let Some([first, second]) = children {
             let (front, back) = answers.split_at_mut(self.tree.nodes[first].len());
             self.descend(first, own, carry, front);
@@ -167,30 +168,22 @@ impl<P: Pass, const D: usize> Walker<'_, P, D> {
         self.sources.truncate(own);
     }
 
-    /// Settles what it can of `sources[inherited..]`, and lists the rest after them, as leaves or
-    /// nodes of at most `largest` points.
-    fn sift(&mut self, query: usize, inherited: usize, largest: usize, carry: &mut P::Carry) {
-        let (nodes, sources, queue) = (&self.tree.nodes[..], &mut self.sources, &mut self.queue);
-        let bounds = nodes[query].bounds;
-        queue.clear();
-        queue.extend_from_slice(&sources[inherited..]);
-        let mut next = 0;
-        while let Some(&source) = queue.get(next) {
-            next += 1;
-            let node = &nodes[source as usize];
-            let open = (bounds.nearest2(&node.bounds) <= self.radius2)
-                & !self.pass.skips(query, source as usize, *carry);
-            if (open & (bounds.farthest2(&node.bounds) <= self.radius2))
-                && self.pass.absorbs(source as usize, node.len(), carry)
-            {
-                continue;
+    /// Settles `source`, or lists its unsettled parts as leaves or nodes of at most `largest` points.
+    fn sift(&mut self, query: usize, source: usize, largest: usize, carry: &mut P::Carry) {
+        let (bounds, node) = (&self.tree.nodes[query].bounds, &self.tree.nodes[source]);
+        if bounds.nearest2(&node.bounds) > self.radius2
+            || self.pass.skips(query, source, *carry)
+            || (bounds.farthest2(&node.bounds) <= self.radius2
+                && self.pass.absorbs(source, node.len(), carry))
+        {
+            return;
+        }
+        match self.tree.children(source) {
+            Some([first, second]) if node.len() > largest => {
+                self.sift(query, first, largest, carry);
+                self.sift(query, second, largest, carry);
             }
-            // Which way a node goes cannot be predicted, so it is put on both lists and taken back.
-            let splits = node.len() > largest;
-            queue.extend(node.children(source));
-            queue.truncate(queue.len() - 2 * usize::from(!(open & splits)));
-            sources.push(source);
-            sources.truncate(sources.len() - usize::from(!open | splits));
+            _ => self.sources.push(source as u32),
         }
     }
 
@@ -204,21 +197,14 @@ impl<P: Pass, const D: usize> Walker<'_, P, D> {
         answers: &mut [P::Answer],
     ) {
         let (node, items, radius2) = (self.tree.nodes[query], &self.tree.items[..], self.radius2);
-        let room = (self.sources.len() - own) * LEAF;
-        if self.candidates.len() < room {
-            self.candidates.resize(room, 0);
-        }
-        let (candidates, mut len) = (&mut self.candidates[..], 0);
+        self.candidates.clear();
         for &source in &self.sources[own..] {
             let slots = self.tree.nodes[source as usize].slots();
-            for (slot, item) in slots.clone().zip(&items[slots]) {
-                candidates[len] = slot as u32;
-                let near = node.bounds.distance2(&item.at) <= radius2;
-                len += usize::from(near & self.pass.wants(query, slot));
-            }
+            let near = items[slots.clone()].iter().map(|i| node.bounds.distance2(&i.at) <= radius2);
+            let chosen = mask(near) & self.pass.wants(query, slots.clone());
+            self.candidates.extend(bits(chosen).map(|bit| (slots.start + bit) as u32));
         }
-        let leaf =
-            Leaf { simd, items, slots: node.slots(), candidates: &candidates[..len], radius2 };
+        let leaf = Leaf { simd, items, slots: node.slots(), candidates: &self.candidates, radius2 };
         self.pass.answer(leaf, carry, answers, &mut self.extra);
     }
 }

@@ -1,0 +1,24 @@
+//! Selection by bit mask.
+//!
+//! Testing a run of items into a mask and then acting on its bits has no branch on each item, and no
+//! store whose address waits for a test. Either would stall the processor.
+
+/// The mask of the tests that pass. There must be at most 64.
+#[inline(always)]
+pub(crate) fn mask(tests: impl DoubleEndedIterator<Item = bool>) -> u64 {
+    let mut mask = 0;
+    for passes in tests.rev() {
+        mask = 2 * mask + u64::from(passes);
+    }
+    mask
+}
+
+/// The positions of the set bits.
+#[inline(always)]
+pub(crate) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    (0..mask.count_ones()).map(move |_| {
+        let bit = mask.trailing_zeros() as usize;
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}
