@@ -6,11 +6,11 @@ use petgraph::visit::{EdgeRef, IntoEdgeReferences, NodeIndexable};
 
 use crate::adjacency::{Adjacency, Embedded};
 use crate::basins::{Basins, Links};
-use crate::delaunay::Mesh;
 use crate::nearest::Nearest;
 use crate::order::{by_falling_density, invert, tabulate};
 use crate::points::Points;
 use crate::radius::{RadiusGraph, radius_graph};
+use crate::voronoi::Mesh;
 use crate::{Density, Error, Labels, Modes, NONE, density};
 
 /// Which points are neighbours.

@@ -34,6 +34,7 @@ mod points;
 mod radius;
 mod tomato;
 mod tree;
+mod voronoi;
 
 pub use density::Density;
 pub use error::Error;

@@ -59,6 +59,27 @@ fn collinear_points_have_voronoi_tiles() {
     }
 }
 
+fn tile_areas(points: &Array2<f64>) -> Vec<f64> {
+    let graph = NeighbourGraph::new(points.view(), &Graph::Delaunay).unwrap();
+    let density = graph.density(&Density::Voronoi { first_rank: false }).unwrap();
+    density.into_iter().map(f64::recip).collect()
+}
+
+#[test]
+fn a_long_line_and_one_point_beside_it_have_tiles() {
+    let mut points = Array2::from_shape_fn((30_001, 2), |(row, _)| row as f64);
+    points[[9000, 0]] = 20_000.0;
+    let covered: f64 = tile_areas(&points).iter().sum();
+    assert!((covered / (1.44 * 9e8) - 1.0).abs() < 1e-10, "{covered}");
+}
+
+#[test]
+fn a_far_outlier_costs_inner_tiles_no_precision() {
+    let grid = Array2::from_shape_fn((25, 2), |(row, axis)| 0.3 * [row / 5, row % 5][axis] as f64);
+    let areas = tile_areas(&concatenate![Axis(0), grid, array![[1e15, 3e15]]]);
+    assert!((areas[12] - 0.09).abs() < 1e-15, "{}", areas[12]);
+}
+
 #[test]
 fn empty_and_one_point_inputs_work() {
     let ripley = Tomato::new(1.0).density(Density::Ripley { radius: 1.0, field: None });
