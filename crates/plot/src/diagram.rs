@@ -107,7 +107,7 @@ impl Diagram<'_> {
                 .line(ends.map(|[a, b]| axes.place(if flip { [b, a] } else { [a, b] })), THRESHOLD);
             if flip && endless {
                 let x = axes.place([threshold, 0.0])[0];
-                panel.line([[x, endless_y - 7.0], [x, endless_y + 7.0]], THRESHOLD);
+                panel.line([[x, endless_y - 11.0], [x, endless_y + 11.0]], THRESHOLD);
             }
             key.push((Mark::Line(THRESHOLD), format!("threshold {}", number(threshold))));
         }

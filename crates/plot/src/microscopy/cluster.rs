@@ -16,7 +16,7 @@ use crate::diagram::homology_panel;
 use crate::draw::{
     Axes, BLUE, CATEGORIES, Colour, PALE, Palette, Panel, Pen, Rect, Span, View, dots,
 };
-use crate::text::{count, counted, name, shorten};
+use crate::text::{self, count, counted, shorten};
 use crate::{Error, Figure, LengthUnit};
 
 const COLUMNS: usize = 6;
@@ -100,7 +100,8 @@ impl Gallery {
             }
             Some(_) => (
                 "Clusters by configuration",
-                " Rows are the commonest configurations by consensus, with the share of resamples that agree.",
+                " Rows are the commonest configurations by consensus, with the share of \
+                    resamples that agree.",
             ),
         };
         let caption =
@@ -183,12 +184,14 @@ pub(super) fn close_up(
 ) -> Result<Figure, Error> {
     let points = points_of(result, index);
     let (bounds, size) = (bounds_of(points.view()), counted(points.nrows(), "detection"));
-    let projection = |(plane, heading)| {
+    let name = result.clustering.clusters.name(index);
+    let projection = |(plane, axes)| {
+        let heading = &format!("Cluster {} in {axes}", shorten(&name, 20));
         let (view, mut panel) = project(&bounds, plane, Axes::WIDTH, unit, [heading, &size]);
         scatter(&mut panel, &view, &points, plane, BLUE);
         panel
     };
-    let planes = PLANES.into_iter().zip(["In xy", "In xz", "In yz"]);
+    let planes = PLANES.into_iter().zip(["xy", "xz", "yz"]);
     let mut panels: Vec<Panel> =
         planes.take(if points.ncols() == 3 { 3 } else { 1 }).map(projection).collect();
     let mut caption = format!("{size}.");
@@ -219,6 +222,6 @@ pub(super) fn close_up(
         Some((_, Err(skipped))) => put!(caption, " It has no topology ({skipped})."),
         None => {}
     }
-    let title = format!("Cluster {}", name(&result.clustering.clusters.name(index)));
+    let title = format!("Cluster {}", text::name(&name));
     Ok(Figure::new(format!("cluster-{}", index + 1), title, caption).grid(3, panels))
 }

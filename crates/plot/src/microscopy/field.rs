@@ -127,7 +127,8 @@ pub(super) fn by_density(scene: &Scene, density: &[f64], label: &str) -> Figure 
         &palette,
         &Axis::legend(scale, label, clipped),
     );
-    let caption = "The density that was clustered. Denser detections are drawn on top, and colours stop near the 99th percentile.";
+    let caption = "The density that was clustered. Denser detections are drawn on top, and \
+        colours stop near the 99th percentile.";
     figure(
         scene,
         "density",

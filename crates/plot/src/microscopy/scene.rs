@@ -122,10 +122,12 @@ fn typical(blobs: &[Blob]) -> Option<&Blob> {
 
 /// A square of the field with many clusters of at least the typical size.
 fn busiest(blobs: &[Blob], typical: &Blob, whole: &[Span]) -> Option<[Span; 2]> {
-    let side = WINDOW * typical.radius;
-    if whole[0].half().max(whole[1].half()) < side * 0.9 {
+    let (side, half_field) = (WINDOW * typical.radius, whole[0].half().max(whole[1].half()));
+    if half_field < side * 0.9 {
         return None;
     }
+    // Somewhat wider in a vast field, where its box would be a speck.
+    let side = (half_field / 20.0).min(3.0 * side).max(side);
     let mut cells = BTreeMap::<[i64; 2], (usize, [Span; 2])>::new();
     let shown = |blob: &&Blob| (0..2).all(|axis| whole[axis].holds(blob.centre[axis]));
     for blob in blobs.iter().take(SAMPLE).filter(shown) {

@@ -102,8 +102,11 @@ fn share_bars(shares: &Shares) -> Panel {
             if percent > 0.0 {
                 panel.block(Rect::new(left, top, (right - left).max(0.3), 9.0), colour);
             }
-            let label =
-                if percent > 0.0 && percent < 0.5 { "<1".into() } else { format!("{percent:.0}") };
+            let label = match percent {
+                1e-9..1.0 => "<1".into(),
+                99.5..99.999_999 => ">99".into(),
+                _ => format!("{percent:.0}"),
+            };
             panel.text([right + 4.0, top + 8.5], &label, Font::LEFT);
         }
     }
@@ -146,7 +149,8 @@ fn radial(profiles: &[RadialProfile], dims: usize, unit: LengthUnit) -> Figure {
         panel
     };
     let mut caption = String::from(
-        "Detections by their distance from their cluster's centroid, averaged over the n clusters of each configuration.",
+        "Detections by their distance from their cluster's centroid, averaged over the n \
+            clusters of each configuration.",
     );
     if profiles.len() > MOST_PROFILES {
         put!(caption, " The commonest {MOST_PROFILES} of {} are shown.", profiles.len());

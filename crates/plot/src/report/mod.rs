@@ -7,7 +7,7 @@ use persist_topo_core::Table;
 use self::table::Listing;
 pub use self::table::Order;
 use crate::Figure;
-use crate::draw::{Px, SVG_STYLE};
+use crate::draw::{Panel, Px, SVG_STYLE};
 use crate::text::{Escaped, shorten};
 
 /// The bytes of table rows in one report, which its tables share.
@@ -143,7 +143,7 @@ fn write_figure(html: &mut String, number: usize, figure: &Figure) {
         put!(*html, r#"<div class="row">"#);
         for panel in row {
             let (w, h) = (Px(panel.width), Px(panel.height));
-            let class = if panel.width < crate::draw::Panel::WIDE { "tile" } else { "chart" };
+            let class = if panel.width < Panel::WIDE { "tile" } else { "chart" };
             put!(*html, r#"<svg class="{class}" width="{w}" height="{h}" viewBox="0 0 {w} {h}" "#);
             put!(*html, "{SVG_STYLE}>{}</svg>", panel.body);
         }

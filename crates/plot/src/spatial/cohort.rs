@@ -5,7 +5,7 @@ use persist_topo_svg::{CohortComparison, FeatureDifference};
 use crate::Figure;
 use crate::diagram::THRESHOLD;
 use crate::draw::{
-    Axes, Axis, BLUE, Font, GREY, MOST_STRIPS, Mark, Palette, Panel, Rect, Scale, Span, dots,
+    Axes, Axis, BLUE, Font, GREY, INK, MOST_STRIPS, Mark, Palette, Panel, Rect, Scale, Span, dots,
     strips,
 };
 use crate::text::{counted, fit, shorten, typeset, width};
@@ -46,7 +46,7 @@ pub fn cohort_figures(comparison: &CohortComparison) -> Vec<Figure> {
     if comparison.groups.len() > MOST_STRIPS {
         put!(caption, " The first {MOST_STRIPS} groups are shown.");
     }
-    let overview = "Each dot is a feature. P-values come from exchanging the replicates' groups, so \
+    let overview = "Each dot is a feature; named ones are ringed. P-values come from exchanging the replicates' groups, so \
         the group sizes set how small one can be (dashed).";
     let none = "No feature could be compared";
     vec![
@@ -88,7 +88,9 @@ fn volcano(comparison: &CohortComparison) -> Panel {
         let left = if x > axes.area.centre()[0] { x - length - 3.0 } else { x + 3.0 };
         let place = Rect::new(left, y - 14.0, length, 12.0);
         if taken.iter().all(|&other| !other.overlaps(place)) {
-            panel.text([left, y - 4.0], &name, Font::LEFT);
+            panel.dot([x, y], 7.5, INK);
+            panel.dot([x, y], 5.0, if feature.q_value <= FDR { BLUE } else { GREY });
+            panel.text([left, y - 5.0], &name, Font::LEFT);
             taken.push(place);
         }
     }

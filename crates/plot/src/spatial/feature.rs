@@ -18,6 +18,8 @@ const MOST_BARS: usize = 16;
 const MARKED: usize = 6;
 /// The shares of the tissue at which level sets are drawn.
 const LEVELS: [f64; 6] = [0.02, 0.05, 0.12, 0.25, 0.5, 0.8];
+pub(super) const STRETCHED: &str =
+    "A smoothed map's colours are stretched where its values crowd near the top.";
 const SMOOTHED: &str = "Smoothed value (spacings²)";
 
 /// Two figures of one feature: its measured and smoothed maps with its barcode and hotspots, and its
@@ -64,14 +66,19 @@ pub(super) fn draw(
         caption,
         ". Each hotspot of the smoothed map is a bar, from its peak down to where it joins a "
     );
-    put!(caption, "higher one; the longest bars' cores are marked on the tissue. {CLIPPED}");
+    put!(
+        caption,
+        "higher one; the longest bars' cores are marked on the tissue. {CLIPPED} {STRETCHED}"
+    );
 
     let expressed = format!("above 0 in {}", counted(detail.scores.wells_expressed, "well"));
-    let measured = || maps.measured(map, ["Measured", &expressed], &detail.values);
-    let smooth = || smoothed(map, ["Smoothed", "colours centred on the median"], detail);
+    // The file does not draw the title, so the panels carry the name.
+    let heading = |what: &str| format!("{}: {what}", text::fit_ends(&name, 13.0, 240.0));
+    let measured = || maps.measured(map, [&heading("measured"), &expressed], &detail.values);
+    let smooth = || smoothed(map, [&heading("smoothed"), "by the distance to measure"], detail);
     let ((measured, smooth), (hotspots, levels)) = rayon::join(
         || rayon::join(measured, smooth),
-        || rayon::join(|| hotspots(map, detail), || level_sets(&maps.narrow, detail)),
+        || rayon::join(|| hotspots(map, detail), || level_sets(&maps.narrow, detail, &name)),
     );
     let levels_caption = "The wells (blue) whose smoothed value is at or above a falling level. Each \
         patch that appears starts a bar, and when two meet, the bar of the lower one ends.";
@@ -143,7 +150,7 @@ fn barcode(detail: &FeatureDetail, height: f64) -> Panel {
     panel
 }
 
-fn level_sets(map: &Map, detail: &FeatureDetail) -> Vec<Panel> {
+fn level_sets(map: &Map, detail: &FeatureDetail, name: &str) -> Vec<Panel> {
     let mut values = detail.smoothed.clone();
     let mut levels = LEVELS.map(|share| quantile(&mut values, 1.0 - share)).to_vec();
     levels.dedup();
@@ -151,9 +158,9 @@ fn level_sets(map: &Map, detail: &FeatureDetail) -> Vec<Panel> {
         let colours: Vec<u8> =
             detail.smoothed.iter().map(|&v| Palette::REST + u8::from(v >= level)).collect();
         let above = colours.iter().filter(|&&colour| colour > Palette::REST).count();
-        let note = format!("{:.0}% of the wells", 100.0 * above as f64 / colours.len() as f64);
-        let heading = format!("Level {}", typeset(level, 4));
-        map.paint([&heading, &note], &Palette::categories(PALE, &[BLUE]), &colours)
+        let percent = 100.0 * above as f64 / colours.len() as f64;
+        let note = format!("level {}: {percent:.0}% of wells", typeset(level, 4));
+        map.paint([name, &note], &Palette::categories(PALE, &[BLUE]), &colours)
     };
     levels.into_par_iter().map(panel).collect()
 }

@@ -5,7 +5,7 @@ use persist_topo_lattice::Lattice;
 use persist_topo_svg::{FeatureDetail, Modules, SimulatedTissue, Tissue};
 use rayon::prelude::*;
 
-use super::feature::smoothed;
+use super::feature::{STRETCHED, smoothed};
 use super::map::{CLIPPED, Map, Maps};
 use super::{CossRun, GALLERY, dense};
 use crate::draw::{Axis, Panel, Scale, Span};
@@ -45,8 +45,10 @@ pub(super) fn best_features<F: Features>(
         ),
     };
     let caption = format!("{which} {CLIPPED} Scale bars count wells, centre to centre.");
-    let smooth_caption = "The best features as the score sees them: the largest distance to measure \
-        less each well's own. Each colour scale is stretched so that the median is near its middle.";
+    let smooth_caption = format!(
+        "The best features as the score sees them: the largest distance to measure less each \
+    well's own. {STRETCHED}"
+    );
     vec![
         Figure::new("top-features", "Top features, as measured", caption).grid(COLUMNS, measured),
         Figure::new("top-features-smoothed", "Top features, smoothed", smooth_caption)

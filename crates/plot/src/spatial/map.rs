@@ -170,7 +170,8 @@ impl Map {
 }
 
 /// What a caption must say of [`Map::amounts`].
-pub(super) const CLIPPED: &str = "Colours stop near the 99th percentile of the wells above 0.";
+pub(super) const CLIPPED: &str =
+    "Measured colours stop near the 99th percentile of the wells above 0.";
 
 fn around([x, y]: Point, outline: &[Point]) -> impl Iterator<Item = Point> {
     outline.iter().map(move |corner| [x + corner[0], y + corner[1]])

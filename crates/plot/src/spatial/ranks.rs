@@ -22,8 +22,10 @@ pub fn rank_curve(calls: &Calls) -> Figure {
     let last = shown.iter().map(|call| call.rank).chain(calls.elbow).max().unwrap_or(1) as f64;
     let scores =
         Scale::linear(Span::from_zero(shown.iter().map(|call| call.scores.score)).with_headroom());
+    let is_raw = shown.iter().all(|call| call.scores.score == call.scores.coss);
+    let score = if is_raw { "CoSS (spacings²)" } else { "Standardised score" };
     let panel = |heading: &str, ranks: Scale, label: &str| -> Panel {
-        let axes = Axes::new(Axis::new(ranks, label), Axis::new(scores, "Score (no unit)"), 210.0);
+        let axes = Axes::new(Axis::new(ranks, label), Axis::new(scores, score), 210.0);
         let mut panel =
             axes.panel(heading, &format!("{} that vary", counted(shown.len(), "feature")));
         // Of the features that fall on one spot, one is enough to draw.
