@@ -1,5 +1,7 @@
 //! Benchmarks of `rips`, and of distances between its barcodes.
 
+#![expect(missing_docs, reason = "criterion_group! makes a public function")]
+
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
 use ndarray::Array2;
 use persist_topo_benches::clouds::{CAP, circle, replicates, ring, sphere, uniform};

@@ -5,6 +5,7 @@ use crate::cloud::Cloud;
 use crate::filtration::Edge;
 use crate::job::{Job, SWEEPING};
 use crate::pairs::Intervals;
+use crate::sort::sorted;
 use crate::{Algorithm, Error, link, planar};
 
 /// From this many points the planar algorithm beats the link algorithm.
@@ -62,15 +63,14 @@ impl<'a> Plan<'a> {
 
 /// H0 by Prim's algorithm, which stores no edges.
 fn spanning_tree(cloud: &Cloud, job: &Job) -> Result<Intervals, Error> {
-    let mut intervals = Intervals::default();
-    let mut squares = Vec::new();
+    let (mut joins, mut squares) = (Vec::new(), Vec::new());
     let unreached = |point| Edge { length: f64::INFINITY, ends: [point; 2] };
     let mut outside: Vec<Edge> = (0..cloud.len() as u32).map(unreached).collect();
     let mut nearest = 0;
     while !outside.is_empty() {
         let Edge { length: square, ends } = outside.swap_remove(nearest);
         let edge = Edge { length: cloud.length(square), ends };
-        intervals.push(0, Edge::START, if edge.length <= job.cap { edge } else { Edge::NEVER }, 0);
+        joins.extend((edge.length <= job.cap).then_some(edge));
         cloud.row(ends[0] as usize, &mut squares);
         let mut least = f64::INFINITY;
         for (index, edge) in outside.iter_mut().enumerate() {
@@ -84,5 +84,5 @@ fn spanning_tree(cloud: &Cloud, job: &Job) -> Result<Intervals, Error> {
         }
         job.report(SWEEPING, cloud.len() - outside.len(), cloud.len())?;
     }
-    Ok(intervals)
+    Ok(Intervals::of_forest(cloud.len(), sorted(joins)))
 }

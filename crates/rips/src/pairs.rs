@@ -51,7 +51,7 @@ impl Pairs {
     }
 }
 
-/// A class's life, in the engine's numbering of points.
+/// A hole's or void's life, in the engine's numbering of points.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Interval {
     pub dim: u8,
@@ -63,18 +63,22 @@ pub(crate) struct Interval {
 
 #[derive(Debug, Default)]
 pub(crate) struct Intervals {
+    /// The edge that ends each component, in order of length.
+    pub joins: Vec<Edge>,
+    /// The components that stay open.
+    pub components: usize,
     pub all: Vec<Interval>,
     /// Empty unless cycles were asked for.
     pub cycles: Vec<Vec<[u32; 2]>>,
 }
 
 impl Intervals {
-    /// With room for the usual number of bars.
-    pub(crate) fn for_points(points: usize) -> Self {
-        Self { all: Vec::with_capacity(points + points / 3), cycles: Vec::new() }
+    /// The intervals of H0, from the sorted edges of a spanning forest.
+    pub(crate) fn of_forest(points: usize, joins: Vec<Edge>) -> Self {
+        Self { components: points - joins.len(), joins, ..Self::default() }
     }
 
-    /// Adds an interval, unless its length is 0.
+    /// Adds a hole or void, unless its length is 0.
     #[inline]
     pub(crate) fn push(&mut self, dim: u8, birth: Edge, death: Edge, cycle: u32) {
         if birth.length < death.length {
@@ -85,7 +89,7 @@ impl Intervals {
     /// The holes and voids that last longer than `threshold` before the cap.
     pub(crate) fn count_above(&self, threshold: f64, cap: f64) -> [usize; 2] {
         let mut counts = [0; 2];
-        for interval in self.all.iter().filter(|interval| interval.dim > 0) {
+        for interval in &self.all {
             let persistence = interval.death.length.min(cap) - interval.birth.length;
             counts[usize::from(interval.dim) - 1] += usize::from(persistence > threshold);
         }
@@ -96,8 +100,12 @@ impl Intervals {
     fn bars(&mut self, cap: Option<f64>) -> impl Iterator<Item = (Bar, Interval)> + use<'_> {
         let key = |i: &Interval| (i.dim, i.birth.length.to_bits(), i.death.length.to_bits());
         self.all.sort_by_key(key);
-        let components = self.all.partition_point(|interval| interval.dim == 0);
-        self.all.iter().enumerate().map(move |(index, &interval)| {
+        let joins = &self.joins[self.joins.partition_point(|edge| edge.length == 0.0)..];
+        let deaths = joins.iter().copied().chain(std::iter::repeat_n(Edge::NEVER, self.components));
+        let component = |death| Interval { dim: 0, birth: Edge::START, death, cycle: 0 };
+        let components = joins.len() + self.components;
+        let intervals = deaths.map(component).chain(self.all.iter().copied());
+        intervals.enumerate().map(move |(index, interval)| {
             let end = match cap {
                 _ if interval.death.length.is_finite() => End::Finite(interval.death.length),
                 // One component outlives any scale, so it is never censored.

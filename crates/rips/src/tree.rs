@@ -7,6 +7,8 @@ use crate::cloud::Cloud;
 /// The most points in a leaf.
 const LEAF: usize = 16;
 const PARALLEL_POINTS: usize = 1 << 14;
+/// This many points fit the cache.
+const CACHED_POINTS: usize = 1 << 15;
 
 /// Node 1 is the root, and node `i` halves its range between nodes `2i` and `2i + 1`.
 pub(crate) struct Tree {
@@ -89,9 +91,6 @@ fn halves(points: &Range<usize>) -> [Range<usize>; 2] {
 
 /// The least and greatest of some coordinates.
 pub(crate) fn extent(values: &[f64]) -> [f64; 2] {
-    let widen = |[least, greatest]: [f64; 2], [low, high]: [f64; 2]| {
-        [if low < least { low } else { least }, if high > greatest { high } else { greatest }]
-    };
     // Four running extents do not wait for each other.
     let (chunks, rest) = values.as_chunks::<4>();
     let mut extents = [[f64::INFINITY, f64::NEG_INFINITY]; 4];
@@ -100,6 +99,11 @@ pub(crate) fn extent(values: &[f64]) -> [f64; 2] {
     }
     let merged = widen(widen(extents[0], extents[1]), widen(extents[2], extents[3]));
     rest.iter().fold(merged, |extent, &value| widen(extent, [value; 2]))
+}
+
+#[inline(always)]
+fn widen([least, greatest]: [f64; 2], [low, high]: [f64; 2]) -> [f64; 2] {
+    [if low < least { low } else { least }, if high > greatest { high } else { greatest }]
 }
 
 /// The distance between two intervals. Rounding keeps it at most that between any two members.
@@ -115,13 +119,20 @@ fn split(cloud: &Cloud, order: &mut [(i64, u32)], cell: &mut [[f64; 2]], leaves:
     if leaves == 1 {
         return;
     }
+    if order.len() <= CACHED_POINTS && cloud.len() > 2 * CACHED_POINTS {
+        // One scattered read of each point, in place of one for every level below.
+        let points: Vec<u32> = order.iter().map(|&(_, point)| point).collect();
+        order.iter_mut().zip(0..).for_each(|((_, point), place)| *point = place);
+        split(&cloud.select(points.iter().copied()), order, cell, leaves);
+        return order.iter_mut().for_each(|(_, place)| *place = points[*place as usize]);
+    }
     let width = |axis: &usize| cell[*axis][1] - cell[*axis][0];
     let axis = (0..cell.len()).max_by(|a, b| width(a).total_cmp(&width(b))).unwrap_or(0);
     let (coordinates, whole) = (cloud.axis(axis), cell[axis]);
     let mut filled = [f64::INFINITY, f64::NEG_INFINITY];
     for (key, point) in order.iter_mut() {
         let value = coordinates[*point as usize];
-        filled = [filled[0].min(value), filled[1].max(value)];
+        filled = widen(filled, [value; 2]);
         // Integers that order as the floats do are cheaper to compare.
         let bits = value.to_bits() as i64;
         *key = bits ^ ((bits >> 63) & i64::MAX);

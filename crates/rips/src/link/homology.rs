@@ -18,7 +18,7 @@ pub(super) struct Homology<C> {
     complex: C,
     max_dim: usize,
     sets: UnionFind,
-    components: usize,
+
     holes: Holes,
     voids: Voids,
     cycles: Option<Cycles>,
@@ -42,11 +42,11 @@ impl<C: Complex> Homology<C> {
             complex,
             max_dim: job.max_dim,
             sets: UnionFind::new(points),
-            components: points,
+
             holes: Holes::default(),
             voids: Voids::default(),
             cycles: job.cycles.then(Cycles::default),
-            intervals: Intervals::for_points(points),
+            intervals: Intervals::of_forest(points, Vec::with_capacity(points)),
             afforded: 0,
         }
     }
@@ -68,8 +68,8 @@ impl<C: Complex> Homology<C> {
         let edge = self.complex.edges()[rank as usize];
         let joins = self.sets.union(edge.ends[0], edge.ends[1]).is_some();
         if joins {
-            self.components -= 1;
-            self.intervals.push(0, Edge::START, edge, 0);
+            self.intervals.components -= 1;
+            self.intervals.joins.push(edge);
         } else if self.max_dim > 0 {
             self.holes.create(rank);
         }
@@ -162,7 +162,7 @@ impl<C: Complex> Homology<C> {
     /// Ends the filtration: what still lives stays open.
     pub(super) fn finish(mut self, points: usize) -> Intervals {
         let edges = self.complex.edges();
-        (0..self.components).for_each(|_| self.intervals.push(0, Edge::START, Edge::NEVER, 0));
+
         while let Some(class) = self.voids.classes.retire() {
             self.intervals.push(2, edges[self.voids.classes.birth(class) as usize], Edge::NEVER, 0);
         }

@@ -57,14 +57,11 @@ pub(crate) fn run(
         None => plane.components(plane.along_line()),
         Some(mesh) => {
             let graph = Graph::new(mesh, &plane.points, &tree);
-            // To be sorted, an edge carries its half-edge in place of its ends.
-            let tagged = |&half: &u32| Edge { ends: [half, 0], ..plane.edge(graph.ends(half)) };
-            let edges = sorted(graph.edges.iter().map(tagged).collect());
-            let with_ends = |edge: &Edge| Edge { ends: graph.ends(edge.ends[0]), ..*edge };
-            let mut intervals = plane.components(edges.iter().map(with_ends));
+            let (joins, births) = plane.spanning_tree(&graph);
+            let mut intervals = plane.components(joins);
             if job.max_dim > 0 {
                 let deaths = plane.deaths(&graph, irrelevant)?;
-                plane.pair_holes(&graph, &edges, deaths, &mut intervals)?;
+                plane.pair_holes(&graph, &births, deaths, &mut intervals)?;
             }
             intervals
         }
@@ -95,19 +92,33 @@ impl Plane<'_> {
         sorted(order.array_windows().map(|&ends| self.edge(ends)).collect())
     }
 
-    /// H0, by Kruskal's algorithm on sorted edges.
-    fn components(&self, edges: impl IntoIterator<Item = Edge>) -> Intervals {
-        let mut intervals = Intervals::for_points(self.points.len());
-        let mut sets = UnionFind::new(self.points.len());
-        for edge in edges.into_iter().take_while(|edge| edge.length <= self.job.cap) {
-            if sets.union(edge.ends[0], edge.ends[1]).is_some() {
-                intervals.push(0, Edge::START, edge, 0);
-            }
-        }
-        for _ in intervals.all.len()..self.points.len() {
-            intervals.push(0, Edge::START, Edge::NEVER, 0);
-        }
-        intervals
+    /// Kruskal's algorithm. Gives the tree's edges, and the others with their half-edges, in order.
+    fn spanning_tree(&self, graph: &Graph) -> (Vec<Edge>, Vec<(Edge, u32)>) {
+        // To be sorted, an edge carries its half-edge in place of its ends.
+        let tagged = |&half: &u32| Edge { ends: [half, 0], ..self.edge(graph.ends(half)) };
+        let mut edges = sorted(graph.edges.iter().map(tagged).collect());
+        // In a loop of their own, these scattered reads overlap.
+        let untag = |edge: &mut Edge| {
+            let half = edge.ends[0];
+            edge.ends = graph.ends(half);
+            half
+        };
+        let mut halves =
+            edges.par_iter_mut().with_min_len(1 << 14).map(untag).collect::<Vec<_>>().into_iter();
+        let (mut sets, mut others) =
+            (UnionFind::new(self.points.len()), Vec::with_capacity(graph.faces.len()));
+        edges.retain(|&edge| {
+            let joins = sets.union(edge.ends[0], edge.ends[1]).is_some();
+            others.extend(halves.next().filter(|_| !joins).map(|half| (edge, half)));
+            joins
+        });
+        (edges, others)
+    }
+
+    /// H0, from the sorted edges of a spanning tree.
+    fn components(&self, mut joins: Vec<Edge>) -> Intervals {
+        joins.truncate(joins.partition_point(|edge| edge.length <= self.job.cap));
+        Intervals::of_forest(self.points.len(), joins)
     }
 
     /// The edge that fills each face, or `NEVER` if that is beyond the cap.
@@ -143,11 +154,11 @@ impl Plane<'_> {
             .collect()
     }
 
-    /// When taking an edge away merges two regions, the one that dies sooner was born at it.
+    /// Taking away an edge outside the tree merges two regions. The one to die sooner was born at it.
     fn pair_holes(
         &self,
         graph: &Graph,
-        edges: &[Edge],
+        births: &[(Edge, u32)],
         mut deaths: Vec<Edge>,
         intervals: &mut Intervals,
     ) -> Result<(), Error> {
@@ -155,26 +166,20 @@ impl Plane<'_> {
         // Each region's faces, as a circular list.
         let mut following: Vec<u32> = (0..deaths.len() as u32).collect();
         let mut held = bytes(self.points.len());
-        for &Edge { length, ends: [half, _] } in edges.iter().rev() {
-            let sides =
-                [half, graph.mesh.twin[half as usize]].map(|half| regions.find(graph.face(half)));
-            let (elder, younger) = (sides[0].min(sides[1]), sides[0].max(sides[1]));
-            if elder == younger {
-                continue;
-            }
+        let faces = |half: u32| (graph.face(half), graph.face(graph.mesh.twin[half as usize]));
+        let sides: Vec<_> = births.iter().map(|&(_, half)| faces(half)).collect();
+        intervals.all.reserve(births.len());
+        for (&(birth, _), &(left, right)) in births.iter().zip(&sides).rev() {
+            let (left, right) = (regions.find(left), regions.find(right));
+            let (elder, younger) = (left.min(right), left.max(right));
             let mut dying = younger;
             if elder != OUTSIDE && deaths[elder as usize].length < deaths[younger as usize].length {
                 deaths.swap(elder as usize, younger as usize);
                 dying = elder;
             }
             let death = deaths[younger as usize];
-            if length <= self.job.cap && length < death.length {
-                intervals.push(
-                    1,
-                    Edge { length, ends: graph.ends(half) },
-                    death,
-                    intervals.cycles.len() as u32,
-                );
+            if birth.length <= self.job.cap && birth.length < death.length {
+                intervals.push(1, birth, death, intervals.cycles.len() as u32);
                 if self.job.cycles {
                     let cycle = boundary(graph, dying, &following, &mut regions);
                     held += 32 * cycle.len();
