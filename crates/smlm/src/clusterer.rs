@@ -111,7 +111,7 @@ impl Search<'_> {
     pub(crate) fn fit<'a>(&self, detections: &'a Detections) -> Result<Fit<'a>, Error> {
         let points = detections.coordinates.view();
         Ok(match self {
-            Self::Modes(tomato) => Fit::Modes(tomato.fit(points)?),
+            Self::Modes(tomato) => Fit::Modes(tomato.fit_f64(points)?),
             Self::Density(graph, density) => {
                 let graph = NeighbourGraph::new(points, graph)?;
                 let density = graph.density(density)?;

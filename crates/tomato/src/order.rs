@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use crate::GRAIN;
 
 /// `value(0)`, `value(1)` and so on, in parallel.
-pub(crate) fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    (0..len).into_par_iter().with_min_len(GRAIN).map(&value).collect()
+pub(crate) fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    (0..len).into_par_iter().with_min_len(GRAIN).map(value).collect()
 }
 
 /// Calls `visit` with each index, in parallel.
-pub(crate) fn for_each_index(len: usize, visit: impl Fn(usize) + Sync) {
-    (0..len).into_par_iter().with_min_len(GRAIN).for_each(&visit);
+pub(crate) fn for_each_index(len: usize, visit: impl Fn(usize) + Sync + Send) {
+    (0..len).into_par_iter().with_min_len(GRAIN).for_each(visit);
 }
 
 /// The inverse of a permutation.
@@ -48,21 +48,23 @@ pub(crate) fn by_falling_density(
     x: impl Fn(usize) -> f64 + Sync,
     tie_break: impl Fn(usize, usize) -> Ordering + Sync,
 ) -> Vec<u32> {
-    // One integer holds the density, the leading half of x and the slot, so the sort follows no
+    // One integer holds the density, the leading bits of x and the slot, so the sort follows no
     // pointers. Only the points that it cannot tell apart are compared in full.
+    let slot_bits = density.len().next_power_of_two().ilog2();
+    let slot = |key: u128| key as usize & ((1 << slot_bits) - 1);
     let mut keys = tabulate(density.len(), |slot| {
-        let low = ordered_bits(x(slot)) >> 32 << 32 | slot as u64;
+        let low = ordered_bits(x(slot)) >> slot_bits << slot_bits | slot as u64;
         u128::from(!ordered_bits(density[slot])) << 64 | u128::from(low)
     });
     sort(&mut keys);
     let settle = |tied: &mut [u128]| {
-        tied.sort_unstable_by(|&a, &b| tie_break(a as u32 as usize, b as u32 as usize));
+        tied.sort_unstable_by(|&a, &b| tie_break(slot(a), slot(b)));
     };
-    let tied = |a: &u128, b: &u128| a >> 32 == b >> 32;
+    let tied = |a: &u128, b: &u128| (a ^ b) >> slot_bits == 0;
     if keys.len() < GRAIN {
         keys.chunk_by_mut(tied).for_each(settle);
     } else {
         keys.par_chunk_by_mut(tied).for_each(settle);
     }
-    tabulate(keys.len(), |rank| keys[rank] as u32)
+    tabulate(keys.len(), |rank| slot(keys[rank]) as u32)
 }

@@ -8,6 +8,7 @@ use persist_topo_core::{Detections, Error, points_to_f64};
 use rayon::prelude::*;
 
 use crate::GRAIN;
+use crate::order::tabulate;
 
 /// Finite coordinates in row-major order, borrowed where the caller's already are.
 pub(crate) struct Points<'a> {
@@ -23,8 +24,8 @@ impl<'a> Points<'a> {
 
     pub(crate) fn convert<T: ToPrimitive + Sync>(points: ArrayView2<'_, T>) -> Result<Self, Error> {
         Self::checked(points, || {
-            let values = points.as_slice()?.par_iter().with_min_len(4 * GRAIN);
-            Some(values.map(|v| v.to_f64().unwrap_or(f64::NAN)).collect::<Vec<_>>().into())
+            let values = points.as_slice()?;
+            Some(tabulate(values.len(), |i| values[i].to_f64().unwrap_or(f64::NAN)).into())
         })
     }
 

@@ -71,4 +71,9 @@ impl Tomato {
     pub fn fit<T: ToPrimitive + Sync>(&self, points: ArrayView2<'_, T>) -> Result<Modes, Error> {
         NeighbourGraph::of_points(Points::convert(points)?, &self.graph)?.modes(&self.density)
     }
+
+    /// As [`fit`](Self::fit), without its copy of the coordinates if they are in row-major order.
+    pub fn fit_f64(&self, points: ArrayView2<'_, f64>) -> Result<Modes, Error> {
+        NeighbourGraph::new(points, &self.graph)?.modes(&self.density)
+    }
 }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::GRAIN;
 use crate::bits::{bits, mask};
+use crate::order::tabulate;
 use crate::tree::{Item, Tree};
 
 /// The number of a leaf's points that are compared with a candidate at once.
@@ -111,7 +112,7 @@ pub(super) fn walk<P: Pass, const D: usize>(
     radius2: f64,
     pass: &P,
 ) -> (Vec<P::Answer>, Vec<P::Extra>) {
-    let mut answers = vec![P::Answer::default(); tree.items.len()];
+    let mut answers = tabulate(tree.items.len(), |_| P::Answer::default());
     let (mut tasks, mut rest, mut pending) = (Vec::new(), &mut answers[..], vec![0]);
     while let Some(node) = pending.pop() {
         let len = tree.nodes[node].len();
