@@ -7,7 +7,7 @@ use persist_topo_plot::{
     CossRun, LengthUnit, Order, Report, coss_figures, field_figures, rips_complex,
 };
 use persist_topo_smlm::{Analysis, Clusterer, Simulation};
-use persist_topo_svg::{Coss, Cutoff, Method, Pattern, Section, TissueSimulation};
+use persist_topo_svg::{Coss, Cutoff, Pattern, Section, TissueSimulation};
 
 fn tissue(criterion: &mut Criterion) {
     for side in [20, 55, 360] {
@@ -18,8 +18,8 @@ fn tissue(criterion: &mut Criterion) {
         let section =
             &Section::new(Lattice::fit(data.coordinates.view()).unwrap(), values).unwrap();
         let calls = &coss.score(section, values).unwrap().call(Cutoff::top(12)).unwrap();
-        let (names, ids, method) = (&data.feature_names, &data.feature_ids, Method::default());
-        let run = CossRun { coss, method, section, values, names, ids, calls, modules: None };
+        let (names, ids) = (&data.feature_names, &data.feature_ids);
+        let run = CossRun { coss, section, values, names, ids, calls, modules: None };
         criterion.bench_function(&format!("tissue report/{}", side * side), |bencher| {
             bencher.iter(|| {
                 Report::new("tissue").figures(&coss_figures(&run, &[]).unwrap()).to_html()

@@ -56,8 +56,12 @@ pub(crate) fn run_all<T>(
     }
 
     let failed = statuses.iter().flatten().count();
+    // A failed input's folder may hold an earlier run, which must not be taken for this one.
+    let written = |(folder, failure): (&String, &Option<String>)| {
+        if failure.is_none() { folder.clone() } else { String::new() }
+    };
     let samples = Table::default()
-        .with("path", Column::Text(folders))?
+        .with("path", Column::text(folders.iter().zip(&statuses).map(written)))?
         .with("input", Column::text(jobs.iter().map(|job| &job.label)))?
         .with(
             "status",
@@ -67,7 +71,7 @@ pub(crate) fn run_all<T>(
     batch.record("inputs", jobs.len())?;
     batch.record("failed", failed)?;
     batch.found(format!(
-        "Analysed {} of {}. To compare them, copy samples.csv, add a column `group` and run `compare` on it.",
+        "Analysed {} of {}. To compare them, copy samples.csv within its folder, add a column `group` and run `compare` on that.",
         jobs.len() - failed,
         counted(jobs.len(), "input")
     ));

@@ -17,16 +17,21 @@ use crate::terminal::{counted, some_of};
 /// Scores that differ in any of these are on different scales.
 const SAME_FOR_SECTIONS: [&str; 4] =
     ["/parameters/method", "/parameters/mass", "/parameters/norm", "/choices/normalisation"];
-/// Fields that differ in these can be compared, but the difference may be the cause of the result.
-const USUAL_FOR_FIELDS: [&str; 7] = [
-    "/parameters/method",
-    "/parameters/radius",
-    "/parameters/prominence",
-    "/parameters/min_points",
-    "/parameters/threshold",
-    "/choices/persistence",
-    "/input/nanometres",
+/// Parameters that belong to one sample, or leave its numbers as they are.
+const FREE_TO_DIFFER: [&str; 10] = [
+    "seed",
+    "feature",
+    "draw",
+    "sample",
+    "each_sample",
+    "positions",
+    "encoding",
+    "region",
+    "rectangle",
+    "field_size",
 ];
+/// Automatic choices that may be the cause of a difference between groups.
+const CHOSEN: [&str; 2] = ["/choices/prominence", "/input/nanometres"];
 
 /// Compare groups of result folders from coss, cluster or topology
 #[derive(clap::Args, Serialize)]
@@ -121,6 +126,16 @@ impl Compare {
                 .unwrap_or_else(|| format!("these are from {}", stored[0].get("/command")));
             bail!("the folders must all come from coss, or all from cluster or topology: {cause}");
         }
+        let parameters =
+            stored[0].get("/parameters").as_object().into_iter().flat_map(|all| all.keys());
+        let mut pointers: Vec<_> = (parameters
+            .filter(|name| !FREE_TO_DIFFER.contains(&name.as_str())))
+        .map(|name| format!("/parameters/{name}"))
+        .collect();
+        pointers.extend(CHOSEN.map(String::from));
+        for cause in pointers.iter().filter_map(|pointer| disagreement(&stored, &[pointer])) {
+            run.found(format!("The samples were not analysed alike: {cause}."));
+        }
         run.finish()
     }
 
@@ -203,9 +218,6 @@ fn fields(run: &mut Run, stored: &[Stored]) -> Result<()> {
         (false, true) => "No measure differs at p below 0.05.".to_owned(),
         (false, false) => format!("These differ: {}.", some_of(significant.iter())),
     });
-    if let Some(cause) = disagreement(stored, &USUAL_FOR_FIELDS) {
-        run.found(format!("The fields were not analysed alike: {cause}."));
-    }
     run.show("conditions", found.conditions_table())?;
     run.show("tests", found.tests_table())?;
     let nanometres = stored.iter().all(|one| one.get("/input/nanometres") == true);

@@ -168,8 +168,11 @@ impl Run {
                 report.facts("Parameters", parameters).facts("Automatic choices", choices.clone());
             let report = report.facts("Input", self.input_facts).figures(&self.figures);
             let report = self.shown_tables.iter().fold(report, |report, (name, table)| {
-                // Tables without a rank keep their own order.
-                report.table_by(name, table, "rank", Order::Ascending)
+                // A table that is cut short keeps its best rows; one with neither column keeps its order.
+                match table.column("rank") {
+                    Some(_) => report.table_by(name, table, "rank", Order::Ascending),
+                    None => report.table_by(name, table, "detections", Order::Descending),
+                }
             });
             self.folder.write("report.html", report.to_html())?;
         }

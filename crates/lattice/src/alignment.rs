@@ -1,6 +1,7 @@
 use std::fmt;
 
-use persist_topo_core::{LatticeKind, SpatialData};
+use ndarray::Array2;
+use persist_topo_core::{Error as Input, LatticeKind, SpatialData};
 
 use crate::{Bins, Error, Lattice};
 
@@ -39,6 +40,8 @@ pub struct Aligned {
     pub data: SpatialData,
     /// How the lattice was found.
     pub source: LatticeSource,
+    /// After binning, the number of points in each bin.
+    pub points: Option<Vec<usize>>,
 }
 
 /// How a lattice was found.
@@ -91,17 +94,21 @@ impl Alignment {
     pub fn apply(&self, data: SpatialData) -> Result<Aligned, Error> {
         let Some(size) = self.bin else {
             let (lattice, source) = self.lattice_of(&data)?;
-            return Ok(Aligned { lattice, data, source });
+            return Ok(Aligned { lattice, data, source, points: None });
         };
-        persist_topo_core::Error::check_positive("the bin size", size)?;
-        let may_be_square = self.kind != Some(LatticeKind::Hexagonal);
-        let fine = may_be_square.then(|| Self::new().lattice_of(&data).ok()).flatten();
-        let (bins, source) = match fine.filter(|fine| fine.0.kind() == LatticeKind::Square) {
-            Some((fine, _)) => {
-                let side = (size / fine.spacing()).round();
-                let allowed = "at least the spacing of the wells, in the unit of their coordinates";
-                persist_topo_core::Error::check("the bin size", size, side >= 1.0, allowed)?;
-                (Bins::coarsen(&fine, side as usize)?, LatticeSource::Coarsened(side as usize))
+        Input::check_positive("the bin size", size)?;
+        let fine = self.lattice_under_bins(&data)?;
+        if let Some(fine) = &fine {
+            let allowed = "at least the spacing of the wells, in the unit of their coordinates";
+            Input::check("the bin size", size, size >= 0.99 * fine.spacing(), allowed)?;
+        }
+        let blocks = |fine: &Lattice| {
+            fine.kind() == LatticeKind::Square && self.kind != Some(LatticeKind::Hexagonal)
+        };
+        let (bins, source) = match fine.filter(blocks) {
+            Some(fine) => {
+                let side = (size / fine.spacing()).round() as usize;
+                (Bins::coarsen(&fine, side)?, LatticeSource::Coarsened(side))
             }
             None => {
                 let kind = self.kind.unwrap_or(LatticeKind::Hexagonal);
@@ -109,6 +116,7 @@ impl Alignment {
                 (Bins::new(data.coordinates.view(), kind, size)?, LatticeSource::Binned(points))
             }
         };
+        let points = Some(bins.sizes());
         let lattice = bins.lattice().clone();
         let data = SpatialData {
             coordinates: lattice.centres(),
@@ -117,7 +125,25 @@ impl Alignment {
             matrix: bins.sum(&data.matrix)?,
             ..data
         };
-        Ok(Aligned { lattice, data, source })
+        Ok(Aligned { lattice, data, source, points })
+    }
+
+    /// The lattice that the points lie on, if any. Scattered points may repeat, but a filled lattice
+    /// with repeats holds several samples, which bins would silently add up.
+    fn lattice_under_bins(&self, data: &SpatialData) -> Result<Option<Lattice>, Error> {
+        match Self::new().lattice_of(data) {
+            Ok((lattice, _)) => Ok(Some(lattice)),
+            Err(shared @ Error::SharedSite { .. }) => {
+                let mut points = crate::fit::planar_points(data.coordinates.view())?;
+                points.sort_unstable_by_key(|point| point.map(f64::to_bits));
+                points.dedup();
+                let distinct = Lattice::fit(Array2::from(points).view());
+                let filled = distinct.is_ok_and(|lattice| lattice.edges() >= lattice.wells());
+                if filled || data.sites.is_some() { Err(shared) } else { Ok(None) }
+            }
+            Err(doubt @ Error::Checkerboard) if self.kind.is_none() => Err(doubt),
+            Err(_) => Ok(None),
+        }
     }
 
     fn lattice_of(&self, data: &SpatialData) -> Result<(Lattice, LatticeSource), Error> {

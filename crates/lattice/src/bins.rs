@@ -47,11 +47,20 @@ impl Bins {
             Site::checked(kind.nearest([0, 1].map(|i| (p[i] - corner[i]) / size - inset)), point)
         };
         let sites = points.iter().enumerate().map(site).collect::<Result<_, _>>()?;
-        Self::of_sites(
-            kind,
-            sites,
-            Frame::rotated(size, 0.0).then(1.0, corner.map(|v| v + inset * size)),
-        )
+        let frame = Frame::rotated(size, 0.0).then(1.0, corner.map(|v| v + inset * size));
+        let alone =
+            |lattice: &Lattice| lattice.piece_sizes().iter().filter(|&&bins| bins == 1).count();
+        match Self::of_sites(kind, sites, frame) {
+            Ok(bins) if 2 * alone(&bins.lattice) > bins.lattice.wells() => {
+                Err(Error::SmallBins { size })
+            }
+            Err(Error::NoEdges { wells: 2.. }) => Err(Error::SmallBins { size }),
+            Err(Error::NoEdges { wells: 1 }) => {
+                let allowed = "small enough to give several bins, in the unit of the coordinates";
+                Err(Input::Parameter { name: "the bin size", value: size, allowed }.into())
+            }
+            other => other,
+        }
     }
 
     /// Pools blocks of `factor` × `factor` sites, which gives a lattice of the same kind.
@@ -85,6 +94,13 @@ impl Bins {
     /// The bin of each point.
     pub fn bin_of(&self) -> &[u32] {
         &self.bin_of
+    }
+
+    /// The number of points in each bin.
+    pub fn sizes(&self) -> Vec<usize> {
+        let mut sizes = vec![0; self.lattice.wells()];
+        self.bin_of.iter().for_each(|&bin| sizes[bin as usize] += 1);
+        sizes
     }
 
     /// Adds up each feature within each bin. A missing value counts as 0, and a negative one is an

@@ -38,6 +38,21 @@ pub enum Error {
         /// A size for [`Bins::new`](crate::Bins::new), in the unit of the coordinates.
         bin_size: f64,
     },
+    /// Whole numbers in a checkerboard whose ranges do not show which axis holds the columns.
+    #[error(
+        "the coordinates form a checkerboard, as Visium's array does, but either could be the \
+         column: name them array_col and array_row, or ask for a hexagonal lattice if x is the column"
+    )]
+    Checkerboard,
+    /// Bins are too small to join up into tissue.
+    #[error(
+        "with a bin size of {size}, most bins touch no other: the size is in the unit of the \
+         coordinates, and should be well above the distance between points"
+    )]
+    SmallBins {
+        /// The size given.
+        size: f64,
+    },
     /// A hexagonal site's column and row break the alternation of the others.
     #[error(
         "the well at index {well} is at column {column}, row {row}, which is not a hexagonal \

@@ -92,6 +92,13 @@ fn a_checkerboard_is_hexagonal_unless_told_otherwise() {
         assert_eq!(adjacency(&Lattice::fit(points.view()).unwrap()), truth);
         assert_eq!(Lattice::fit_as(points.view(), Square).unwrap().edges(), 9 * 99);
     }
+    let tall = block(Hexagonal, 5, 30);
+    assert_eq!(Lattice::fit(Array2::from(tall.clone()).view()).unwrap_err(), Error::Checkerboard);
+    let told = Lattice::fit_as(Array2::from(tall.clone()).view(), Hexagonal).unwrap();
+    assert_eq!(adjacency(&told), adjacency(&lattice(Hexagonal, tall)));
+    let low_on_a_large_slide = Array2::from(block(Hexagonal, 20, 12)) + array![0, 80];
+    assert_eq!(Lattice::fit(low_on_a_large_slide.view()).unwrap_err(), Error::Checkerboard);
+
     let even = Array2::from(block(Square, 5, 5)) * 2;
     let fitted = Lattice::fit(even.view()).unwrap();
     assert_eq!((fitted.kind(), fitted.edges()), (Square, 40));

@@ -9,7 +9,7 @@ use persist_topo_plot::*;
 use persist_topo_smlm::{
     Analysis, Clusterer, Comparison, Consensus, Field, Pattern, Simulation, Sweep,
 };
-use persist_topo_svg::{Coss, Cutoff, Method, ModuleFinder, Section};
+use persist_topo_svg::{Coss, Cutoff, ModuleFinder, Section};
 
 const AWKWARD: [&str; 6] = [
     "<script>alert(1)</script>",
@@ -58,15 +58,12 @@ fn section_figures(
     names: &[String],
     named: &[String],
 ) -> Result<Vec<Figure>, Error> {
-    let (coss, method) = (&Coss::new().p_values(false), Method::default());
+    let coss = &Coss::new().p_values(false);
     let section = &Section::new(Lattice::fit(wells.view())?, values)?;
     let calls = &coss.score(section, values)?.call(Cutoff::top(20))?;
-    let modules = ModuleFinder::new().find(section.tissue(method), values, &calls.called())?;
+    let modules = ModuleFinder::new().find(coss.tissue(section), values, &calls.called())?;
     let modules = Some(&modules);
-    coss_figures(
-        &CossRun { coss, method, section, values, names, ids: names, calls, modules },
-        named,
-    )
+    coss_figures(&CossRun { coss, section, values, names, ids: names, calls, modules }, named)
 }
 
 fn field(

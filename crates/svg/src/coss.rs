@@ -5,11 +5,11 @@ use persist_topo_core::{FeatureColumn, Features, Norm, Progress};
 use persist_topo_lattice::{Dtm, ShellRule};
 use rayon::prelude::*;
 
-use crate::p_values::{Null, shuffles_for};
+use crate::p_values::{Census, Null};
 use crate::scorer::Scorer;
 use crate::scores::Settings;
 use crate::totals::drop_missing;
-use crate::{Error, FeatureDetail, Scores, Section, single_well};
+use crate::{Error, FeatureDetail, Scores, Section, Tissue, Totals, single_well};
 
 /// Which definition of the score to use.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -118,10 +118,26 @@ impl Coss {
         Self { progress, ..self }
     }
 
+    /// Checks the parameters, so that a mistake can be reported before anything is read.
+    pub fn check(self) -> Result<Self, Error> {
+        Dtm::check_mass(self.mass)?;
+        Norm::new(self.norm)?;
+        Ok(self)
+    }
+
+    /// The wells of a section that this method scores.
+    pub fn tissue<'a>(&self, section: &'a Section) -> &'a Tissue {
+        section.tissue(self.method)
+    }
+
     /// Scores one feature, some or all of a section's, in parallel.
     /// The rows of `values` are the wells that the section was made with.
     pub fn score(&self, section: &Section, values: &impl Features) -> Result<Scores, Error> {
-        self.run(section, values, None)
+        let mut own = Totals::new(values.wells());
+        if self.is_tested() {
+            own.add(values)?;
+        }
+        self.run(section, values, own.census, values.features())
     }
 
     /// Scores one block of a matrix that is read in blocks. [`Scores::append`] all of the section's
@@ -147,7 +163,7 @@ impl Coss {
     /// # Ok::<(), persist_topo_svg::Error>(())
     /// ```
     pub fn score_block(&self, section: &Section, block: &impl Features) -> Result<Scores, Error> {
-        self.run(section, block, Some(section.totals().expressed))
+        self.run(section, block, section.totals().census, section.totals().features())
     }
 
     /// One feature's smoothed field, barcode and hotspots.
@@ -170,10 +186,9 @@ impl Coss {
         values: &impl Features,
         feature: usize,
     ) -> Result<FeatureDetail, Error> {
-        section.tissue(self.method).check_rows(values)?;
         let tissue = section.tissue(self.method);
         let scorer = Scorer::new(tissue, self.dtm(section)?, self.method, Norm::new(self.norm)?);
-        FeatureDetail::new(tissue, scorer, tissue.dense(values, feature)?)
+        FeatureDetail::new(tissue, scorer, tissue.values(values, feature)?)
     }
 
     fn dtm<'a>(&self, section: &'a Section) -> Result<Dtm<'a>, Error> {
@@ -184,24 +199,24 @@ impl Coss {
         }))
     }
 
-    /// `expressed` is the number of features that will share a pool of shuffles, if not just these.
+    fn is_tested(&self) -> bool {
+        self.method == Method::Standardised && self.p_values
+    }
+
+    /// `census` and `features` are of all that will share a pool of shuffles: these, or the section.
     fn run(
         &self,
         section: &Section,
         values: &impl Features,
-        expressed: Option<usize>,
+        census: Census,
+        features: usize,
     ) -> Result<Scores, Error> {
-        section.tissue(self.method).check_rows(values)?;
         let (tissue, norm, mut dtm) =
             (section.tissue(self.method), Norm::new(self.norm)?, self.dtm(section)?);
-        let standardised = self.method == Method::Standardised;
-        let shuffles = if standardised && self.p_values {
-            shuffles_for(expressed.unwrap_or_else(|| count_expressed(values)))
-        } else {
-            0
-        };
-        if standardised {
-            dtm = dtm.expecting(expressed.unwrap_or(values.features()) * (1 + shuffles));
+        tissue.check_rows(values)?;
+        let shuffles = if self.is_tested() { census.least_shuffles() } else { 0 };
+        if self.method == Method::Standardised {
+            dtm = dtm.expecting(features * (1 + shuffles));
         }
 
         let tracker = self.progress.start(values.features());
@@ -221,7 +236,9 @@ impl Coss {
                     let tail = single_well::tail(section, &column);
                     tissue.normalise(&mut column);
                     let score = scorer.score(&mut column)?;
-                    let nulls = scorer.shuffled(&mut column, &score, shuffles, self.seed)?;
+                    let times =
+                        if self.is_tested() { census.shuffles(score.wells_expressed) } else { 0 };
+                    let nulls = scorer.shuffled(&mut column, &score, times, self.seed)?;
                     tracker.advance(1)?;
                     Ok((score, tail, nulls))
                 });
@@ -249,17 +266,4 @@ impl Coss {
         }
         Ok(scores)
     }
-}
-
-/// The number of features with a positive value, or enough of them that each is shuffled just once.
-fn count_expressed(values: &impl Features) -> usize {
-    let (mut column, mut expressed) = (FeatureColumn::default(), 0);
-    for feature in 0..values.features() {
-        if shuffles_for(expressed) == 1 {
-            break;
-        }
-        values.read_feature(feature, &mut column);
-        expressed += usize::from(column.values.iter().any(|&value| value > 0.0));
-    }
-    expressed
 }

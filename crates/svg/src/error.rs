@@ -24,6 +24,14 @@ pub enum Error {
     /// Per-well normalisation would leave no wells.
     #[error("every well's total is 0, so there is nothing to normalise")]
     NoCounts,
+    /// Per-well normalisation leaves no two adjacent wells.
+    #[error(
+        "without the {empty} wells whose total is 0, no two are adjacent: bin the wells, or do not normalise"
+    )]
+    EmptyWells {
+        /// The number of wells left out.
+        empty: usize,
+    },
     /// Blocks of scores were made with different settings.
     #[error("these blocks were scored with different settings or on different sections")]
     MixedBlocks,

@@ -38,6 +38,6 @@ pub use detail::{FeatureDetail, Hotspot};
 pub use error::Error;
 pub use modules::{Module, ModuleFinder, Modules};
 pub use scores::{FeatureScore, Scores};
-pub use section::{Normalise, Section, Tissue};
+pub use section::{Divisor, Normalise, Section, Tissue};
 pub use simulate::{Pattern, SimulatedTissue, TissueSimulation};
 pub use totals::Totals;

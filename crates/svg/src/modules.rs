@@ -83,13 +83,8 @@ impl ModuleFinder {
         Self { count: Some(count), ..self }
     }
 
-    /// Groups these features of `values`, usually [`Calls::called`](crate::Calls::called).
-    pub fn find(
-        &self,
-        tissue: &Tissue,
-        values: &impl Features,
-        features: &[usize],
-    ) -> Result<Modules, Error> {
+    /// Checks the parameters, so that a mistake can be reported before anything is scored.
+    pub fn check(self) -> Result<Self, Error> {
         let correlation = self.correlation;
         Input::check(
             "the module correlation",
@@ -98,8 +93,18 @@ impl ModuleFinder {
             "from -1 to 1",
         )?;
         Input::check("the number of modules", 0.0, self.count != Some(0), "at least 1")?;
+        Ok(self)
+    }
+
+    /// Groups these features of `values`, usually [`Calls::called`](crate::Calls::called).
+    pub fn find(
+        &self,
+        tissue: &Tissue,
+        values: &impl Features,
+        features: &[usize],
+    ) -> Result<Modules, Error> {
+        self.check()?;
         Input::check_limit("features to group", features.len(), Self::LIMIT)?;
-        tissue.check_rows(values)?;
         if features.len() < 2 {
             return Ok(Modules { modules: Vec::new(), alone: features.to_vec() });
         }
@@ -111,7 +116,7 @@ impl ModuleFinder {
         let rows: Vec<_> = patterns.outer_iter_mut().zip(features).collect();
         let filled: Vec<_> = (rows.into_par_iter())
             .map(|(mut row, &feature)| {
-                let pattern = pattern(&bins, &tissue.dense(values, feature)?);
+                let pattern = pattern(&bins, &tissue.values(values, feature)?);
                 row.iter_mut().zip(pattern).for_each(|(cell, value)| *cell = value as f32);
                 Ok::<_, Error>(())
             })

@@ -23,9 +23,32 @@ pub(crate) struct Null {
     pub(crate) score: f64,
 }
 
-/// How often to shuffle each of this many features.
-pub(crate) fn shuffles_for(features: usize) -> usize {
-    (NULLS / features.max(1)).clamp(1, POOL)
+/// The number of features that are expressed in 1, 2 to 3, 4 to 7, ... wells.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Census([usize; 32]);
+
+impl Census {
+    pub(crate) fn count(&mut self, wells_expressed: usize) {
+        if let Some(octave) = wells_expressed.checked_ilog2() {
+            self.0[octave as usize] += 1;
+        }
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(count, more)| *count += more);
+    }
+
+    /// How often every feature is shuffled.
+    pub(crate) fn least_shuffles(&self) -> usize {
+        (NULLS / self.0.iter().sum::<usize>().max(1)).clamp(1, POOL)
+    }
+
+    /// A feature with few others of like sparsity is shuffled more, to keep unlike ones out of its pool.
+    pub(crate) fn shuffles(&self, wells_expressed: usize) -> usize {
+        let octave = wells_expressed.max(1).ilog2() as usize;
+        let alike: usize = self.0[octave.saturating_sub(2)..=octave + 2].iter().sum();
+        self.least_shuffles().max(POOL.div_ceil(alike.max(1)))
+    }
 }
 
 /// The p-value of each of these detected features.

@@ -68,7 +68,7 @@ impl Scores {
         &self.features
     }
 
-    /// How often each feature was shuffled for the p-values; 0 if there are none.
+    /// How often each feature was shuffled, at least, for the p-values; 0 if there are none.
     pub fn shuffles(&self) -> usize {
         self.settings.shuffles
     }

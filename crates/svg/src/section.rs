@@ -1,5 +1,5 @@
 use persist_topo_core::{Column, Error as Input, FeatureColumn, Features, Table};
-use persist_topo_lattice::Lattice;
+use persist_topo_lattice::{Aligned, Error as LatticeError, Lattice};
 
 use crate::{Error, Method, Totals};
 
@@ -18,6 +18,15 @@ pub enum Normalise {
     Total,
     /// Take the values as they are.
     None,
+}
+
+/// What a [`Tissue`] divides each well's values by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Divisor {
+    /// The well's sum over all features.
+    Total,
+    /// The number of points in the bin.
+    Points,
 }
 
 /// A lattice with its wells' totals, fixed once, so that a feature scores the same alone, in a
@@ -40,7 +49,7 @@ pub struct Section {
     normalise: Normalise,
     as_given: Tissue,
     normalised: Option<Tissue>,
-    pub(crate) grand_total: f64,
+    grand_total: f64,
 }
 
 /// The wells of a [`Section`] that take part in scoring.
@@ -48,6 +57,7 @@ pub struct Section {
 pub struct Tissue {
     lattice: Lattice,
     wells: Vec<usize>,
+    divisor: Option<Divisor>,
     /// For each input well, its index here and its divisor; empty if values are taken as they are.
     scaling: Vec<(u32, f64)>,
     /// For each piece that is a fragment, its wells; for any other piece, none.
@@ -71,6 +81,23 @@ impl Section {
         Self::from_totals(lattice, totals, normalise)
     }
 
+    /// The section of a file's data on its lattice.
+    ///
+    /// Where [`Normalise::Auto`] would leave sums over bins as they are, they are divided by each
+    /// bin's number of points, or every feature would follow the density of the points.
+    pub fn aligned(aligned: &Aligned, normalise: Normalise) -> Result<Self, Error> {
+        let mut section =
+            Self::normalised(aligned.lattice.clone(), &aligned.data.matrix, normalise)?;
+        if let (Some(points), Normalise::Auto, None) =
+            (&aligned.points, normalise, &section.normalised)
+        {
+            let points: Vec<f64> = points.iter().map(|&count| count as f64).collect();
+            section.normalised =
+                Some(Tissue::normalised(&aligned.lattice, &points, Divisor::Points)?);
+        }
+        Ok(section)
+    }
+
     /// A section whose matrix has been passed through [`Totals`] in blocks.
     pub fn from_totals(
         lattice: Lattice,
@@ -84,7 +111,9 @@ impl Section {
             chosen => chosen == Normalise::Total,
         };
         Ok(Self {
-            normalised: by_total.then(|| Tissue::normalised(&lattice, depths)).transpose()?,
+            normalised: by_total
+                .then(|| Tissue::normalised(&lattice, depths, Divisor::Total))
+                .transpose()?,
             as_given: Tissue::new(lattice, (0..depths.len()).collect(), Vec::new()),
             grand_total: depths.iter().sum(),
             totals,
@@ -101,6 +130,15 @@ impl Section {
     pub fn tissue(&self, method: Method) -> &Tissue {
         let declined = method == Method::Package && self.normalise == Normalise::Auto;
         self.normalised.as_ref().filter(|_| !declined).unwrap_or(&self.as_given)
+    }
+
+    /// The share of any feature's counts that a well's depth would explain. The totals of a few
+    /// features are no measure of depth, so all wells then count alike.
+    pub(crate) fn expected_share(&self, well: usize) -> f64 {
+        if self.totals.features() < LEAST_FEATURES_TO_NORMALISE {
+            return (self.totals.by_well().len() as f64).recip();
+        }
+        self.totals.by_well()[well] / self.grand_total
     }
 
     /// The median total of the wells that hold anything.
@@ -124,10 +162,10 @@ impl Tissue {
                 fragments[piece as usize].push(well);
             }
         }
-        Self { lattice, wells, scaling, fragments }
+        Self { lattice, wells, divisor: None, scaling, fragments }
     }
 
-    fn normalised(lattice: &Lattice, depths: &[f64]) -> Result<Self, Error> {
+    fn normalised(lattice: &Lattice, depths: &[f64], divisor: Divisor) -> Result<Self, Error> {
         if let Some(row) = depths.iter().position(|depth| depth.is_infinite()) {
             return Err(
                 Input::NotFinite { what: "the well's total", row, value: depths[row] }.into()
@@ -141,9 +179,12 @@ impl Tissue {
         let lattice = match wells.len() {
             0 => return Err(Error::NoCounts),
             all if all == depths.len() => lattice.clone(),
-            _ => lattice.select(&wells)?,
+            kept => lattice.select(&wells).map_err(|error| match error {
+                LatticeError::NoEdges { .. } => Error::EmptyWells { empty: depths.len() - kept },
+                other => other.into(),
+            })?,
         };
-        Ok(Self::new(lattice, wells, scaling))
+        Ok(Self { divisor: Some(divisor), ..Self::new(lattice, wells, scaling) })
     }
 
     /// The lattice of these wells.
@@ -156,9 +197,9 @@ impl Tissue {
         &self.wells
     }
 
-    /// Whether values are divided by their well's total.
-    pub fn is_normalised(&self) -> bool {
-        !self.scaling.is_empty()
+    /// What each well's values are divided by, if anything.
+    pub fn divisor(&self) -> Option<Divisor> {
+        self.divisor
     }
 
     pub(crate) fn check_rows(&self, values: &impl Features) -> Result<(), Input> {
@@ -177,7 +218,7 @@ impl Tissue {
 
     /// Turns a feature's input values into those that are scored, on this tissue's wells.
     pub(crate) fn normalise(&self, column: &mut FeatureColumn) {
-        if !self.is_normalised() {
+        if self.divisor.is_none() {
             return;
         }
         let mut kept = 0;
@@ -192,7 +233,8 @@ impl Tissue {
     }
 
     /// One feature's scored value in each of this tissue's wells.
-    pub(crate) fn dense(&self, values: &impl Features, feature: usize) -> Result<Vec<f64>, Error> {
+    pub fn values(&self, values: &impl Features, feature: usize) -> Result<Vec<f64>, Error> {
+        self.check_rows(values)?;
         Input::check_index("feature", feature, values.features())?;
         let mut column = FeatureColumn::default();
         values.read_feature(feature, &mut column);

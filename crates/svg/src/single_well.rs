@@ -17,8 +17,7 @@ pub(crate) fn tail(section: &Section, counts: &FeatureColumn) -> Option<f64> {
     let total: f64 = counts.values.iter().sum();
     let crowded = counts.iter().filter(|&(_, count)| count >= LEAST_COUNT.max(LEAST_SHARE * total));
     let tails = crowded.filter_map(|(well, count)| {
-        let share = section.totals().by_well()[well] / section.grand_total;
-        checked_beta_reg(count, total - count + 1.0, share).ok()
+        checked_beta_reg(count, total - count + 1.0, section.expected_share(well)).ok()
     });
     Some(tails.fold(1.0, f64::min))
 }

@@ -2,6 +2,7 @@ use persist_topo_core::{Error as Input, FeatureColumn, Features};
 use rayon::prelude::*;
 
 use crate::Error;
+use crate::p_values::Census;
 
 /// A block is summed in this many parts whatever the number of threads, so that rounding is fixed.
 const PARTS: usize = 8;
@@ -22,7 +23,7 @@ const PARTS: usize = 8;
 pub struct Totals {
     by_well: Vec<f64>,
     features: usize,
-    pub(crate) expressed: usize,
+    pub(crate) census: Census,
     missing: usize,
     pub(crate) whole_numbers: bool,
 }
@@ -33,7 +34,7 @@ impl Totals {
         Self {
             by_well: vec![0.0; wells],
             features: 0,
-            expressed: 0,
+            census: Census::default(),
             missing: 0,
             whole_numbers: true,
         }
@@ -50,7 +51,7 @@ impl Totals {
             .collect();
         for part in parts.into_iter().collect::<Result<Vec<_>, _>>()? {
             self.by_well.iter_mut().zip(part.by_well).for_each(|(total, more)| *total += more);
-            self.expressed += part.expressed;
+            self.census.add(&part.census);
             self.missing += part.missing;
             self.whole_numbers &= part.whole_numbers;
         }
@@ -67,7 +68,7 @@ impl Totals {
         for feature in features {
             block.read_feature(feature, &mut column);
             part.missing += drop_missing(&mut column, self.features + feature)?;
-            part.expressed += usize::from(!column.values.is_empty());
+            part.census.count(column.values.len());
             for (well, value) in column.iter() {
                 part.by_well[well] += value;
                 part.whole_numbers &= value as i64 as f64 == value;

@@ -7,7 +7,7 @@ mod sweep;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use persist_topo::prelude::*;
 use persist_topo::smlm::{Radial, Score, SizeFilter};
@@ -34,7 +34,7 @@ pub(crate) struct Cluster {
     #[serde(skip)]
     inputs: Vec<PathBuf>,
     /// Take the clusters from this column, such as picked particles, instead of finding them
-    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["truth", "method", "radius", "prominence", "clusters", "min_points", "threshold", "graph", "density"])]
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["truth", "method", "radius", "prominence", "clusters", "min_points", "threshold", "graph", "density", "neighbours", "bandwidth", "first_rank", "field_size"])]
     group_by: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]
@@ -58,21 +58,15 @@ struct Truth {
     /// Score the result against the true clusters in this column
     #[arg(long, value_name = "COLUMN")]
     truth: Option<String>,
-    /// The values of that column that mean noise [default: 0,-1]
-    #[arg(
-        long,
-        value_name = "VALUE,...",
-        value_delimiter = ',',
-        requires = "truth",
-        allow_hyphen_values = true
-    )]
-    truth_noise: Vec<String>,
+    /// The values of the --truth or --group-by column that mean noise [default: 0,-1 for a truth]
+    #[arg(long, value_name = "VALUE,...", value_delimiter = ',', allow_hyphen_values = true)]
+    noise: Vec<String>,
 }
 
 impl Truth {
     fn labels(&self, detections: &Detections) -> Option<Labels> {
         let groups = self.truth.as_ref().and(detections.group.as_ref())?;
-        let given: Vec<&str> = self.truth_noise.iter().map(String::as_str).collect();
+        let given: Vec<&str> = self.noise.iter().map(String::as_str).collect();
         let noise = if given.is_empty() { &["0", "-1"] } else { &given[..] };
         Some(Clusters::from_groups(groups, noise).labels().clone())
     }
@@ -185,6 +179,8 @@ impl Cluster {
     ) -> Result<()> {
         // A wrong combination of options is reported once, before any file is read.
         self.clusterer(None)?;
+        let has_labels = self.group_by.is_some() || self.truth.truth.is_some();
+        ensure!(has_labels || self.truth.noise.is_empty(), "--noise needs --truth or --group-by");
         let jobs: Vec<_> = self.inputs.iter().map(|path| Job::of_path(path)).collect();
         run_all(command, &self.output, seed, &jobs, |path, output| {
             let mut run = Run::start(command, output, parameters, seed)?;
@@ -204,9 +200,14 @@ impl Cluster {
         shapes: Option<&Shapes>,
         seed: u64,
     ) -> Result<()> {
-        let field =
+        let mut field =
             self.reading.load(run, path, self.group_by.as_ref().or(self.truth.truth.as_ref()))?;
         let clusterer = self.clusterer(field.area())?;
+        if self.group_by.is_some() {
+            // A group with no name is noise.
+            let names = field.loaded.data.group.iter_mut().flat_map(|groups| &mut groups.names);
+            names.filter(|name| self.truth.noise.contains(name)).for_each(String::clear);
+        }
         let mut analysis =
             self.reading.analysis(&field, clusterer.clone()).sizes(self.sizes.filter());
         let nanometres = field.loaded.reading.nanometres;

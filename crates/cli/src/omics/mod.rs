@@ -45,6 +45,8 @@ type Source<'a> = (&'a Path, Option<String>);
 
 impl CossCommand {
     pub(crate) fn run(&self, seed: u64) -> Result<()> {
+        // A wrong parameter is reported once, before any file is read.
+        self.scoring.checked(seed)?;
         let reader = self.reading.reader()?;
         run_all("coss", &self.output, seed, &self.jobs()?, |(path, sample), output| {
             let mut run = Run::start("coss", output, self, seed)?;

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use persist_topo::prelude::*;
 use persist_topo::svg::ModuleFinder;
 use serde::{Serialize, Serializer};
+
+const FDR: f64 = 0.05;
 
 #[derive(Clone, Copy, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -71,7 +73,7 @@ pub(crate) struct Scoring {
     #[arg(long, value_name = "SCORE")]
     min_score: Option<f64>,
     /// The largest q-value to call
-    #[arg(long, default_value_t = 0.05, value_name = "Q")]
+    #[arg(long, default_value_t = FDR, value_name = "Q")]
     fdr: f64,
     /// Join called features into modules while their mean correlation is at least this
     #[arg(long, default_value_t = 0.5, value_name = "R")]
@@ -104,7 +106,7 @@ impl Scoring {
         }
     }
 
-    pub(super) fn method(&self) -> Method {
+    fn method(&self) -> Method {
         match self.method {
             MethodName::Standardised => Method::Standardised,
             MethodName::Paper => Method::Paper,
@@ -112,24 +114,17 @@ impl Scoring {
         }
     }
 
-    pub(super) fn coss(&self, seed: u64) -> Coss {
-        Coss::new()
-            .method(self.method())
-            .mass(self.mass)
-            .norm(self.norm)
-            .p_values(!self.no_p_values)
-            .seed(seed)
-    }
-
-    pub(super) fn cutoff(&self) -> Result<Cutoff> {
+    pub(super) fn checked(&self, seed: u64) -> Result<(Coss, Cutoff, ModuleFinder)> {
+        let tested = self.method() == Method::Standardised && !self.no_p_values;
+        ensure!(tested || self.fdr == FDR, "--fdr has no effect without p-values");
+        let coss = Coss::new().method(self.method()).mass(self.mass).norm(self.norm);
         let cutoff = self.top.map(Cutoff::top).or(self.min_score.map(Cutoff::score));
-        Ok(cutoff.unwrap_or(Cutoff::elbow(self.sensitivity)).fdr(self.fdr).check()?)
-    }
-
-    pub(super) fn module_finder(&self) -> ModuleFinder {
-        self.modules
-            .into_iter()
-            .fold(ModuleFinder::new().correlation(self.module_correlation), ModuleFinder::count)
+        let finder = ModuleFinder::new().correlation(self.module_correlation);
+        Ok((
+            coss.p_values(tested).seed(seed).check()?,
+            cutoff.unwrap_or(Cutoff::elbow(self.sensitivity)).fdr(self.fdr).check()?,
+            self.modules.into_iter().fold(finder, ModuleFinder::count).check()?,
+        ))
     }
 }
 

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, ensure};
 use persist_topo::lattice::{self, Aligned};
 use persist_topo::plot::{CossRun, coss_figures};
 use persist_topo::prelude::*;
-use persist_topo::svg::{Calls, ModuleFinder};
+use persist_topo::svg::{Calls, Divisor, ModuleFinder};
 use persist_topo::topo_core::SpatialData;
 use serde_json::json;
 
@@ -19,23 +19,21 @@ pub(crate) fn analyse(
     named: &[String],
     seed: u64,
 ) -> Result<Calls> {
-    let (coss, cutoff) = (scoring.coss(seed), scoring.cutoff()?);
+    let (coss, cutoff, finder) = scoring.checked(seed)?;
     let wanted = find_features(&data, named)?;
-    let Aligned { lattice, data, source, .. } =
-        run.compute("Aligning", |_| align(data, scoring))?;
+    let aligned = run.compute("Aligning", |_| align(data, scoring))?;
+    let Aligned { data, source, .. } = &aligned;
     let (section, scores, calls, modules) = run.compute("Scoring", |activity| {
-        let section = Section::normalised(lattice, &data.matrix, scoring.normalise())?;
+        let section = Section::aligned(&aligned, scoring.normalise())?;
         let scores = coss.clone().progress(activity.progress()).score(&section, &data.matrix)?;
         let calls = scores.call(cutoff)?;
         let mut best = calls.called();
         best.truncate(ModuleFinder::LIMIT);
-        let modules =
-            scoring.module_finder().find(section.tissue(scoring.method()), &data.matrix, &best)?;
+        let modules = finder.find(coss.tissue(&section), &data.matrix, &best)?;
         Ok((section, scores, calls, modules))
     })?;
 
-    let (tissue, names, ids) =
-        (section.tissue(scoring.method()), &data.feature_names, &data.feature_ids);
+    let (tissue, names, ids) = (coss.tissue(&section), &data.feature_names, &data.feature_ids);
     let (lattice, called, single) = (tissue.lattice(), calls.called(), calls.single_wells());
     let (kind, pieces) = (lattice.kind().to_string(), lattice.piece_sizes().len());
     run.record("wells", lattice.wells())?;
@@ -53,7 +51,14 @@ pub(crate) fn analyse(
             counted(pieces, "piece")
         ),
     );
-    run.chose("normalisation", if tissue.is_normalised() { "total" } else { "none" });
+    run.chose(
+        "normalisation",
+        match tissue.divisor() {
+            Some(Divisor::Total) => "total",
+            Some(Divisor::Points) => "points in the bin",
+            None => "none",
+        },
+    );
     let positive = |count: usize| Some(count).filter(|&count| count > 0);
     run.chose("empty_wells_left_out", positive(data.well_names.len() - lattice.wells()));
     run.chose("missing_values_read_as_0", positive(section.totals().missing()));
@@ -103,17 +108,9 @@ pub(crate) fn analyse(
             feature + 1
         ));
     }
-    let (method, values, modules) = (scoring.method(), &data.matrix, Some(&modules));
-    let scored = CossRun {
-        coss: &coss,
-        method,
-        section: &section,
-        values,
-        names,
-        ids,
-        calls: &calls,
-        modules,
-    };
+    let (values, modules) = (&data.matrix, Some(&modules));
+    let scored =
+        CossRun { coss: &coss, section: &section, values, names, ids, calls: &calls, modules };
     run.draw(!named.is_empty(), || Ok(coss_figures(&scored, named)?))?;
     Ok(calls)
 }
@@ -125,6 +122,7 @@ fn align(data: SpatialData, scoring: &Scoring) -> Result<Aligned> {
         lattice::Error::SharedSite { first, second } => {
             anyhow!("wells `{}` and `{}`: {error} (--sample, --bin)", names[first], names[second])
         }
+        lattice::Error::Checkerboard => anyhow!("{error} (--lattice hex)"),
         lattice::Error::NoLattice { bin_size, .. } => anyhow!("{error}; try --bin {bin_size}"),
         lattice::Error::Parity { well, .. } | lattice::Error::TooFar { well, .. }
             if well < names.len() =>

@@ -99,6 +99,8 @@ fn topology_keeps_group_names_and_input_rows() {
     assert_eq!(clusters.text("cluster").unwrap(), ["ring", "line"]);
     assert_eq!(clusters.numbers("consensus_holes").unwrap(), [1.0, 0.0]);
     assert_eq!(header(&bench, "results/bars.csv"), "cluster,dim,birth,death,censored");
+    bench.ok("cluster in.csv --group-by pick --noise line");
+    assert_eq!(bench.summary("results")["noise"], 40);
     bench.ok("cluster in.csv --radius 20 --prominence 1 --rectangle 38.5,-1,39.5,1");
     assert_eq!(bench.table("results/labels.csv").numbers("row").unwrap(), [79.0]);
 }
@@ -141,6 +143,8 @@ fn a_batch_goes_on_past_a_bad_file_and_can_be_compared() {
     );
     let statuses = bench.table("results/samples.csv");
     assert_eq!(statuses.text("status").unwrap().iter().filter(|status| *status == "ok").count(), 4);
+
+    assert_eq!(statuses.text("path").unwrap()[..2], ["f0", ""]);
 
     bench.put("sheet.csv", &sheet);
     bench.ok("compare sheet.csv --out compared");

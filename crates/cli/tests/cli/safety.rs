@@ -13,6 +13,7 @@ fn bad_input_is_named_and_earlier_results_stay() {
     bench.put("nan.csv", &GRID.replace("1,0,0,3", "NaN,0,0,3"));
     bench.put("negative.csv", &GRID.replace("5,1", "-5,1"));
     bench.put("short.csv", &GRID.replace("5,1", "5"));
+    bench.put("doubled.csv", &(GRID.to_owned() + &GRID[8..]));
     bench.put("twice.csv", "well,x,y,a\nA,0,0,1\nB,1,0,2\nC,0,0,3\n");
     for (words, parts) in [
         ("coss nan.csv", &["nan.csv", "line 3"][..]),
@@ -25,6 +26,9 @@ fn bad_input_is_named_and_earlier_results_stay() {
         ("coss grid.csv --norm 0.5", &["norm is 0.5"]),
         ("coss grid.csv --sensitivity 0", &["sensitivity is 0"]),
         ("coss grid.csv --bin 0", &["bin size is 0"]),
+        ("coss grid.csv --bin 0.5", &["bin size is 0.5", "spacing"]),
+        ("coss grid.csv --method paper --fdr 0.1", &["--fdr"]),
+        ("coss doubled.csv --bin 2", &["one site"]),
         ("coss grid.csv --feature c", &["`c`"]),
         ("cluster nan.csv --radius 1", &["line 3"]),
         ("cluster grid.csv --radius -1", &["radius is -1"]),

@@ -46,7 +46,10 @@ fn stored_sections_compare() {
 #[test]
 fn stored_fields_compare() {
     let bench = with_fixtures(["field_a", "field_b"]);
-    bench.ok("compare sheet.csv");
+    assert!(!bench.ok("compare sheet.csv").1.contains("not analysed alike"));
+    let summary = bench.text("field_b/summary.json");
+    bench.put("field_b/summary.json", &summary.replace("\"min_area\": null", "\"min_area\": 5"));
+    assert!(bench.ok("compare sheet.csv").1.contains("not analysed alike: min_area"));
     let conditions = bench.table("results/conditions.csv");
     assert_eq!(conditions.text("measure").unwrap()[0], "clusters");
     assert_eq!(conditions.numbers("mean").unwrap()[..2], [1.0, 2.0]);

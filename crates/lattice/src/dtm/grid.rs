@@ -11,6 +11,8 @@ pub(super) const GROUP: usize = 2 * SIDE;
 const BALLS_PER_SPACING: i64 = 4;
 /// Keeps the tables under 100 MB on the largest lattices.
 const MOST_REACH: i32 = 1200;
+/// Enough for the largest square lattice. Each thread holds 16 bytes for each.
+const MOST_CELLS: usize = 40_000_000;
 /// The columns that are searched from top to bottom before the next.
 const STRIP: i32 = 32;
 
@@ -111,12 +113,15 @@ impl Grid {
         // An odd number of cache lines in a row spreads a ring over all of the cache's sets.
         let stride = ((bounds.extent(1) + reach) as usize + 2 * SIDE).next_multiple_of(16) + 8;
         let height = bounds.extent(0) as usize;
-        if stride * height > (64 * wells).clamp(1 << 12, 1 << 26).max(4 * wells) {
+        let bias = (reach as usize * 5 / 4 + 2) * stride;
+        let margin = bias + 4 * stride;
+        let cells = 2 * margin + height * stride;
+        // The rows with wells are summed for every feature; the padding only takes memory.
+        if stride * height > 64 * wells.max(64) || cells > (256 * wells).clamp(1 << 16, MOST_CELLS)
+        {
             return None;
         }
-        let bias = (reach as usize * 5 / 4 + 2) * stride;
         let first = kind.at_column(bounds.0[1][0], bounds.0[0][0]);
-        let margin = bias + 4 * stride;
         let offset = |q: i32, r: i32| i64::from(q) + i64::from(r) * stride as i64;
         let cell = |site: Site| (margin as i64 + offset(site.q - first.q, site.r - first.r)) as u32;
 
@@ -131,7 +136,7 @@ impl Grid {
         };
         let mut grid = Self {
             stride,
-            cells: 2 * margin + height * stride,
+            cells,
             summed: margin - 3 * stride..margin + (height + 3) * stride,
             rows: first.r - 1..first.r + height as i32,
             bias,

@@ -99,13 +99,18 @@ pub struct Dtm<'a> {
 impl<'a> Dtm<'a> {
     /// Smoothing on this lattice, with a mass from 1e-6 to 1.
     pub fn new(lattice: &'a Lattice, mass: f64) -> Result<Self, Error> {
-        Input::check("mass", mass, (1e-6..=1.0).contains(&mass), "from 0.000001 to 1")?;
+        Self::check_mass(mass)?;
         let plan = lattice.wells.plan.get_or_init(|| {
             let tiles = Tiles::new(lattice);
             let averages = Averages::new(lattice.kind(), lattice.wells());
             Plan { grid: Grid::new(&tiles), tiles, averages, tables: OnceLock::new() }
         });
         Ok(Self { plan, mass, rule: ShellRule::default() })
+    }
+
+    /// Checks a mass as [`new`](Self::new) does, before there is a lattice.
+    pub fn check_mass(mass: f64) -> Result<(), Error> {
+        Ok(Input::check("mass", mass, (1e-6..=1.0).contains(&mass), "from 0.000001 to 1")?)
     }
 
     /// Sets how the last shell is counted.

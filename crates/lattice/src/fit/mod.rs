@@ -23,13 +23,16 @@ const MOST_JITTER: f64 = 0.27;
 const MOST_ANISOTROPY: f64 = 1.3;
 /// How firmly the local estimate of the axes is held against the first few wells.
 const INERTIA: f64 = 30.0;
+/// A guess that fails on this many wells is not tried on more.
+const CONVINCING: usize = 5000;
 
 impl Lattice {
     /// Finds the kind, spacing, rotation and origin of the lattice under `x` and `y` coordinates,
     /// and puts each well on its nearest site.
     ///
     /// Jitter, slight shear, holes and separate pieces are allowed. Whole numbers in a checkerboard,
-    /// like Visium's `array_col` and `array_row`, are read as hexagonal. Scattered points are an
+    /// like Visium's `array_col` and `array_row`, are read as hexagonal, unless their ranges leave it open which is
+    /// the column; [`fit_as`](Self::fit_as) then takes `x`. Scattered points are an
     /// error that suggests a size for [`Bins`](crate::Bins).
     ///
     /// ```
@@ -73,7 +76,7 @@ fn fit(points: &[[f64; 2]], wanted: Option<LatticeKind>) -> Result<Lattice, Erro
         return Err(Error::NoEdges { wells: points.len() });
     }
     if wanted != Some(LatticeKind::Square)
-        && let Some(lattice) = checkerboard::read(points)
+        && let Some(lattice) = checkerboard::read(points, wanted.is_some())
     {
         return lattice;
     }
@@ -112,15 +115,22 @@ fn grow(kind: LatticeKind, local: Frame, outwards: &[[f64; 2]]) -> Option<Frame>
         pairs.extend(outwards.iter().take(count).map(on_site));
         frame = Frame { axes: local.axes, ..frame }.refit(pairs.iter().copied(), INERTIA);
         // The last stage runs twice, so that every well is rounded by a frame that has seen it.
-        if count >= outwards.len() * 3 / 2 {
-            break;
+        let last = count >= outwards.len() * 3 / 2;
+        if (last || count >= CONVINCING) && !fits(&frame, &pairs) {
+            return None;
+        }
+        if last {
+            return Some(frame);
         }
         count = count * 3 / 2;
     }
+}
+
+fn fits(frame: &Frame, pairs: &[([f64; 2], [f64; 2])]) -> bool {
     let inverse = frame.inverse();
     let squares: f64 =
         pairs.iter().map(|&(ideal, point)| squared_gap(ideal, inverse.place(point))).sum();
-    (squares <= MOST_JITTER.powi(2) * pairs.len() as f64 && is_regular(&frame)).then_some(frame)
+    squares <= MOST_JITTER.powi(2) * pairs.len() as f64 && is_regular(frame)
 }
 
 fn is_regular(frame: &Frame) -> bool {

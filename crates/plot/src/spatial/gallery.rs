@@ -15,11 +15,12 @@ use crate::{Error, Figure, Input};
 
 const COLUMNS: usize = 6;
 
-/// The best features' values, which are in the order of `best`, as are the `details` of the first few.
+/// The best features' `values`, which are in the order of `best`, as are the `details` of the first few.
 pub(super) fn best_features<F: Features>(
     maps: &Maps,
     run: &CossRun<F>,
     best: &[usize],
+    values: &[Vec<f64>],
     details: &[FeatureDetail],
 ) -> Vec<Figure> {
     if best.is_empty() {
@@ -33,7 +34,7 @@ pub(super) fn best_features<F: Features>(
         let note = format!("rank {}, score {}", count(call.rank), number(call.scores.score));
         let head = [run.names[feature].as_str(), &note];
         let smooth = details.get(at).map(|detail| smoothed(&maps.narrow, head, detail));
-        (maps.measured(&maps.narrow, head, &run.measured(feature)), smooth)
+        (maps.measured(&maps.narrow, head, &values[at]), smooth)
     };
     let (measured, smooth): (Vec<_>, Vec<_>) = best.par_iter().enumerate().map(tile).unzip();
     let which = match run.calls.features.iter().filter(|call| call.svg).count() {

@@ -1,7 +1,7 @@
 //! Values on a tissue's own hexagons or squares.
 
 use persist_topo_lattice::Lattice;
-use persist_topo_svg::Tissue;
+use persist_topo_svg::{Divisor, Tissue};
 
 use crate::Input;
 use crate::draw::{
@@ -17,23 +17,26 @@ const MARGIN: f64 = 12.0;
 pub(super) struct Maps {
     pub wide: Map,
     pub narrow: Map,
-    normalised: bool,
+    divisor: Option<Divisor>,
 }
 
 impl Maps {
     pub(super) fn of(tissue: &Tissue) -> Self {
         let at = |width| Map::new(tissue.lattice(), width);
         let (wide, narrow) = rayon::join(|| at(Panel::WIDE), || at(Panel::NARROW));
-        Self { wide, narrow, normalised: tissue.is_normalised() }
+        Self { wide, narrow, divisor: tissue.divisor() }
     }
 
     /// A feature's measured values, or shares of their wells' totals, on one of the maps.
     pub(super) fn measured(&self, map: &Map, head: [&str; 2], values: &[f64]) -> Panel {
-        if !self.normalised {
-            return map.amounts(head, values, "Value");
+        match self.divisor {
+            None => map.amounts(head, values, "Value"),
+            Some(Divisor::Points) => map.amounts(head, values, "Value per point"),
+            Some(Divisor::Total) => {
+                let percent: Vec<f64> = values.iter().map(|share| 100.0 * share).collect();
+                map.amounts(head, &percent, "% of well total")
+            }
         }
-        let percent: Vec<f64> = values.iter().map(|share| 100.0 * share).collect();
-        map.amounts(head, &percent, "% of well total")
     }
 }
 

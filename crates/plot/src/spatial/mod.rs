@@ -7,7 +7,7 @@ mod map;
 mod ranks;
 
 use persist_topo_core::{FeatureColumn, Features};
-use persist_topo_svg::{Calls, Coss, Method, Modules, Section};
+use persist_topo_svg::{Calls, Coss, Modules, Section};
 
 pub use self::cohort::cohort_figures;
 pub use self::feature::feature_figures;
@@ -26,8 +26,6 @@ const MOST_SMOOTHED: usize = 450_000;
 pub struct CossRun<'a, F> {
     /// The settings that scored it.
     pub coss: &'a Coss,
-    /// The method among those settings.
-    pub method: Method,
     /// The section.
     pub section: &'a Section,
     /// Its wells × features matrix.
@@ -43,14 +41,6 @@ pub struct CossRun<'a, F> {
 }
 
 impl<F: Features> CossRun<'_, F> {
-    /// A feature's value in each of the tissue's wells, over the well's total if that was scored.
-    fn measured(&self, feature: usize) -> Vec<f64> {
-        let (tissue, totals) = (self.section.tissue(self.method), self.section.totals().by_well());
-        let values = dense(self.values, feature);
-        let divisor = |well: usize| if tissue.is_normalised() { totals[well] } else { 1.0 };
-        tissue.wells().iter().map(|&well| values[well] / divisor(well)).collect()
-    }
-
     /// The features with this name or id; failing that, those that have it in another case.
     fn find(&self, wanted: &str) -> Result<Vec<usize>, Error> {
         let matching = |same: fn(&str, &str) -> bool| -> Vec<usize> {
@@ -77,14 +67,14 @@ fn dense(values: &impl Features, feature: usize) -> Vec<f64> {
 /// ```
 /// use persist_topo_lattice::Lattice;
 /// use persist_topo_plot::{CossRun, coss_figures};
-/// use persist_topo_svg::{Coss, Cutoff, Method, Pattern, Section, TissueSimulation};
+/// use persist_topo_svg::{Coss, Cutoff, Pattern, Section, TissueSimulation};
 ///
 /// let data = TissueSimulation::new(12, 12).plant(Pattern::Focus, 3).run()?.data;
 /// let (coss, values) = (&Coss::new().p_values(false), &data.matrix);
 /// let section = &Section::new(Lattice::fit(data.coordinates.view())?, values)?;
 /// let calls = &coss.score(section, values)?.call(Cutoff::top(2))?;
-/// let (names, ids, method) = (&data.feature_names, &data.feature_ids, Method::default());
-/// let run = CossRun { coss, method, section, values, names, ids, calls, modules: None };
+/// let (names, ids) = (&data.feature_names, &data.feature_ids);
+/// let run = CossRun { coss, section, values, names, ids, calls, modules: None };
 /// let figures = coss_figures(&run, &[names[calls.ranked()[2]].clone()])?;
 /// assert!(figures.iter().any(|figure| figure.stem() == "feature-rank-3"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -104,14 +94,15 @@ pub fn coss_figures<F: Features>(run: &CossRun<F>, named: &[String]) -> Result<V
     best.truncate(GALLERY);
 
     let inspect = |&feature: &usize| Ok(coss.inspect(section, values, feature)?);
-    let tissue = section.tissue(run.method);
+    let tissue = coss.tissue(section);
+    let measured = try_each(&best, |&feature| Ok(tissue.values(values, feature)?))?;
     let smoothed = &best[..(MOST_SMOOTHED / tissue.wells().len()).max(1).min(best.len())];
     let (maps, details) = rayon::join(|| Maps::of(tissue), || try_each(smoothed, inspect));
     let (maps, details) = (&maps, &details?);
     details.iter().try_for_each(|detail| maps.narrow.check(&detail.smoothed))?;
     let mut jobs: Vec<Job> = vec![
         Box::new(|| Ok(vec![rank_curve(calls)])),
-        Box::new(|| Ok(gallery::best_features(maps, run, &best, details))),
+        Box::new(|| Ok(gallery::best_features(maps, run, &best, &measured, details))),
     ];
     if let Some(modules) = run.modules {
         jobs.push(Box::new(|| Ok(vec![gallery::modules(maps, modules, names)?])));

@@ -1,6 +1,9 @@
 use ndarray::Array2;
 use persist_topo_core::stream;
-use persist_topo_svg::{Coss, Cutoff, Method, ModuleFinder, Pattern, Section, TissueSimulation};
+use persist_topo_lattice::Alignment;
+use persist_topo_svg::{
+    Coss, Cutoff, Method, ModuleFinder, Normalise, Pattern, Section, TissueSimulation,
+};
 use rand::RngExt;
 
 use crate::{call, hexagons, share_below};
@@ -89,4 +92,41 @@ fn modules_gather_features_that_share_a_place() {
     assert!(found.modules[0].pattern[0] > 1.0 && found.modules[0].pattern[19] < 0.0);
     assert_eq!(find(ModuleFinder::new().count(3)), found);
     assert_eq!(find(ModuleFinder::new().count(1)).modules[0].features.len(), 6);
+}
+
+#[test]
+fn a_dense_feature_among_sparse_ones_is_calibrated() {
+    let lattice = hexagons(9, 9, |_, _| true);
+    let run = |seed| {
+        let mut rng = stream(seed, 0);
+        let mut counts =
+            Array2::from_shape_fn(
+                (81, 400),
+                |(_, gene)| if gene < 4 { rng.random_range(1..9) } else { 0 },
+            );
+        (4..400).for_each(|gene| counts[[rng.random_range(0..81), gene]] = 1);
+        let section = Section::normalised(lattice.clone(), &counts, Normalise::None).unwrap();
+        Coss::new().score(&section, &counts).unwrap().call(Cutoff::default()).unwrap()
+    };
+    let below_half = share_below(&(0..15).map(run).collect::<Vec<_>>(), 0.5, |_, gene| gene < 4);
+    assert!((0.3..0.7).contains(&below_half), "{below_half}");
+}
+
+#[test]
+fn a_panel_in_bins_does_not_follow_the_number_of_points() {
+    let mut cells = TissueSimulation::new(30, 30).plant(Pattern::Noise, 5).run().unwrap().data;
+    let mut rng = stream(1, 0);
+    cells.coordinates.mapv_inplace(|_| 100.0 * rng.random::<f64>().powi(2));
+    let aligned = Alignment::new().bin(10.0).apply(cells).unwrap();
+    let called = |normalise| {
+        let section = Section::aligned(&aligned, normalise).unwrap();
+        Coss::new()
+            .score(&section, &aligned.data.matrix)
+            .unwrap()
+            .call(Cutoff::default())
+            .unwrap()
+            .called()
+            .len()
+    };
+    assert_eq!((called(Normalise::Auto), called(Normalise::None)), (0, 5));
 }

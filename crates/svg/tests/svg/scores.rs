@@ -125,10 +125,11 @@ fn package_does_not_normalise_unless_told_to() {
     let values = counts(30, 60);
     let auto = Section::new(row(30), &values).unwrap();
     assert!(
-        auto.tissue(Method::Paper).is_normalised() && !auto.tissue(Method::Package).is_normalised()
+        auto.tissue(Method::Paper).divisor().is_some()
+            && auto.tissue(Method::Package).divisor().is_none()
     );
     let told = Section::normalised(row(30), &values, Normalise::Total).unwrap();
-    assert!(told.tissue(Method::Package).is_normalised());
+    assert!(told.tissue(Method::Package).divisor().is_some());
 }
 
 #[test]
@@ -163,4 +164,19 @@ fn bad_input_is_named() {
     );
     let other = Coss::new().mass(0.2).score_block(&section, &values.column(1)).unwrap();
     assert_eq!(block.append(other), Err(Error::MixedBlocks));
+}
+
+#[test]
+fn a_lone_feature_can_be_high_in_one_well() {
+    let spike = Array1::from_shape_fn(100, |well| if well == 7 { 500 } else { well % 3 });
+    assert_eq!(call(&Coss::new().p_values(false), &row(100), &spike).single_wells(), [0]);
+}
+
+#[test]
+fn a_long_row_needs_no_padded_grid() {
+    let gene = Array1::from_shape_fn(100_000, |well| u8::from(well == 0));
+    assert_eq!(
+        call(&Coss::new().p_values(false), &row(100_000), &gene).features[0].scores.ratio,
+        1.0
+    );
 }
