@@ -25,7 +25,7 @@ pub(super) fn run(filtration: Filtration, job: &Job) -> Result<Intervals, Error>
     let (table, absent) = (Table::new(filtration), vec![0; points]);
     let mut homology = Homology::new(Dense { table: &table, absent: &absent }, points, job);
     with_bits!(points, B => sweep::<B>(&table.filtration, &mut homology, job))?;
-    Ok(homology.finish(points))
+    homology.finish(points, super::bytes(points, table.filtration.edges.len(), job), job)
 }
 
 fn sweep<B: Bits>(

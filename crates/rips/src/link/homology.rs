@@ -10,7 +10,7 @@ use super::shape::{Depth, Shape};
 use super::voids::Voids;
 use crate::Error;
 use crate::filtration::Edge;
-use crate::job::Job;
+use crate::job::{Job, SWEEPING};
 use crate::pairs::Intervals;
 
 /// The homology of a growing complex.
@@ -160,9 +160,14 @@ impl<C: Complex> Homology<C> {
     }
 
     /// Ends the filtration: what still lives stays open.
-    pub(super) fn finish(mut self, points: usize) -> Intervals {
-        let edges = self.complex.edges();
-
+    pub(super) fn finish(
+        mut self,
+        points: usize,
+        fixed: usize,
+        job: &Job,
+    ) -> Result<Intervals, Error> {
+        let complex = self.complex;
+        let edges = complex.edges();
         while let Some(class) = self.voids.classes.retire() {
             self.intervals.push(2, edges[self.voids.classes.birth(class) as usize], Edge::NEVER, 0);
         }
@@ -172,8 +177,11 @@ impl<C: Complex> Homology<C> {
             self.intervals.push(1, edges[birth as usize], Edge::NEVER, class);
             if let Some(cycles) = &mut self.cycles {
                 let new = || Skeleton::new(points, edges, &cycles.skeleton);
-                cycles.of_hole[class as usize] =
-                    skeleton.get_or_insert_with(new).loop_through(birth);
+                let cycle = skeleton.get_or_insert_with(new).loop_through(birth);
+                cycles.total_len += cycle.len();
+                cycles.of_hole[class as usize] = cycle;
+                self.check_memory(fixed, job)?;
+                job.report(SWEEPING, 0, 1)?;
             }
         }
         for cycle in self.cycles.into_iter().flat_map(|cycles| cycles.of_hole) {
@@ -181,6 +189,6 @@ impl<C: Complex> Homology<C> {
                 .cycles
                 .push(cycle.iter().map(|&rank| edges[rank as usize].ends).collect());
         }
-        self.intervals
+        Ok(self.intervals)
     }
 }

@@ -19,6 +19,8 @@ use crate::job::{Job, SWEEPING};
 use crate::pairs::Intervals;
 
 const OWNERS_PER_TASK: usize = 128;
+/// Up to this many neighbours of an owner, all their stars together take little memory.
+const FEW_MEMBERS: usize = 2048;
 const STRANGER: u32 = u32::MAX;
 
 pub(super) fn run(filtration: &Filtration, job: &Job) -> Result<Intervals, Error> {
@@ -46,7 +48,7 @@ pub(super) fn run(filtration: &Filtration, job: &Job) -> Result<Intervals, Error
             )?;
         }
     }
-    Ok(homology.finish(filtration.points))
+    homology.finish(filtration.points, fixed, job)
 }
 
 /// The edges that can change homology, by rank, each with the least depth at which it does.
@@ -115,7 +117,8 @@ impl<'a> Scratch<'a> {
         (0..).zip(members).for_each(|(place, member)| self.places[member.vertex as usize] = place);
         with_bits!(members.len() + 1, B => {
             let mut earlier = B::empty(members.len() + 1);
-            let stars = vec![(earlier.clone(), 0); members.len()];
+            let room = if members.len() > FEW_MEMBERS { 0 } else { members.len() + 1 };
+            let stars = vec![(B::empty(room), 0); members.len() + 1];
             let mut local = Local { graph, members, places: &self.places, stars, now: 0 };
             for (place, member) in members.iter().enumerate() {
                 if place >= places.start && owns(&place) {
@@ -137,7 +140,7 @@ struct Local<'a, B> {
     graph: &'a Neighbours<'a>,
     members: &'a [Neighbour],
     places: &'a [u32],
-    /// Each member's star, and how many of its own neighbours that accounts for.
+    /// Each member's star, and how many of its own neighbours that accounts for. The last is a spare.
     stars: Vec<(B, usize)>,
     now: u32,
 }
@@ -146,8 +149,15 @@ impl<B: Bits> Stars<B> for Local<'_, B> {
     #[inline]
     fn star(&mut self, place: usize) -> &B {
         let vertex = self.members[place].vertex;
-        let (star, seen) = &mut self.stars[place];
-        let unseen = &self.graph.by_rank(vertex)[*seen..];
+        let (neighbours, count) = (self.graph.by_rank(vertex), self.members.len());
+        let mut slot = place;
+        if count > FEW_MEMBERS && self.stars[place].0.words().is_empty() {
+            // Keeping a star wider than its list for every neighbour of a hub would be quadratic.
+            slot = if 64 * neighbours.len() < count { count } else { place };
+            self.stars[slot] = (B::empty(count + 1), 0);
+        }
+        let (star, seen) = &mut self.stars[slot];
+        let unseen = &neighbours[*seen..];
         star.insert(place);
         if unseen.len() > 32 * self.members.len() {
             // Reading a hub's whole list for each of its neighbours would be quadratic.

@@ -131,6 +131,20 @@ fn the_limit_stops_an_input_with_very_many_bars() {
 }
 
 #[test]
+fn the_limit_counts_the_cycles_of_open_holes() {
+    // A long path, and ever longer bridges over its middle, each closing a loop with the one before.
+    // Only the holes' cycles, of 200 edges each, take the run past the limit.
+    let (len, step) = (20_000, 100);
+    let path = (1..len).map(|point| (point - 1, point, 1.0));
+    let bridge = |k: usize| (len / 2 - k * step, len / 2 + k * step, 1.0 + k as f64);
+    let edges: Vec<_> = path.chain((1..len / 2 / step).map(bridge)).collect();
+    let space = || Space::sparse(len, &edges);
+    let rips = Rips::new(1).memory_limit(Rips::new(1).memory_estimate(space()).unwrap() + 200_000);
+    assert_eq!(rips.pairs(space()).unwrap().in_dim(1).count(), 99);
+    assert!(matches!(rips.cycles(true).pairs(space()), Err(Error::MemoryLimit { .. })));
+}
+
+#[test]
 fn progress_reaches_its_total_and_can_cancel() {
     let points = Shape::Shell.draw(200, 2, 4);
     for algorithm in [Algorithm::Planar, Algorithm::DenseLink, Algorithm::SparseLink] {

@@ -132,3 +132,19 @@ fn results_do_not_depend_on_the_number_of_threads() {
     });
     assert!(one == three);
 }
+
+#[test]
+fn two_hubs_with_many_shared_neighbours_match_the_table() {
+    // The neighbours lie on short paths, and a few are joined to many others.
+    let (hubs, mut edges) = ([2600, 2601], vec![(2600, 2601, 9.0)]);
+    for point in 0..2600 {
+        edges.extend(hubs.map(|hub| (point, hub, 2.0 + (point * hub % 7) as f64)));
+        edges.extend((point % 50 > 0).then(|| (point - 1, point, 1.0)));
+        edges.extend((point >= 2000).then_some((point % 3, point, 1.5)));
+    }
+    let [lists, table] = [Algorithm::SparseLink, Algorithm::DenseLink].map(|algorithm| {
+        Rips::new(2).algorithm(algorithm).compute(Space::sparse(2602, &edges)).unwrap()
+    });
+    assert!((1..3).all(|dim| table.in_dim(dim).any(|bar| bar.death() == Some(9.0))));
+    assert_eq!(lists, table);
+}
