@@ -91,7 +91,8 @@ impl Side<'_> {
 pub(crate) fn best_matching(diagrams: [&Diagram; 2], metric: Metric) -> f64 {
     let points = diagrams.iter().flat_map(|diagram| &diagram.points);
     if points.map(|point| point[0]).is_sorted_by(|a, b| a == b) {
-        return best_in_order(&diagrams[0].points, &diagrams[1].points, metric);
+        let best = if metric.order.p().is_finite() { best_in_order } else { bottleneck_in_order };
+        return best(&diagrams[0].points, &diagrams[1].points, metric);
     }
     let [mut a, mut b] = diagrams.map(|diagram| Side {
         diagram,
@@ -129,10 +130,33 @@ fn best_in_order(a: &[Point], b: &[Point], metric: Metric) -> f64 {
             costs[j + 1] = best.min(metric.extend(costs[j], alone[j], 0.0));
         }
     }
-    match metric.order.p() {
-        f64::INFINITY => costs[b.len()],
-        order => metric.unit * costs[b.len()].powf(order.recip()),
+    metric.unit * costs[b.len()].powf(metric.order.p().recip())
+}
+
+/// The bottleneck of points with one birth, by bisection on its bits. A distance is enough if on
+/// each side the points farther than that from the diagonal can all have partners: two such
+/// matchings can always be merged into one (Mendelsohn and Dulmage 1958).
+fn bottleneck_in_order(a: &[Point], b: &[Point], metric: Metric) -> f64 {
+    let [alone_a, alone_b] =
+        [a, b].map(|side| side.iter().map(|&point| metric.to_diagonal(point)).collect::<Vec<_>>());
+    let can_place = |points: &[Point], alone: &[f64], others: &[Point], reach: f64| {
+        let mut free = others.iter();
+        points.iter().zip(alone).filter(|&(_, &alone)| alone > reach).all(|(point, _)| {
+            let lowest = free.find(|other| point[1] - other[1] <= reach);
+            lowest.is_some_and(|other| other[1] - point[1] <= reach)
+        })
+    };
+    let (mut low, mut high) = (0, f64::INFINITY.to_bits());
+    while low < high {
+        let middle = u64::midpoint(low, high);
+        let reach = f64::from_bits(middle);
+        if can_place(a, &alone_a, b, reach) && can_place(b, &alone_b, a, reach) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
     }
+    f64::from_bits(high)
 }
 
 /// Finds the best place for each row without a partner. With an infinite order, steps up to

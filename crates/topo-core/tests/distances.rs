@@ -106,6 +106,14 @@ fn distances_match_gudhi_at_any_scale() {
 }
 
 #[test]
+fn the_bottleneck_of_many_bars_with_one_birth_is_within_reach() {
+    let [a, b] = [0.0, 0.25].map(|shift| {
+        barcode(&(1..=300_000).map(|death| [0.0, f64::from(death) + shift]).collect::<Vec<_>>())
+    });
+    assert_eq!(a.bottleneck(&b, 1), Ok(0.25));
+}
+
+#[test]
 fn a_long_shared_bar_does_not_swamp_short_ones() {
     let (a, b) = (barcode(&[[0.0, 1e30], [0.0, 3.0]]), barcode(&[[0.0, 1e30], [0.0, 4.0]]));
     assert_eq!(distance(&a, &b, 20.0, 2.0), 1.0);
