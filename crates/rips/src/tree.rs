@@ -2,6 +2,8 @@
 
 use std::ops::{ControlFlow, Range};
 
+use persist_topo_core::bits::ordered_bits;
+
 use crate::cloud::Cloud;
 
 /// The most points in a leaf.
@@ -134,8 +136,7 @@ fn split(cloud: &Cloud, order: &mut [(i64, u32)], cell: &mut [[f64; 2]], leaves:
         let value = coordinates[*point as usize];
         filled = widen(filled, [value; 2]);
         // Integers that order as the floats do are cheaper to compare.
-        let bits = value.to_bits() as i64;
-        *key = bits ^ ((bits >> 63) & i64::MAX);
+        *key = ordered_bits(value);
     }
     let middle = order.len() / 2;
     let median = coordinates[order.select_nth_unstable_by_key(middle, |item| item.0).1.1 as usize];

@@ -21,8 +21,6 @@
 
 mod adjacency;
 mod basins;
-mod bits;
-mod delaunay;
 mod density;
 mod error;
 mod graph;

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use persist_topo_core::bits::ordered_bits;
 use rayon::prelude::*;
 
 use crate::GRAIN;
@@ -37,9 +38,8 @@ pub(crate) fn sort<T: Ord + Send>(items: &mut [T]) {
 }
 
 /// An integer that orders as the number does, with both zeros equal.
-fn ordered_bits(value: f64) -> u64 {
-    let bits = (value + 0.0).to_bits();
-    if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }
+fn unsigned_key(value: f64) -> u64 {
+    ordered_bits(value + 0.0) as u64 ^ 1 << 63
 }
 
 /// The slots by falling density, then by rising `x`, then by `tie_break`, which must agree with `x`.
@@ -53,8 +53,8 @@ pub(crate) fn by_falling_density(
     let slot_bits = density.len().next_power_of_two().ilog2();
     let slot = |key: u128| key as usize & ((1 << slot_bits) - 1);
     let mut keys = tabulate(density.len(), |slot| {
-        let low = ordered_bits(x(slot)) >> slot_bits << slot_bits | slot as u64;
-        u128::from(!ordered_bits(density[slot])) << 64 | u128::from(low)
+        let low = unsigned_key(x(slot)) >> slot_bits << slot_bits | slot as u64;
+        u128::from(!unsigned_key(density[slot])) << 64 | u128::from(low)
     });
     sort(&mut keys);
     let settle = |tied: &mut [u128]| {

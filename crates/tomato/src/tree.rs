@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
+use persist_topo_core::bits::{bits, mask};
 use rayon::prelude::*;
 
 use crate::GRAIN;
-use crate::bits::{bits, mask};
 
 /// The most points in a leaf, which must fit a bit mask.
 pub(crate) const LEAF: usize = 64;

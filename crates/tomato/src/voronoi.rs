@@ -1,16 +1,25 @@
 //! The Delaunay graph and the Voronoi tiles of points in the plane.
 
+use std::convert::Infallible;
+
+use persist_topo_core::delaunay;
 use rayon::prelude::*;
 use robust::{Coord, orient2d};
 
 use crate::adjacency::Adjacency;
-use crate::delaunay::{MOST_SITES, Site, triangulate};
 use crate::order::tabulate;
 use crate::points::{Points, power_of_two_scale};
+use crate::tree::Tree;
 use crate::{Error, GRAIN};
 
 /// Tiles stop at the bounding box, widened on each side by this share of its range.
 const MARGIN: f64 = 0.1;
+
+/// A distinct position, and the first row that has it.
+struct Site {
+    at: Coord<f64>,
+    row: u32,
+}
 
 pub(crate) struct Mesh {
     /// The Delaunay edges between sites, and an edge from each duplicate to its site.
@@ -26,7 +35,7 @@ impl Mesh {
         if found != 2 {
             return Err(Error::Dimensions { method: "a Voronoi diagram", allowed: "2", found });
         }
-        persist_topo_core::Error::check_limit("points", points.len(), MOST_SITES)?;
+        persist_topo_core::Error::check_limit("points", points.len(), delaunay::MOST_POINTS)?;
         // Near the top of the range in which the triangulation's predicates are exact.
         let scale = power_of_two_scale(points.magnitude(), 160);
         let mut sites = tabulate(points.len(), |row| Site {
@@ -46,7 +55,7 @@ impl Mesh {
             }
             duplicate
         });
-        triangulate(&mut sites, &mut edges);
+        triangulate(&sites, &mut edges);
         Ok(Self { edges: Adjacency::new(points.len(), edges.iter().copied()), site, scale })
     }
 
@@ -100,6 +109,17 @@ impl Mesh {
                 });
             [(left, 0.0), (right, 0.0), (0.0, bottom), (0.0, top)].map(|(x, y)| Coord { x, y })
         }
+    }
+}
+
+/// Appends the edges between sorted sites, as pairs of rows.
+fn triangulate(sites: &[Site], edges: &mut Vec<[u32; 2]>) {
+    let nearby = Tree::new(sites.len(), |site| [sites[site].at.x, sites[site].at.y]).items;
+    let points = tabulate(sites.len(), |slot| nearby[slot].at);
+    let rows = tabulate(sites.len(), |slot| sites[nearby[slot].row as usize].row);
+    match delaunay::Mesh::new(&points, |_| Ok::<_, Infallible>(())) {
+        Ok(Some(mesh)) => edges.extend(mesh.edges().map(|ends| ends.map(|end| rows[end as usize]))),
+        Ok(None) => edges.extend(sites.array_windows().map(|[a, b]| [a.row, b.row])),
     }
 }
 

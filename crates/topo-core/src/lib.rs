@@ -27,6 +27,12 @@ mod sweep;
 mod table;
 mod union_find;
 
+// Kernels for the other persist-topo crates, which check their input. Not a stable interface.
+#[doc(hidden)]
+pub mod bits;
+#[doc(hidden)]
+pub mod delaunay;
+
 pub use barcode::{Bar, Barcode, Direction, End, Norm};
 pub use betti::BettiCurve;
 pub use detections::{Categories, Detections, points_to_f64};

@@ -1,4 +1,5 @@
 use crate::UnionFind;
+use crate::bits::ordered_bits;
 
 const UNKNOWN: u32 = u32::MAX;
 
@@ -108,11 +109,4 @@ impl Sweep {
             }
         }
     }
-}
-
-/// An integer that sorts as the float does.
-#[inline]
-fn ordered_bits(level: f64) -> i64 {
-    let bits = level.to_bits() as i64;
-    bits ^ (((bits >> 63) as u64) >> 1) as i64
 }

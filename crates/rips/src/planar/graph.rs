@@ -2,9 +2,9 @@
 
 use std::ops::{ControlFlow, Range};
 
+use persist_topo_core::delaunay::{GHOST, Mesh, next, previous};
 use rayon::prelude::*;
 
-use super::delaunay::{GHOST, Mesh, next, previous};
 use super::square;
 use crate::tree::{Tree, gap};
 

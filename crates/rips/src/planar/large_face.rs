@@ -5,6 +5,8 @@
 //! Chords are decided 64 at a time, and nearly all by m = i + 1 or m = j - 1, or by a summary that
 //! rules out 64 values of m.
 
+use persist_topo_core::bits::bits;
+
 use super::{LEAST_DEATH, square};
 use crate::Error;
 use crate::job::{Job, SWEEPING};
@@ -120,13 +122,6 @@ struct Table {
 #[inline(always)]
 fn start(word: usize) -> usize {
     32 * word * (word + 1)
-}
-
-#[inline(always)]
-fn bits(word: u64) -> impl Iterator<Item = usize> {
-    let nonzero = |word: u64| (word != 0).then_some(word);
-    let tails = std::iter::successors(nonzero(word), move |word| nonzero(word & (word - 1)));
-    tails.map(|word| word.trailing_zeros() as usize)
 }
 
 impl Table {

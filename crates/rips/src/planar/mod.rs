@@ -4,20 +4,19 @@
 //! tree. Each bounded face of that graph gives one death: the shortest length at which it can be
 //! triangulated. Taking the edges away from the longest down pairs the two.
 
-mod delaunay;
 mod graph;
 mod large_face;
 mod small_face;
 
 use persist_topo_core::UnionFind;
+use persist_topo_core::delaunay::Mesh;
 use rayon::prelude::*;
 
-use self::delaunay::Mesh;
 use self::graph::{Face, Graph, OUTSIDE};
 use crate::Error;
 use crate::cloud::Cloud;
 use crate::filtration::Edge;
-use crate::job::{Job, SWEEPING};
+use crate::job::{Job, LISTING, SWEEPING};
 use crate::pairs::Intervals;
 use crate::sort::sorted;
 use crate::tree::Tree;
@@ -53,7 +52,7 @@ pub(crate) fn run(
     let cloud = &tree.cloud;
     let points = cloud.axis(0).iter().zip(cloud.axis(1)).map(|(&x, &y)| [x, y]).collect();
     let plane = Plane { cloud, points, job };
-    let intervals = match Mesh::new(&plane.points, job)? {
+    let intervals = match Mesh::new(&plane.points, |done| job.report(LISTING, done, cloud.len()))? {
         None => plane.components(plane.along_line()),
         Some(mesh) => {
             let graph = Graph::new(mesh, &plane.points, &tree);

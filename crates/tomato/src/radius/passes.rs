@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
+use persist_topo_core::bits::{bits, mask};
 
 use super::walk::{LANES, Leaf, Pass};
 use crate::NONE;
 use crate::basins::Contact;
-use crate::bits::{bits, mask};
 use crate::tree::Tree;
 
 /// The least and greatest of a node's values, leaving out `NONE`.

@@ -6,10 +6,10 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
+use persist_topo_core::bits::{bits, mask};
 use rayon::prelude::*;
 
 use crate::GRAIN;
-use crate::bits::{bits, mask};
 use crate::order::tabulate;
 use crate::tree::{Item, Tree};
 
