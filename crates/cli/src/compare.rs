@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use persist_topo::io::{SheetRow, StoredResults, read_sample_sheet};
 use persist_topo::plot;
-use persist_topo::smlm::{Comparison, Field};
+use persist_topo::smlm::{Comparison, Field, Measure};
 use persist_topo::svg::{Cohort, Sample};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -215,9 +215,23 @@ fn fields(run: &mut Run, stored: &[Stored]) -> Result<()> {
         (true, _) => {
             "No test is possible: that needs two conditions, and replicates that differ.".to_owned()
         }
-        (false, true) => "No measure differs at p below 0.05.".to_owned(),
+        (false, true) => "No tested measure differs at p below 0.05.".to_owned(),
         (false, false) => format!("These differ: {}.", some_of(significant.iter())),
     });
+    let untestable = |measure: &&Measure| {
+        let means: Vec<_> =
+            measure.conditions.iter().filter_map(|one| Some(one.summary?.mean)).collect();
+        measure.pairs.iter().any(|pair| pair.test.is_none())
+            && means.iter().any(|&mean| mean != means[0])
+    };
+    let untested: Vec<_> =
+        found.measures.iter().filter(untestable).map(|measure| &measure.name).collect();
+    if !tested.is_empty() && !untested.is_empty() {
+        let names = some_of(untested.into_iter());
+        run.found(format!(
+            "These have unequal means, but replicates too few or too alike to test: {names}."
+        ));
+    }
     run.show("conditions", found.conditions_table())?;
     run.show("tests", found.tests_table())?;
     let nanometres = stored.iter().all(|one| one.get("/input/nanometres") == true);

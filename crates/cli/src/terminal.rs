@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use persist_topo::io::Error as ReadError;
 use persist_topo::topo_core::Progress;
+use persist_topo::{smlm, tomato};
 
 /// Prints a message. Users' text in it cannot drive the terminal, and a closed pipe is ignored.
 pub(crate) fn say(message: impl Display) {
@@ -25,16 +26,20 @@ pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Res
     }
 }
 
-/// An error with its causes, and the option that answers a reader's question.
+/// An error with its causes, and the option that answers it.
 pub(crate) fn describe(error: &anyhow::Error) -> String {
-    let option = match error.downcast_ref() {
-        Some(ReadError::Choose { setting: "bin size", .. }) => " (with --hd-bin)".to_owned(),
-        Some(ReadError::Choose { setting, .. }) => {
-            format!(" (with --{})", setting.replace(' ', "-"))
+    let option = match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(ReadError::Choose { setting: "bin size", .. }), _) => "hd-bin",
+        (Some(ReadError::Choose { setting: "set of columns", .. }), _) => "columns",
+        (Some(ReadError::Choose { setting, .. }), _) => setting,
+        (Some(ReadError::Needs { setting, .. }), _) => setting,
+        (_, Some(smlm::Error::UnitUnknown { .. })) => {
+            return format!("{error:#} (with --unit or --persistence)");
         }
-        _ => String::new(),
+        (_, Some(smlm::Error::Clustering(tomato::Error::FlatField { .. }))) => "field-size",
+        _ => return format!("{error:#}"),
     };
-    format!("{error:#}{option}")
+    format!("{error:#} (with --{})", option.replace(' ', "-"))
 }
 
 /// A few names, and how many more there are.

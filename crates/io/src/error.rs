@@ -46,6 +46,16 @@ pub enum Error {
         /// What the input offers.
         options: Vec<String>,
     },
+    /// The input cannot be read until a setting is stated.
+    #[error("{}: {problem}", path.display())]
+    Needs {
+        /// The file.
+        path: PathBuf,
+        /// What is unknown.
+        problem: String,
+        /// What to state, such as `unit`, `pixel size` or `x column`.
+        setting: String,
+    },
     /// A setting's value is not one of those allowed.
     #[error("`{value}` is not a known {setting}; use {allowed}")]
     Setting {
@@ -62,6 +72,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn needs(path: &Path, problem: String, setting: impl Into<String>) -> Self {
+        Self::Needs { path: path.to_owned(), problem, setting: setting.into() }
+    }
+
     pub(crate) fn invalid(path: &Path, problem: impl ToString) -> Self {
         Self::Invalid { path: path.to_owned(), problem: problem.to_string() }
     }

@@ -150,9 +150,34 @@ impl RipsReader {
         };
         let used: Vec<_> = if self.columns.is_empty() {
             let is_axis = |name: &str| ["x", "y", "z"].contains(&&*key(name)) && !is_index(name);
-            let is_used =
-                |&c: &usize| is_axis(&names[c]) || !(is_index(&names[c]) || table.is_text(c));
-            (0..names.len()).filter(is_used).collect()
+            // Without a header, a column of misspelt numbers must not pass for labels.
+            let is_numeric = |cell: &str| {
+                cell.trim_start_matches(['(', '-']).starts_with(|c: char| c.is_ascii_digit())
+            };
+            let is_label = |c: usize| {
+                table.is_text(c) && (table.has_header() || !table.sample(c).any(is_numeric))
+            };
+            let is_used = |&c: &usize| is_axis(&names[c]) || !(is_index(&names[c]) || is_label(c));
+            let used: Vec<_> = (0..names.len()).filter(is_used).collect();
+            // The first word, so that a unit may follow it.
+            let axis = |&c: &usize| {
+                key(names[c].trim().split([' ', '[', '(', '_']).next().unwrap_or_default())
+            };
+            let axes: Vec<_> = used.iter().map(axis).collect();
+            if ["x", "y"].iter().all(|&wanted| axes.iter().any(|axis| axis == wanted))
+                && axes.iter().any(|axis| !["x", "y", "z", "w"].contains(&axis.as_str()))
+                && rule(0) != Rule::Distance
+            {
+                let options = used.iter().map(|&c| names[c].clone()).collect();
+                let problem = "only some of the columns look like coordinates".to_owned();
+                return Err(Error::Choose {
+                    path: path.to_owned(),
+                    problem,
+                    setting: "set of columns",
+                    options,
+                });
+            }
+            used
         } else {
             self.columns.iter().map(|name| names::find(names, name, path)).collect::<Result<_>>()?
         };

@@ -138,13 +138,17 @@ impl Modes {
     /// if none is finite and above 0. It is a starting point: look at the diagram.
     ///
     /// The gap is Otsu's (1979), which leaves the least variance within the classes. It is taken on
-    /// the scale `ln(1 + prominence / median)`, so that among many modes one towering peak, such as
-    /// a fiducial marker, does not take the choice.
+    /// the scale `ln(1 + prominence / median)`. Peaks that tower over all the rest, as fiducial markers
+    /// do (20 times the next and 500 times the median), are kept but have no say.
     pub fn suggest_threshold(&self) -> Option<f64> {
         let mut rising = self.prominences();
         rising.retain(|&prominence| prominence > 0.0 && prominence.is_finite());
         rising.sort_unstable_by(f64::total_cmp);
         let median = *rising.get(rising.len() / 2)?;
+        let towers = |pair: &[f64]| pair[1] > 20.0 * pair[0] && pair[1] > 500.0 * median;
+        if let Some(last) = rising.windows(2).position(towers) {
+            rising.truncate(last + 1);
+        }
         let scaled: Vec<f64> = rising.iter().map(|p| (p + median).ln() - median.ln()).collect();
         let (count, total) = (rising.len() as f64, scaled.iter().sum::<f64>());
         // Modes that are all alike have no gap between them, and all are kept.

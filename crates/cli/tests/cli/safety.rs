@@ -14,6 +14,8 @@ fn bad_input_is_named_and_earlier_results_stay() {
     bench.put("negative.csv", &GRID.replace("5,1", "-5,1"));
     bench.put("short.csv", &GRID.replace("5,1", "5"));
     bench.put("doubled.csv", &(GRID.to_owned() + &GRID[8..]));
+    bench.put("pixels.csv", "x [px],y [px]\n1,2\n");
+    bench.put("brackets.txt", "1,(2)\n2,(3)\n3,(5)\n");
     bench.put("twice.csv", "well,x,y,a\nA,0,0,1\nB,1,0,2\nC,0,0,3\n");
     for (words, parts) in [
         ("coss nan.csv", &["nan.csv", "line 3"][..]),
@@ -34,9 +36,12 @@ fn bad_input_is_named_and_earlier_results_stay() {
         ("cluster grid.csv --radius -1", &["radius is -1"]),
         ("cluster grid.csv", &["--radius"]),
         ("cluster grid.csv --radius 1 --min-points 3", &["--min-points has no effect"]),
-        ("topology grid.csv --radius 2 --prominence 1", &["15 nm"]),
+        ("topology grid.csv --radius 2 --prominence 1", &["15 nm", "--unit"]),
         ("topology grid.csv --radius 2 --persistence NaN", &["persistence is NaN"]),
-        ("rips grid.csv --format points --max-dim 3", &["is 3"]),
+        ("cluster pixels.csv --radius 1", &["--pixel-size"]),
+        ("rips grid.csv", &["--columns"]),
+        ("rips brackets.txt", &["line 1", "(2)"]),
+        ("rips grid.csv --columns x,y --max-dim 3", &["is 3"]),
         ("simulate tissue --rows 1000000000000", &["limit"]),
     ] {
         bench.fails(words, parts);

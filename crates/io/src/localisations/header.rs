@@ -182,7 +182,11 @@ impl<'a> Header<'a> {
             return Ok(());
         }
         let name = shown(&self.names[column]);
-        Err(Error::invalid(self.path, format!("the unit of column {name} is unknown; state it")))
+        Err(Error::needs(
+            self.path,
+            format!("the unit of column {name} is unknown; state it"),
+            "unit",
+        ))
     }
 
     pub(super) fn find(&self, role: Role) -> Result<Option<usize>> {

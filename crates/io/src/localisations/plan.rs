@@ -134,7 +134,7 @@ fn find_roles(
         } else if role <= Role::Y || (role == Role::Z && options.dims == Some(3)) {
             let (role, names) = (role.name(), list(table.names()));
             let problem = format!("no column is called `{role}`; choose its column from {names}");
-            return Err(Error::invalid(table.path(), problem));
+            return Err(Error::needs(table.path(), problem, format!("{role} column")));
         }
     }
     Ok(roles)
@@ -194,7 +194,7 @@ impl<'a> Scales<'a> {
             };
             let name = shown(name);
             let problem = format!("column {name} is in pixels; state the pixel size in nm{hint}");
-            Error::invalid(self.path, problem)
+            Error::needs(self.path, problem, "pixel size")
         })?;
         if unit == Unit::Pixel {
             reading.choose("pixel size", format!("{scale} nm"));

@@ -98,6 +98,10 @@ fn the_suggestion_ignores_noise_and_one_towering_peak() {
     let mut apart = petgraph::graph::UnGraph::<(), ()>::default();
     peaks.iter().for_each(|_| _ = apart.add_node(()));
     assert_eq!(Modes::of_graph(&apart, &peaks).unwrap().suggest_threshold(), Some(22.0));
+
+    let few_and_a_bead = [1.0, 1.0, 2.0, 2.0, 3.0, 30.0, 33.0, 35.0, 5000.0];
+    apart.retain_nodes(|_, node| node.index() < few_and_a_bead.len());
+    assert_eq!(Modes::of_graph(&apart, &few_and_a_bead).unwrap().suggest_threshold(), Some(16.5));
 }
 
 #[test]
