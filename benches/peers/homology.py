@@ -68,10 +68,10 @@ def consensus(name: str, dims: int) -> Timed:
 
 
 def _fastest(job: Callable[..., Timed], *arguments: object) -> tuple[str, Measured]:
-    """A peer is stopped once it has had ten times as long as the best so far needs for its runs."""
+    """A peer is stopped when it is far behind the best so far."""
     results = {PEERS[0]: peer(1, job, PEERS[0], *arguments)}
     for name in PEERS[1:]:
-        limit = 15 + 10 * min(result.seconds for result in results.values())
+        limit = 8 + 10 * min(result.seconds for result in results.values())
         with suppress(multiprocessing.TimeoutError):
             results[name] = peer(1, job, name, *arguments, limit=limit)
     times = {name: round(result.seconds, 5) for name, result in results.items()}
@@ -97,7 +97,7 @@ def compare_rips() -> None:
         for points in (100, 300, 1000):
             work = f"H{max_dim}, {dims}D {kind} of {points}"
             _compare_clouds(work, generated(kind, points, dims), max_dim, 75)
-    _compare_clouds("H1, clean circle of 1000, no cap", generated("circle", 1000, 2), 1, np.inf)
+    _compare_clouds("H1, clean circle of 1000", generated("circle", 1000, 2), 1, 75)
     _compare_clouds("H1, 10,000 uniform in 3D, cap 0.12", generated("uniform", 10_000, 3), 1, 0.12)
 
     text = data("rips/sphere_3_192.lower_distance_matrix").read_text()

@@ -70,7 +70,7 @@ def compare() -> None:
     us = command_line(2, "coss", placenta, "--no-report", "--out", scratch("coss"))
     them = peer(2, persist_spatial_scaled, placenta)
     name = "persist-spatial, scaled from 210 genes"
-    row("placenta from file to table, with p-values", 2, us, name, them, "see the next rows")
+    row("placenta from file to table, with p-values", 2, us, name, them, "see the `package` rows")
     row("`package` on placenta", 2, ours(2, "coss", "package", placenta), name, them, "")
 
     crop = data("spatial/dlpfc_crop.csv.gz")

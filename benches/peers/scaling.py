@@ -2,7 +2,7 @@
 
 from clustering import POINTS, field
 from homology import generated
-from timing import data, ours, require, row, scratch
+from timing import Measured, data, ours, require, row, scratch
 
 
 def compare_threads() -> None:
@@ -20,10 +20,11 @@ def compare_threads() -> None:
 
 
 def compare_sizes() -> None:
-    small, large = (
-        ours(2, "cluster", "tomato-and-measure", field(points, 2), points, 2)
-        for points in (POINTS, 10 * POINTS)
-    )
+    def first_run(points: int) -> Measured:
+        job = ("cluster", "tomato-and-measure", field(points, 2), points, 2)
+        return sorted((ours(2, *job) for _ in range(5)), key=lambda run: run.seconds)[2]
+
+    small, large = first_run(POINTS), first_run(10 * POINTS)
     row("Cluster and measure a million", 2, small, "itself, on ten million", large, "")
 
     planar = []

@@ -211,13 +211,11 @@ impl Coss {
         census: Census,
         features: usize,
     ) -> Result<Scores, Error> {
-        let (tissue, norm, mut dtm) =
+        let (tissue, norm, dtm) =
             (section.tissue(self.method), Norm::new(self.norm)?, self.dtm(section)?);
         tissue.check_rows(values)?;
         let shuffles = if self.is_tested() { census.least_shuffles() } else { 0 };
-        if self.method == Method::Standardised {
-            dtm = dtm.expecting(features * (1 + shuffles));
-        }
+        let dtm = dtm.expecting(features * (1 + shuffles));
 
         let tracker = self.progress.start(values.features());
         let next = AtomicUsize::new(0);

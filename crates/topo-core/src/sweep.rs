@@ -28,8 +28,8 @@ pub struct VertexPair {
 /// ```
 #[derive(Debug, Clone, Default)]
 pub struct Sweep {
-    basin: Vec<u32>,
-    path: Vec<u32>,
+    trail: Vec<u32>,
+    trail_basins: Vec<u32>,
     meetings: Vec<Meeting>,
     sets: UnionFind,
     lowest: Vec<u32>,
@@ -60,10 +60,12 @@ impl Sweep {
         junctions: impl IntoIterator<Item = (u32, u32)>,
         down: impl Fn(u32) -> u32,
     ) -> &[VertexPair] {
-        self.basin.clear();
-        self.basin.resize(levels.len(), UNKNOWN);
-        for (basin, &vertex) in minima.iter().enumerate() {
-            self.basin[vertex as usize] = basin as u32;
+        self.trail.clear();
+        self.trail.resize(levels.len(), UNKNOWN);
+        self.trail_basins.clear();
+        for (basin, &vertex) in (0..).zip(minima) {
+            self.trail[vertex as usize] = basin;
+            self.trail_basins.push(basin);
         }
         self.meetings.clear();
         for (vertex, neighbour) in junctions {
@@ -80,13 +82,16 @@ impl Sweep {
 
     #[inline]
     fn basin_of(&mut self, mut vertex: u32, down: &impl Fn(u32) -> u32) -> u32 {
-        while self.basin[vertex as usize] == UNKNOWN {
-            self.path.push(vertex);
+        // The vertices passed join a new trail, whose basin is filled in at its end.
+        let trail = self.trail_basins.len() as u32;
+        let start = vertex;
+        while self.trail[vertex as usize] == UNKNOWN {
+            self.trail[vertex as usize] = trail;
             vertex = down(vertex);
         }
-        let basin = self.basin[vertex as usize];
-        for visited in self.path.drain(..) {
-            self.basin[visited as usize] = basin;
+        let basin = self.trail_basins[self.trail[vertex as usize] as usize];
+        if vertex != start {
+            self.trail_basins.push(basin);
         }
         basin
     }

@@ -92,13 +92,16 @@ fn cluster(method: &str, detections: &Detections) -> Result<Measured> {
         "dbscan" => Clusterer::Dbscan { radius: fields::RADIUS, min_points: fields::THRESHOLD },
         _ => Clusterer::tomato(fields::RADIUS, fields::THRESHOLD as f64),
     };
-    let (seconds, clusters) = best_of(|| {
-        let clusters = clusterer.run(detections)?.clusters;
-        if method == "tomato-and-measure" {
-            measure(detections, &clusters)?;
-        }
-        Ok(clusters)
-    })?;
+    let work = || Ok(clusterer.run(detections)?.clusters);
+    let (seconds, clusters) = if method == "tomato-and-measure" {
+        // Once, since the allocator would keep the pages of a small run for the next but not of a large one.
+        let started = std::time::Instant::now();
+        let clusters = work()?;
+        measure(detections, &clusters)?;
+        (started.elapsed().as_secs_f64(), clusters)
+    } else {
+        best_of(work)?
+    };
     Ok((seconds, clusters.labels().numbers().map(|number| number as f64).collect()))
 }
 

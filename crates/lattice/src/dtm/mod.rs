@@ -36,7 +36,7 @@ use self::{
 use crate::{Error, Lattice};
 
 /// The most expressing wells for which the sparse search beats the row search.
-const SPARSE_LIMIT: usize = 192;
+const SPARSE_LIMIT: usize = 150;
 
 /// How the wells of the shell at which the mass is reached are counted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -66,7 +66,7 @@ struct Shells {
     inside: Vec<i64>,
     /// The word of those and the shell itself.
     through: Vec<i64>,
-    /// The shell's squared distance, for the whole-number rules; the sparse search leaves it out.
+    /// The shell's squared distance.
     squared: Vec<i64>,
 }
 
@@ -170,7 +170,7 @@ impl Smoother<'_> {
         let Self { dtm: Dtm { plan, mass, rule }, weights, shells, unreached, levels, .. } = self;
         weights.set(&plan.tiles, feature, *mass)?;
         let tables = (plan.tables.get().and_then(Option::as_ref))
-            .filter(|_| *rule == ShellRule::Shared && weights.slots.len() <= SPARSE_LIMIT);
+            .filter(|_| weights.slots.len() <= SPARSE_LIMIT);
         unreached.clear();
         match (tables, &plan.grid) {
             (Some(tables), _) => dispatch!(Level::new(), simd => {
@@ -187,7 +187,7 @@ impl Smoother<'_> {
             ShellRule::Shared => {
                 dispatch!(Level::new(), simd => plan.averages.shared(simd, &plan.tiles, weights, shells, levels));
             }
-            rule => whole::run(plan, rule, weights, self.rows.as_ref(), shells, levels),
+            rule => whole::run(plan, rule, weights, (tables, self.rows.as_ref()), shells, levels),
         }
         Ok(Field { tiles: &plan.tiles, levels, valleys: &mut self.valleys })
     }

@@ -120,6 +120,10 @@ impl SparseSearch {
                     bisect(simd, &self.candidates, (needed >> shift) as u16, least as i16, steps);
                 let (squared, nearer, through) = confirm(simd, &self.candidates, proposed, needed);
                 let slots = tile * LANES..(tile + 1) * LANES;
+                shells.squared[slots.clone()]
+                    .iter_mut()
+                    .zip(squared)
+                    .for_each(|(stored, found)| *stored = found.into());
                 let (stored_inside, stored_through) =
                     (&mut shells.inside[slots.clone()], &mut shells.through[slots]);
                 let (rows, counts) =
@@ -129,7 +133,13 @@ impl SparseSearch {
                     stored_through[lane] = inside + through[lane];
                     rows[lane] = tables.shell_of[squared[lane] as usize];
                     prefetch(counts, usize::from(rows[lane]));
-                    prefetch(counts, usize::from(rows[lane]) + 1);
+                }
+                if let Some(asked) = tile.checked_sub(LAG / 2) {
+                    // Half of the next rows came with those, and asking for all at once stalls.
+                    let counts = &tables.counts[asked * tables.shells..];
+                    self.count_rows[asked]
+                        .iter()
+                        .for_each(|&row| prefetch(counts, usize::from(row) + 1));
                 }
                 if let Some(arrived) = tile.checked_sub(LAG) {
                     self.add_counts(tables, arrived, shells);
@@ -190,13 +200,8 @@ impl SparseSearch {
         // Rounding adds at most 1 for each source.
         let needed = (weights.threshold >> shift) as u16;
         let near = bisect(simd, &self.from_centres, needed, 0, CENTRE_STEPS);
-        let far = bisect(
-            simd,
-            &self.from_centres,
-            needed + self.sources.len() as u16 + 1,
-            0,
-            CENTRE_STEPS,
-        );
+        let certain = needed + self.sources.len() as u16 + 1;
+        let far = bisect(simd, &self.from_centres, certain, 0, CENTRE_STEPS);
         let margin = (2.0 * tables.tile_radius * STEPS_PER_SPACING + SLACK) as i16 + 1;
 
         self.classes.clear();
@@ -223,20 +228,25 @@ fn bisect<S: Simd>(simd: S, sources: &[Seen], needed: u16, least: i16, steps: u3
     let mut found = i16x16::splat(simd, least);
     for step in (0..steps).rev() {
         let trial = found + (1 << step);
-        // Two sums, so that each addition need not wait for the last.
-        let (pairs, odd) = sources.as_chunks::<2>();
-        let (mut sum, mut other) = (u16x16::splat(simd, 0), u16x16::splat(simd, 0));
-        for [a, b] in pairs {
-            sum = sum.saturating_add(a.rounded_nearer(simd, trial));
-            other = other.saturating_add(b.rounded_nearer(simd, trial));
-        }
-        for seen in odd {
-            sum = sum.saturating_add(seen.rounded_nearer(simd, trial));
-        }
-        let sum = sum.saturating_add(other);
-        found = sum.simd_lt(needed).select(trial, found);
+        found = rounded_nearer(simd, sources, trial).simd_lt(needed).select(trial, found);
     }
     found
+}
+
+/// In each lane, the rounded weight of the sources nearer than `limit`.
+#[inline(always)]
+fn rounded_nearer<S: Simd>(simd: S, sources: &[Seen], limit: i16x16<S>) -> u16x16<S> {
+    // Two sums, so that each addition need not wait for the last.
+    let (pairs, odd) = sources.as_chunks::<2>();
+    let (mut sum, mut other) = (u16x16::splat(simd, 0), u16x16::splat(simd, 0));
+    for [a, b] in pairs {
+        sum = sum.saturating_add(a.rounded_nearer(simd, limit));
+        other = other.saturating_add(b.rounded_nearer(simd, limit));
+    }
+    for seen in odd {
+        sum = sum.saturating_add(seen.rounded_nearer(simd, limit));
+    }
+    sum.saturating_add(other)
 }
 
 /// Moves each lane outwards until its exact weight reaches `needed`, which it nearly always does at

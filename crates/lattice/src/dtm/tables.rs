@@ -30,6 +30,12 @@ pub(super) struct Tables {
 }
 
 impl Tables {
+    /// The number of wells nearer to a slot than this squared distance.
+    pub(super) fn wells_nearer(&self, slot: usize, squared: i64) -> i64 {
+        let shell = usize::from(self.shell_of[squared as usize]);
+        self.counts[slot / LANES * self.shells + shell][slot % LANES].into()
+    }
+
     /// Gives nothing if the lattice is too large.
     pub(super) fn new(tiles: &Tiles) -> Option<Self> {
         let (kind, slots) = (tiles.kind, tiles.slots());
