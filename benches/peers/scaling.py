@@ -21,10 +21,13 @@ def compare_threads() -> None:
 
 def compare_sizes() -> None:
     def first_run(points: int) -> Measured:
-        job = ("cluster", "tomato-and-measure", field(points, 2), points, 2)
-        return sorted((ours(2, *job) for _ in range(5)), key=lambda run: run.seconds)[2]
+        return ours(2, "cluster", "tomato-and-measure", field(points, 2), points, 2)
 
-    small, large = first_run(POINTS), first_run(10 * POINTS)
+    # In turn, so that both sizes meet the same state of the machine.
+    pairs = [(first_run(POINTS), first_run(10 * POINTS)) for _ in range(9)]
+    small, large = (
+        sorted(runs, key=lambda run: run.seconds)[4] for runs in zip(*pairs, strict=True)
+    )
     row("Cluster and measure a million", 2, small, "itself, on ten million", large, "")
 
     planar = []
