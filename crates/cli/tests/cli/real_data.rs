@@ -109,8 +109,11 @@ fn topology_and_rips_match_the_references() {
         for bar in
             long_bars(expected(&format!("{}.bars.csv", arguments.split('.').next().unwrap())))
         {
-            let near =
-                ours.iter().position(|other| (0..3).all(|i| (other[i] - bar[i]).abs() <= 1e-6));
+            let gap =
+                |at: &usize| (0..3).map(|i| (ours[*at][i] - bar[i]).abs()).fold(0.0, f64::max);
+            let near = (0..ours.len())
+                .min_by(|a, b| gap(a).total_cmp(&gap(b)))
+                .filter(|at| gap(at) <= 1e-6);
             ours.swap_remove(near.unwrap_or_else(|| panic!("{arguments}: {bar:?} is missing")));
         }
         assert_eq!(ours, [[0.0; 3]; 0], "{arguments}");
