@@ -25,6 +25,7 @@ mod density;
 mod error;
 mod graph;
 mod labels;
+mod memory;
 mod modes;
 mod nearest;
 mod order;

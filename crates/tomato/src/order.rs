@@ -10,7 +10,9 @@ use crate::GRAIN;
 
 /// `value(0)`, `value(1)` and so on, in parallel.
 pub(crate) fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    (0..len).into_par_iter().with_min_len(GRAIN).map(value).collect()
+    let mut values = crate::memory::with_capacity(len);
+    (0..len).into_par_iter().with_min_len(GRAIN).map(value).collect_into_vec(&mut values);
+    values
 }
 
 /// Calls `visit` with each index, in parallel.
