@@ -7,17 +7,21 @@ use persist_topo_core::Table;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::listing::{self, MANIFEST};
 use super::stored::{FORMAT_VERSION, SUMMARY};
-use super::swap::{self, MANIFEST, Swap};
+use super::swap::Swap;
 use super::write_csv;
 use crate::error::{At, Error, Result};
 
 /// A folder of result files, which appear together or not at all.
 ///
 /// Files are staged in a hidden subfolder, and [`publish`](Self::publish) exchanges them for all the
-/// files of the run before. An error, a full disk or a dropped value leaves the earlier results as
-/// they were. A folder is finished exactly when it has a `summary.json`; if the process is killed
-/// during the exchange itself, the next [`create`](Self::create) puts the earlier results back.
+/// files of the run before in one step. After an error, a full disk or a kill, a reader finds either
+/// the earlier files or the new ones, all whole. A kill during the exchange may leave them as
+/// symbolic links into that subfolder, which the next [`create`](Self::create) turns back into files.
+/// Where there are no such links, as on Windows, it may leave the folder without its `summary.json`
+/// until then. Everywhere, a folder that has a `summary.json` is complete.
+///
 /// Files that no run wrote, and those given to [`protect`](Self::protect), are never changed.
 ///
 /// ```
@@ -53,7 +57,7 @@ impl ResultFolder {
     /// folder cannot be written.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let is_new = !swap::exists(path);
+        let is_new = !listing::exists(path);
         let swap = Swap::new(path);
         if swap.staging.is_symlink() {
             return Err(Error::invalid(&swap.staging, "this link is in the way; remove it"));
@@ -65,8 +69,8 @@ impl ResultFolder {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Error::invalid(path, "another run is writing to this folder"));
         }
-        swap.reset()?;
-        let (staged, earlier) = (BTreeSet::new(), swap::earlier_files(path));
+        swap.settle()?;
+        let (staged, earlier) = (BTreeSet::new(), listing::earlier_files(path));
         let folder = Self { swap, lock: Some(lock), is_new, staged, earlier, inputs: Vec::new() };
         folder.check_replaceable(SUMMARY)?;
         Ok(folder)
@@ -99,7 +103,7 @@ impl ResultFolder {
         name: &str,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        if !swap::is_inside(name) || [SUMMARY, MANIFEST].contains(&name) {
+        if !listing::is_inside(name) || [SUMMARY, MANIFEST].contains(&name) {
             let problem = format!("{} cannot be the name of a result", crate::error::shown(name));
             return Err(Error::invalid(self.path(), problem));
         }
@@ -125,7 +129,7 @@ impl ResultFolder {
         self.stage(SUMMARY, |out| writeln!(out, "{:#}", Value::Object(summary)))?;
 
         self.staged.iter().try_for_each(|name| self.check_replaceable(name))?;
-        let mut stale = swap::earlier_files(self.path());
+        let mut stale = listing::earlier_files(self.path());
         stale.retain(|name| !self.is_input(name));
         self.swap.run(&stale, &self.staged)
     }
@@ -158,9 +162,9 @@ impl ResultFolder {
         let path = self.path().join(name);
         let problem = if self.is_input(name) {
             "a result would replace this input; write to another folder"
-        } else if swap::crosses_link(self.path(), name) {
+        } else if listing::crosses_link(self.path(), name) {
             "this result's subfolder is a link; remove it, or write to another folder"
-        } else if swap::exists(&path) && !self.earlier.contains(name) {
+        } else if listing::exists(&path) && !self.earlier.contains(name) {
             "a result would replace this, which no earlier run wrote; move it, or write to another \
              folder"
         } else {
@@ -172,8 +176,8 @@ impl ResultFolder {
 
 impl Drop for ResultFolder {
     fn drop(&mut self) {
-        // If the earlier files cannot be put back now, they stay staged for the next run to restore.
-        if self.swap.reset().is_ok() {
+        // If the files cannot be put in place now, they stay staged for the next run to do it.
+        if self.swap.settle().is_ok() {
             drop(self.lock.take());
             let _ = fs::remove_dir_all(&self.swap.staging);
         }

@@ -2,6 +2,7 @@
 
 mod folder;
 mod guard;
+mod listing;
 mod read;
 mod stored;
 mod swap;

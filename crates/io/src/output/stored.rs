@@ -57,8 +57,16 @@ impl StoredResults {
         &self.summary
     }
 
-    /// Reads one of the folder's tables with [`read_csv`].
+    /// Reads one of the folder's tables with [`read_csv`]. It is an error if another run has
+    /// changed the summary since the folder was opened, as the table may then be that run's.
     pub fn table(&self, name: &str, text_columns: &[&str]) -> Result<Table> {
-        read_csv(self.path.join(name), text_columns)
+        let table = read_csv(self.path.join(name), text_columns);
+        if Self::open(&self.path)?.summary != self.summary {
+            return Err(Error::invalid(
+                &self.path,
+                "another run replaced these results while they were read",
+            ));
+        }
+        table
     }
 }

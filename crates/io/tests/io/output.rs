@@ -147,29 +147,19 @@ fn a_failed_run_leaves_no_trace() {
     drop(second);
     assert_eq!(snapshot(&out), before);
 
-    // This one fails halfway through the exchange.
+    // This one fails within the exchange.
     assert_refused(run(&out, &[], &["a.csv", "c.csv", "z/f.svg"], "2"), &["f.svg"]);
     assert_eq!(snapshot(&out), before);
 }
 
 #[test]
-fn a_run_killed_during_the_exchange_is_undone_by_the_next() {
+fn a_reader_does_not_mix_two_runs() {
     let folder = Folder::new();
-    let out = folder.path();
-    run(out, &[], &["a.csv"], "1").unwrap();
-    let before = snapshot(out);
-    for (name, contents) in &before {
-        folder.file(&format!(".persist-topo-staging/old/{name}"), contents);
-        fs::remove_file(out.join(name)).unwrap();
-    }
-    let plan =
-        json!({ "old": before.keys().collect::<Vec<_>>(), "new": ["a.csv", "summary.json"] });
-    folder.file(".persist-topo-staging/plan.json", plan.to_string());
-    folder.file(".persist-topo-staging/new/summary.json", "{}");
-    folder.file("a.csv", "2");
-    assert_refused(StoredResults::open(out), &["not a finished"]);
-    drop(ResultFolder::create(out).unwrap());
-    assert_eq!(snapshot(out), before);
+    run(folder.path(), &[], &["a.csv"], "first").unwrap();
+    let stored = StoredResults::open(folder.path()).unwrap();
+    assert!(stored.table("a.csv", &[]).unwrap().column("first").is_some());
+    run(folder.path(), &[], &["a.csv"], "second").unwrap();
+    assert_refused(stored.table("a.csv", &[]), &["another run replaced"]);
 }
 
 #[test]
