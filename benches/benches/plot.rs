@@ -18,8 +18,9 @@ fn tissue(criterion: &mut Criterion) {
         let section =
             &Section::new(Lattice::fit(data.coordinates.view()).unwrap(), values).unwrap();
         let calls = &coss.score(section, values).unwrap().call(Cutoff::top(12)).unwrap();
-        let (names, ids) = (&data.feature_names, &data.feature_ids);
-        let run = CossRun { coss, section, values, names, ids, calls, modules: None };
+
+        let run =
+            CossRun { coss, section, values, names: &data.feature_names, calls, modules: None };
         criterion.bench_function(&format!("tissue report/{}", side * side), |bencher| {
             bencher.iter(|| {
                 Report::new("tissue").figures(&coss_figures(&run, &[]).unwrap()).to_html()

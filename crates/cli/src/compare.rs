@@ -14,6 +14,7 @@ use serde_json::Value;
 use crate::run::{Output, Run};
 use crate::terminal::{counted, some_of};
 
+const MIN_WELLS: usize = 50;
 /// Scores that differ in any of these are on different scales.
 const SAME_FOR_SECTIONS: [&str; 4] =
     ["/parameters/method", "/parameters/mass", "/parameters/norm", "/choices/normalisation"];
@@ -43,9 +44,9 @@ pub(crate) struct Compare {
     /// A table with the columns path, group and optionally replicate; paths start from its folder
     #[serde(skip)]
     sheet: PathBuf,
-    /// Sections: compare features that are expressed in at least this many wells of every sample
-    #[arg(long, value_name = "N", default_value_t = 50)]
-    min_wells: usize,
+    /// Sections: compare features that are expressed in at least this many wells of every sample [default: 50]
+    #[arg(long, value_name = "N")]
+    min_wells: Option<usize>,
     /// The sheet's text encoding, such as windows-1252 [default: UTF-8, or UTF-16 by its mark]
     #[arg(long, value_name = "LABEL")]
     encoding: Option<String>,
@@ -120,6 +121,10 @@ impl Compare {
         if made_by(&["coss"]) {
             self.sections(&mut run, &stored, seed)?;
         } else if made_by(&["cluster", "topology"]) {
+            ensure!(
+                self.min_wells.is_none(),
+                "--min-wells has no effect on the results of cluster or topology"
+            );
             fields(&mut run, &stored)?;
         } else {
             let cause = disagreement(&stored, &["/command"])
@@ -144,7 +149,9 @@ impl Compare {
             bail!("the sections were not scored alike: {cause}");
         }
         let samples = run.read(&[], || read_each(stored, Stored::sample))?;
-        let cohort = Cohort::new().least_wells(self.min_wells).seed(seed);
+        let min_wells = self.min_wells.unwrap_or(MIN_WELLS);
+        run.chose("min_wells", self.min_wells.is_none().then_some(min_wells));
+        let cohort = Cohort::new().least_wells(min_wells).seed(seed);
         let found = run.compute("Comparing", |_| Ok(cohort.compare(&samples)?))?;
 
         run.record("groups", &found.groups)?;
@@ -155,7 +162,7 @@ impl Compare {
             "Compared {} of the {} that all samples share: those called in any, and expressed in at least {} of each.",
             found.features.len(),
             counted(found.shared, "feature"),
-            counted(self.min_wells, "well")
+            counted(min_wells, "well")
         ));
         if !found.features.is_empty() {
             let significant =

@@ -60,8 +60,8 @@ fn genes(run: &mut Run, seed: u64) -> Result<Vec<Line>> {
     let found =
         |pattern| called.iter().filter(|&&gene| tissue.truth[gene] == pattern).count().to_string();
     let mut lines: Vec<Line> =
-        simulate::PATTERNS.map(|p| [p.to_string(), PLANTED.to_string(), found(p)]).into();
-    let noise = GENES - PLANTED * simulate::PATTERNS.len();
+        Pattern::BROAD.map(|p| [p.to_string(), PLANTED.to_string(), found(p)]).into();
+    let noise = GENES - PLANTED * Pattern::BROAD.len();
     lines.push([format!("by chance, among {noise}"), "0".to_owned(), found(Pattern::Noise)]);
     Ok(lines)
 }

@@ -82,29 +82,21 @@ struct Field {
     output: Output,
 }
 
-pub(crate) const PATTERNS: [Pattern; 6] = [
-    Pattern::Foci,
-    Pattern::Focus,
-    Pattern::Layer,
-    Pattern::Gradient,
-    Pattern::RandomField,
-    Pattern::Void,
-];
-
-/// A tissue with `planted` genes of each of [`PATTERNS`], and noise of any level for the rest.
+/// A tissue with `planted` genes of each of [`Pattern::BROAD`], and noise of any level for the rest.
 pub(crate) fn tissue(
     layout: TissueSimulation,
     genes: usize,
     planted: usize,
 ) -> Result<SimulatedTissue> {
-    let spatial = planted.saturating_mul(PATTERNS.len());
+    let spatial = planted.saturating_mul(Pattern::BROAD.len());
     anyhow::ensure!(
         spatial <= genes,
         "{genes} genes are too few for {planted} of each of {} patterns",
-        PATTERNS.len()
+        Pattern::BROAD.len()
     );
-    let simulation =
-        PATTERNS.into_iter().fold(layout, |simulation, pattern| simulation.plant(pattern, planted));
+    let simulation = Pattern::BROAD
+        .into_iter()
+        .fold(layout, |simulation, pattern| simulation.plant(pattern, planted));
     Ok(simulation.means(0.01, 10.0).plant(Pattern::Noise, genes - spatial).run()?)
 }
 
@@ -128,7 +120,7 @@ impl Tissue {
             "tissue.csv has {} and {}, of which {} are spatial; truth.csv lists them.",
             counted(tissue.data.well_names.len(), "well"),
             counted(self.genes, "gene"),
-            self.planted * PATTERNS.len()
+            self.planted * Pattern::BROAD.len()
         ));
         run.draw(false, || Ok(plot::simulated_tissue_figures(&tissue)?))?;
         run.finish()

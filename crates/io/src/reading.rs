@@ -76,8 +76,11 @@ impl fmt::Display for Reading {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Format: {}", self.format)?;
         for (title, entries) in [("Columns", &self.columns), ("Chosen", &self.choices)] {
-            let entries: Vec<_> =
-                entries.iter().map(|(key, value)| format!("{key} = {}", shown(value))).collect();
+            let entry = |(key, value): (_, &String)| match value.as_str() {
+                "" => format!("{key} = (unnamed)"),
+                value => format!("{key} = {}", shown(value)),
+            };
+            let entries: Vec<_> = entries.iter().map(entry).collect();
             if !entries.is_empty() {
                 write!(f, "\n{title}: {}", entries.join(", "))?;
             }

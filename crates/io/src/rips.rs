@@ -145,11 +145,16 @@ impl RipsReader {
         let (names, path) = (table.names(), table.path());
         // R's `read.csv` calls an index column `X`.
         let has_x = names.iter().any(|name| name == "x");
-        let is_index = |name: &str| {
-            is_unnamed(name) || (has_x && name == "X") || ["id", "index"].contains(&&*key(name))
+        // A blank name marks an index only on the left; further on, it is a column like the others.
+        let first_named = names.iter().position(|name| !name.is_empty()).unwrap_or(names.len());
+        let is_index = |c: usize| match names[c].as_str() {
+            "" => c < first_named,
+            name => {
+                is_unnamed(name) || (has_x && name == "X") || ["id", "index"].contains(&&*key(name))
+            }
         };
         let used: Vec<_> = if self.columns.is_empty() {
-            let is_axis = |name: &str| ["x", "y", "z"].contains(&&*key(name)) && !is_index(name);
+            let is_axis = |c: usize| ["x", "y", "z"].contains(&&*key(&names[c]));
             // Without a header, a column of misspelt numbers must not pass for labels.
             let is_numeric = |cell: &str| {
                 cell.trim_start_matches(['(', '-']).starts_with(|c: char| c.is_ascii_digit())
@@ -157,7 +162,7 @@ impl RipsReader {
             let is_label = |c: usize| {
                 table.is_text(c) && (table.has_header() || !table.sample(c).any(is_numeric))
             };
-            let is_used = |&c: &usize| is_axis(&names[c]) || !(is_index(&names[c]) || is_label(c));
+            let is_used = |&c: &usize| !is_index(c) && (is_axis(c) || !is_label(c));
             let used: Vec<_> = (0..names.len()).filter(is_used).collect();
             // The first word, so that a unit may follow it.
             let axis = |&c: &usize| {
@@ -196,6 +201,9 @@ impl RipsReader {
         let mut unused: Vec<_> = names.iter().cloned().map(Some).collect();
         used.iter().for_each(|&column| unused[column] = None);
         reading.leave_out_named("columns not used", unused.into_iter().flatten().collect());
+        // Separators that end each row are padding, or a last coordinate that is always missing.
+        let padding = (names.len()..).take_while(|&c| table.sample(c).next().is_some()).count();
+        reading.leave_out("empty columns at the end of the rows", padding, Vec::new());
         let numbers = used.iter().enumerate().map(|(at, &column)| (column, rule(at))).collect();
         let columns = table.read(&Wanted { numbers, ..Wanted::default() })?;
         columns.numbers.into_iter().map(Numbers::valid).collect()

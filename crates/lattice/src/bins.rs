@@ -1,4 +1,4 @@
-use ndarray::ArrayView2;
+use ndarray::{AsArray, Ix2};
 use num_traits::ToPrimitive;
 use persist_topo_core::{Error as Input, FeatureColumn, Features, LatticeKind, SparseMatrix};
 use rayon::prelude::*;
@@ -32,13 +32,13 @@ pub struct Bins {
 
 impl Bins {
     /// Bins points by their `x` and `y`. `size` is the distance between adjacent bins' centres.
-    pub fn new<T: ToPrimitive>(
-        coordinates: ArrayView2<'_, T>,
+    pub fn new<'a, T: ToPrimitive + 'a>(
+        coordinates: impl AsArray<'a, T, Ix2>,
         kind: LatticeKind,
         size: f64,
     ) -> Result<Self, Error> {
         Input::check_positive("the bin size", size)?;
-        let points = planar_points(coordinates)?;
+        let points = planar_points(coordinates.into())?;
         let corner =
             [0, 1].map(|axis| points.iter().map(|p| p[axis]).fold(f64::INFINITY, f64::min));
         // Just short of half a bin, so that rounding cannot move gridded points across a border.

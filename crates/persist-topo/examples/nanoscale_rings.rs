@@ -6,7 +6,7 @@ use persist_topo::smlm::{Pattern, Simulation};
 fn main() -> persist_topo::Result<()> {
     let detections = Simulation::grid(Pattern::RING, 9, 2)?.seed(1).run()?.detections;
 
-    let modes = Tomato::new(40.0).fit(detections.coordinates.view())?;
+    let modes = Tomato::new(40.0).fit(&detections.coordinates)?;
     let clusters = Clusters::from(modes.cut(15.0)?);
     let topology = Consensus::new(15.0).seed(1).run(&detections, &clusters)?;
 

@@ -7,7 +7,7 @@ fn main() -> persist_topo::Result<()> {
     let simulation = TissueSimulation::new(40, 40).plant(Pattern::Foci, 3).plant(Pattern::Layer, 3);
     let data = simulation.plant(Pattern::Noise, 1500).run()?.data;
 
-    let section = Section::new(Lattice::fit(data.coordinates.view())?, &data.matrix)?;
+    let section = Section::new(Lattice::fit(&data.coordinates)?, &data.matrix)?;
     let coss = Coss::new().mass(0.1);
     let calls = coss.score(&section, &data.matrix)?.call(Cutoff::default())?;
 

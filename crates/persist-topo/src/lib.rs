@@ -20,7 +20,7 @@
 //! let tissue = TissueSimulation::new(20, 20).plant(Pattern::Focus, 1).plant(Pattern::Noise, 99).run()?;
 //! let (coordinates, counts) = (tissue.data.coordinates, tissue.data.matrix); // or your own arrays
 //!
-//! let section = Section::new(Lattice::fit(coordinates.view())?, &counts)?;
+//! let section = Section::new(Lattice::fit(&coordinates)?, &counts)?;
 //! let calls = Coss::new().score(&section, &counts)?.call(Cutoff::default())?;
 //! assert_eq!(calls.called()[0], 0);
 //! # Ok::<(), persist_topo::Error>(())
@@ -34,7 +34,7 @@
 //!
 //! let detections = Simulation::grid(Pattern::RING, 4, 2)?.seed(1).run()?.detections; // or Detections::new
 //!
-//! let modes = Tomato::new(40.0).fit(detections.coordinates.view())?;
+//! let modes = Tomato::new(40.0).fit(&detections.coordinates)?;
 //! let clusters = Clusters::from(modes.cut(15.0)?);
 //! let topology = Consensus::new(15.0).run(&detections, &clusters)?;
 //! assert_eq!(clusters.len(), 4);

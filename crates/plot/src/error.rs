@@ -2,12 +2,6 @@
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A feature was asked for by a name or id that none has.
-    #[error("there is no feature with the name or id {name:?} to draw")]
-    UnknownFeature {
-        /// The name asked for.
-        name: String,
-    },
     /// A cluster was asked for by a name or number that none has.
     #[error("there is no cluster {name:?} to draw among the {clusters} found")]
     UnknownCluster {

@@ -2,7 +2,7 @@
 //!
 //! | To draw | Use |
 //! |---|---|
-//! | a scored tissue section, and any features by name | [`coss_figures`] |
+//! | a scored tissue section, and chosen features in depth | [`coss_figures`] |
 //! | one feature's maps, barcode and level sets | [`feature_figures`] |
 //! | the rank curve, or the modules, alone | [`rank_curve`], [`module_maps`] |
 //! | differences between groups of sections | [`cohort_figures`] |

@@ -56,21 +56,21 @@ fn section_figures(
     wells: &Array2<f64>,
     values: &Array2<f64>,
     names: &[String],
-    named: &[String],
+    chosen: &[usize],
 ) -> Result<Vec<Figure>, Error> {
     let coss = &Coss::new().p_values(false);
     let section = &Section::new(Lattice::fit(wells.view())?, values)?;
     let calls = &coss.score(section, values)?.call(Cutoff::top(20))?;
     let modules = ModuleFinder::new().find(coss.tissue(section), values, &calls.called())?;
     let modules = Some(&modules);
-    coss_figures(&CossRun { coss, section, values, names, ids: names, calls, modules }, named)
+    coss_figures(&CossRun { coss, section, values, names, calls, modules }, chosen)
 }
 
 fn field(
     detections: Detections,
     clusterer: Clusterer,
     persistence: f64,
-    named: &[String],
+    named: &[&str],
 ) -> Vec<Figure> {
     let analysis =
         Analysis::new(clusterer.clone()).topology(Consensus::new(persistence).replicates(3));
@@ -95,8 +95,13 @@ fn users_text_stays_text() {
         |name: &String| Field { group: name.clone(), replicate: None, clusters: clusters.clone() };
     let comparison = Comparison::of(&names.iter().map(condition).collect::<Vec<_>>()).unwrap();
     let figures = [
-        section_figures(&grid(8, 8), &values, &names, &names).unwrap(),
-        field(detections, Clusterer::Groups, 15.0, &names),
+        section_figures(&grid(8, 8), &values, &names, &Vec::from_iter(0..names.len())).unwrap(),
+        field(
+            detections,
+            Clusterer::Groups,
+            15.0,
+            &Vec::from_iter(names.iter().map(String::as_str)),
+        ),
         condition_figures(&comparison, Unknown),
     ]
     .concat();
@@ -139,12 +144,12 @@ fn users_text_stays_text() {
 #[test]
 fn unknown_names_are_errors() {
     let values = Array2::from_shape_fn((16, 1), |(well, _)| well as f64);
-    let draw = |name: &str| section_figures(&grid(4, 4), &values, &["Mbp".into()], &[name.into()]);
-    assert!(draw("MBP").is_ok());
-    assert!(draw("Plp1").unwrap_err().to_string().contains("\"Plp1\""));
+    let draw = |feature| section_figures(&grid(4, 4), &values, &["Mbp".into()], &[feature]);
+    assert!(draw(0).is_ok());
+    assert!(draw(1).unwrap_err().to_string().contains("feature 1 is out of range"));
     let clusterer = Clusterer::tomato(40.0, 15.0);
     let result = Analysis::new(clusterer.clone()).run(rings(2)).unwrap();
-    let refused = field_figures(&result, &clusterer, Unknown, &["3".into()]);
+    let refused = field_figures(&result, &clusterer, Unknown, &["3"]);
     assert!(matches!(refused, Err(Error::UnknownCluster { clusters: 2, .. })));
 }
 
@@ -168,8 +173,7 @@ fn wells_are_drawn_where_they_are_with_y_downwards() {
 
 #[test]
 fn empty_results_say_so() {
-    let constant =
-        section_figures(&grid(3, 3), &Array2::ones((9, 1)), &["a".into()], &["a".into()]);
+    let constant = section_figures(&grid(3, 3), &Array2::ones((9, 1)), &["a".into()], &[0]);
     let text = read(&constant.unwrap());
     assert!(text.contains("No feature varies") && text.contains("The feature does not vary"));
     let nothing = Detections::from_coordinates(Array2::zeros((0, 3))).unwrap();

@@ -1,16 +1,11 @@
-use persist_topo_core::{Column, End, Table};
+use persist_topo_core::{Column, Table};
 
 use crate::{Error, Pair, Pairs};
 
 impl Pairs {
     /// A row for each bar: `dim`, `birth` and `death`, which is infinity for a bar that stays open.
     pub fn to_table(&self) -> Result<Table, Error> {
-        let bars = || self.as_slice().iter().map(|pair| pair.bar);
-        let death = |end| if let End::Finite(death) = end { death } else { f64::INFINITY };
-        Ok(Table::default()
-            .with("dim", Column::counts(bars().map(|bar| bar.dim)))?
-            .with("birth", Column::floats(bars().map(|bar| bar.birth)))?
-            .with("death", Column::floats(bars().map(|bar| death(bar.end))))?)
+        Ok(self.barcode().to_table()?)
     }
 
     /// A row for each bar: the points of its edges, `birth_a`, `birth_b`, `death_a` and `death_b`,

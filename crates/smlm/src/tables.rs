@@ -203,17 +203,20 @@ impl SweepResult {
 }
 
 impl Simulated {
-    /// `x,y[,z],uncertainty,molecule,true_cluster` for each detection. Both are numbered from 1: a
-    /// false detection has molecule 0, and noise has cluster 0.
+    /// `x_nm,y_nm[,z_nm],uncertainty_nm,molecule,true_cluster` for each detection. The last two are
+    /// numbered from 1: a false detection has molecule 0, and noise has cluster 0.
     pub fn to_table(&self) -> Table {
         let molecules = self.molecule.iter().map(|m| m.map_or(0, |m| m as usize + 1));
         let uncertainty =
-            self.detections.uncertainty.clone().map(|u| ("uncertainty", Column::Float(u)));
+            self.detections.uncertainty.clone().map(|u| ("uncertainty_nm", Column::Float(u)));
+        let axes = ["x_nm", "y_nm", "z_nm"]
+            .into_iter()
+            .zip(coordinates(&self.detections).map(|axis| axis.1));
         let truth = [
             ("molecule", Column::counts(molecules)),
             ("true_cluster", Column::counts(self.truth.numbers())),
         ];
-        table(coordinates(&self.detections).chain(uncertainty).chain(truth))
+        table(axes.chain(uncertainty).chain(truth))
     }
 }
 

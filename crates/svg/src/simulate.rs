@@ -41,6 +41,12 @@ pub enum Pattern {
     OneWell,
 }
 
+impl Pattern {
+    /// The patterns that span many wells and fit any tissue.
+    pub const BROAD: [Self; 6] =
+        [Self::Foci, Self::Focus, Self::Layer, Self::Gradient, Self::RandomField, Self::Void];
+}
+
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

@@ -1,4 +1,4 @@
-use ndarray::ArrayView2;
+use ndarray::{AsArray, Ix2};
 use num_traits::ToPrimitive;
 
 use crate::points::Points;
@@ -68,12 +68,16 @@ impl Tomato {
     }
 
     /// Finds the modes. Each row of `points` is a point, of any numeric type.
-    pub fn fit<T: ToPrimitive + Sync>(&self, points: ArrayView2<'_, T>) -> Result<Modes, Error> {
-        NeighbourGraph::of_points(Points::convert(points)?, &self.graph)?.modes(&self.density)
+    pub fn fit<'a, T: ToPrimitive + Sync + 'a>(
+        &self,
+        points: impl AsArray<'a, T, Ix2>,
+    ) -> Result<Modes, Error> {
+        NeighbourGraph::of_points(Points::convert(points.into())?, &self.graph)?
+            .modes(&self.density)
     }
 
     /// As [`fit`](Self::fit), without its copy of the coordinates if they are in row-major order.
-    pub fn fit_f64(&self, points: ArrayView2<'_, f64>) -> Result<Modes, Error> {
-        NeighbourGraph::new(points, &self.graph)?.modes(&self.density)
+    pub fn fit_f64<'a>(&self, points: impl AsArray<'a, f64, Ix2>) -> Result<Modes, Error> {
+        NeighbourGraph::new(points.into(), &self.graph)?.modes(&self.density)
     }
 }

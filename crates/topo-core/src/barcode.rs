@@ -1,6 +1,6 @@
 use approx::AbsDiffEq;
 
-use crate::Error;
+use crate::{Column, Error, Table};
 
 /// Which way a filtration runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -10,6 +10,16 @@ pub enum Direction {
     Sublevel,
     /// From high values to low: a bar's birth is above its death.
     Superlevel,
+}
+
+impl Direction {
+    /// The factor that makes scales increase along the filtration.
+    pub(crate) fn sign(self) -> f64 {
+        match self {
+            Self::Sublevel => 1.0,
+            Self::Superlevel => -1.0,
+        }
+    }
 }
 
 /// How a bar ends.
@@ -168,6 +178,25 @@ impl Barcode {
     pub fn norm(&self, dim: usize, norm: Norm) -> f64 {
         let ending = self.in_dim(dim).filter(|bar| bar.end != End::Essential);
         norm.of(ending.map(Bar::persistence))
+    }
+
+    /// A row for each bar: `dim`, `birth` and `death`. A bar that stays open dies at infinity, or at
+    /// minus infinity in a superlevel barcode.
+    ///
+    /// ```
+    /// use persist_topo_core::{Direction, image_h0};
+    ///
+    /// let table = image_h0(&[9, 0, 4], Direction::Superlevel)?.sorted().to_table()?;
+    /// assert_eq!(table.numbers("death")?, [0.0, f64::NEG_INFINITY]);
+    /// # Ok::<(), persist_topo_core::Error>(())
+    /// ```
+    pub fn to_table(&self) -> Result<Table, Error> {
+        let never = self.direction.sign() * f64::INFINITY;
+        let death = |bar: &Bar| if let End::Finite(death) = bar.end { death } else { never };
+        Table::default()
+            .with("dim", Column::counts(self.bars.iter().map(|bar| bar.dim)))?
+            .with("birth", Column::floats(self.bars.iter().map(|bar| bar.birth)))?
+            .with("death", Column::floats(self.bars.iter().map(death)))
     }
 
     /// The same bars ordered by dimension, birth and persistence, so that barcodes can be compared.

@@ -23,7 +23,7 @@ impl Barcode {
     /// assert_eq!([0.0, 3.0, 4.0].map(|scale| curve.at(scale)), [0, 2, 1]);
     /// ```
     pub fn betti_curve(&self, dim: usize) -> BettiCurve {
-        let sign = forward(self.direction());
+        let sign = self.direction().sign();
         let mut changes = Vec::new();
         for bar in self.in_dim(dim) {
             match bar.end {
@@ -53,16 +53,8 @@ impl BettiCurve {
 
     /// The Betti number at one scale.
     pub fn at(&self, scale: f64) -> usize {
-        let sign = forward(self.direction);
+        let sign = self.direction.sign();
         let passed = self.steps.partition_point(|step| sign * step.0 <= sign * scale);
         self.steps[..passed].last().map_or(0, |step| step.1)
-    }
-}
-
-/// The factor that makes scales increase along a filtration.
-fn forward(direction: Direction) -> f64 {
-    match direction {
-        Direction::Sublevel => 1.0,
-        Direction::Superlevel => -1.0,
     }
 }

@@ -1,5 +1,5 @@
-use ndarray::{Array2, ArrayView2};
-use num_traits::ToPrimitive;
+use ndarray::{Array2, ArrayView2, AsArray, Ix2};
+use num_traits::{AsPrimitive, ToPrimitive};
 
 use crate::Error;
 
@@ -38,7 +38,7 @@ pub struct Categories {
 /// use ndarray::array;
 /// use persist_topo_core::Detections;
 ///
-/// let mut detections = Detections::new(array![[0.0, 0.0], [30.0, 40.0]].view())?;
+/// let mut detections = Detections::new(&array![[0.0, 0.0], [30.0, 40.0]])?;
 /// detections.uncertainty = Some(vec![8.0, 12.0]);
 /// let second = detections.select(&[1]);
 /// assert_eq!((second.rows, second.uncertainty), (vec![1], Some(vec![12.0])));
@@ -69,8 +69,8 @@ impl Detections {
     pub const LIMIT: usize = 2_000_000_000;
 
     /// Detections at these points, which have 2 or 3 columns.
-    pub fn new<T: ToPrimitive>(points: ArrayView2<'_, T>) -> Result<Self, Error> {
-        Self::from_coordinates(points_to_f64(points)?)
+    pub fn new<'a, T: ToPrimitive + 'a>(points: impl AsArray<'a, T, Ix2>) -> Result<Self, Error> {
+        Self::from_coordinates(points_to_f64(points.into())?)
     }
 
     /// As [`new`](Self::new), without a copy.
@@ -128,14 +128,14 @@ impl Detections {
         check_finite("the uncertainty", self.uncertainty.iter().flatten(), 1)
     }
 
-    /// The detections at these positions, in this order.
+    /// The detections at these positions, such as a cluster's members, in this order.
     ///
     /// # Panics
     /// If a position is out of range, as indexing does.
     #[must_use]
-    pub fn select(&self, positions: &[usize]) -> Self {
-        fn pick<T: Copy>(values: &[T], positions: &[usize]) -> Vec<T> {
-            positions.iter().map(|&at| values[at]).collect()
+    pub fn select(&self, positions: &[impl AsPrimitive<usize>]) -> Self {
+        fn pick<T: Copy>(values: &[T], positions: &[impl AsPrimitive<usize>]) -> Vec<T> {
+            positions.iter().map(|at| values[at.as_()]).collect()
         }
         let pick_categories = |c: &Categories| Categories {
             names: c.names.clone(),
@@ -144,7 +144,7 @@ impl Detections {
         let shape = (positions.len(), self.dims());
         Self {
             coordinates: Array2::from_shape_fn(shape, |(i, axis)| {
-                self.coordinates[[positions[i], axis]]
+                self.coordinates[[positions[i].as_(), axis]]
             }),
             rows: pick(&self.rows, positions),
             uncertainty: self.uncertainty.as_ref().map(|v| pick(v, positions)),

@@ -60,6 +60,18 @@ pub enum Error {
         /// What it should hold.
         kind: &'static str,
     },
+    /// A table has two columns of one name.
+    #[error("two columns are called `{name}`")]
+    RepeatedColumn {
+        /// The name.
+        name: String,
+    },
+    /// A feature was asked for by a name or id that none has.
+    #[error("no feature has the name or id `{name}`")]
+    UnknownFeature {
+        /// The name asked for.
+        name: String,
+    },
     /// Two barcodes that are compared run in opposite directions.
     #[error("a sublevel barcode cannot be compared with a superlevel one")]
     Directions,
@@ -68,6 +80,8 @@ pub enum Error {
     Cancelled(#[from] crate::Cancelled),
 }
 
+// For the other persist-topo crates. Not a stable interface.
+#[doc(hidden)]
 impl Error {
     /// Checks a parameter. Write `valid` so that it is false for NaN, as `value > 0.0` is.
     pub fn check(

@@ -32,18 +32,22 @@ mod union_find;
 pub mod bits;
 #[doc(hidden)]
 pub mod delaunay;
+#[doc(hidden)]
+pub use {
+    detections::points_to_f64,
+    random::{Stream, stream},
+    sweep::{Sweep, VertexPair},
+    union_find::UnionFind,
+};
 
 pub use barcode::{Bar, Barcode, Direction, End, Norm};
 pub use betti::BettiCurve;
-pub use detections::{Categories, Detections, points_to_f64};
+pub use detections::{Categories, Detections};
 pub use error::Error;
 pub use matrix::{FeatureColumn, Features, SparseMatrix};
 pub use progress::{Cancelled, Progress, Tracker};
-pub use random::{Stream, stream};
 pub use rips_input::RipsInput;
 pub use spatial::{LatticeKind, Sites, SpatialData};
 pub use star::{graph_h0, image_h0};
 pub use summary::MeanSd;
-pub use sweep::{Sweep, VertexPair};
 pub use table::{Column, Table};
-pub use union_find::UnionFind;

@@ -2,7 +2,7 @@ use std::fmt;
 
 use ndarray::Array2;
 
-use crate::SparseMatrix;
+use crate::{Error, SparseMatrix};
 
 /// The shape of a lattice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,4 +49,41 @@ pub struct SpatialData {
     pub feature_ids: Vec<String>,
     /// The values.
     pub matrix: SparseMatrix,
+}
+
+impl SpatialData {
+    /// The features with this name or id; failing that, those that have it in another letter case.
+    /// There is at least one.
+    ///
+    /// ```
+    /// # use persist_topo_core::{SparseMatrix, SpatialData};
+    /// let data = SpatialData {
+    ///     feature_names: ["Mbp", "Gfap", "GFAP"].map(String::from).into(),
+    ///     feature_ids: ["g1", "g2", "g3"].map(String::from).into(),
+    ///     // ...
+    /// #   coordinates: ndarray::Array2::zeros((0, 2)),
+    /// #   sites: None,
+    /// #   well_names: Vec::new(),
+    /// #   matrix: SparseMatrix::from_entries(0, 3, [].into_iter())?,
+    /// };
+    /// assert_eq!(data.find_features("GFAP")?, [2]);
+    /// assert_eq!(data.find_features("gfap")?, [1, 2]);
+    /// assert_eq!(data.find_features("g1")?, [0]);
+    /// assert!(data.find_features("Plp1").is_err());
+    /// # Ok::<(), persist_topo_core::Error>(())
+    /// ```
+    pub fn find_features(&self, name: &str) -> Result<Vec<usize>, Error> {
+        let matching = |same: fn(&str, &str) -> bool| -> Vec<usize> {
+            let labels = self.feature_names.iter().zip(&self.feature_ids).enumerate();
+            labels
+                .filter(|(_, (own, id))| same(own, name) || same(id, name))
+                .map(|(at, _)| at)
+                .collect()
+        };
+        let mut found =
+            [|a: &str, b: &str| a == b, str::eq_ignore_ascii_case].into_iter().map(matching);
+        found
+            .find(|found| !found.is_empty())
+            .ok_or_else(|| Error::UnknownFeature { name: name.to_owned() })
+    }
 }

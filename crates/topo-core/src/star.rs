@@ -1,4 +1,4 @@
-use ndarray::{ArrayView, Dimension};
+use ndarray::{AsArray, Dimension};
 use num_traits::ToPrimitive;
 use petgraph::visit::{EdgeRef, IntoEdgeReferences, NodeCompactIndexable};
 
@@ -38,14 +38,15 @@ where
 /// use persist_topo_core::{Direction, image_h0};
 ///
 /// let two_spots = array![[9, 0], [0, 4]];
-/// let barcode = image_h0(two_spots.view(), Direction::Superlevel)?;
+/// let barcode = image_h0(&two_spots, Direction::Superlevel)?;
 /// assert_eq!(barcode.count_above(0, 3.0), 2);
 /// # Ok::<(), persist_topo_core::Error>(())
 /// ```
-pub fn image_h0<T: ToPrimitive, D: Dimension>(
-    image: ArrayView<'_, T, D>,
+pub fn image_h0<'a, T: ToPrimitive + 'a, D: Dimension>(
+    image: impl AsArray<'a, T, D>,
     direction: Direction,
 ) -> Result<Barcode, Error> {
+    let image = image.into();
     let (shape, pixels) = (image.shape(), image.len());
     let along = |axis: usize| {
         let step: usize = shape[axis + 1..].iter().product();
@@ -64,7 +65,7 @@ fn star_h0<'a, T: ToPrimitive + 'a, E: Iterator<Item = (usize, usize)>>(
     direction: Direction,
 ) -> Result<Barcode, Error> {
     Error::check_limit("vertices", values.len(), u32::MAX as usize - 1)?;
-    let sign = if direction == Direction::Sublevel { 1.0 } else { -1.0 };
+    let sign = direction.sign();
     let levels: Vec<f64> = values.map(|v| sign * v.to_f64().unwrap_or(f64::NAN)).collect();
     if let Some(row) = levels.iter().position(|level| !level.is_finite()) {
         return Err(Error::NotFinite { what: "the value", row, value: sign * levels[row] });

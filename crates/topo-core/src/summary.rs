@@ -1,3 +1,5 @@
+use crate::Norm;
+
 /// The mean and sample standard deviation of some numbers.
 ///
 /// ```
@@ -25,8 +27,24 @@ impl MeanSd {
         let first = values.clone().next()?;
         let (count, sum) = values.clone().fold((0, 0.0), |(n, sum), v| (n + 1, sum + (v - first)));
         let mean = first + sum / count as f64;
-        let squares: f64 = values.map(|v| (v - mean) * (v - mean)).sum();
-        let sd = (count > 1).then(|| (squares / (count - 1) as f64).sqrt());
+        let offsets = values.map(|v| (v - mean).abs());
+        let squares: f64 = offsets.clone().map(|offset| offset * offset).sum();
+        let sd = (count > 1).then(|| match (count - 1) as f64 {
+            degrees if squares.is_normal() || squares.is_nan() => (squares / degrees).sqrt(),
+            // The squares overflowed or vanished.
+            degrees => Norm::default().of(offsets) / degrees.sqrt(),
+        });
         Some(Self { count, mean, sd })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn deviations_hold_at_any_scale() {
+        for scale in [0.0, 1e-300, 1e300] {
+            let sd = super::MeanSd::of([0.0, scale, 2.0 * scale]).unwrap().sd.unwrap();
+            assert!((sd - scale).abs() <= 1e-15 * scale, "{sd}");
+        }
     }
 }

@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use crate::Error;
 
 /// One column of a [`Table`]. `None` is a missing value.
@@ -64,11 +66,28 @@ pub struct Table {
 }
 
 impl Table {
+    /// A table of these columns, which must have different names and one length.
+    pub fn from_columns(columns: Vec<(String, Column)>) -> Result<Self, Error> {
+        let table = Self { columns };
+        let mut names = HashSet::new();
+        for (name, column) in &table.columns {
+            table.check_length(name, column)?;
+            if !names.insert(name) {
+                return Err(Error::RepeatedColumn { name: name.clone() });
+            }
+        }
+        Ok(table)
+    }
+
+    fn check_length(&self, name: &str, column: &Column) -> Result<(), Error> {
+        Error::check_shape(&format!("rows in column `{name}`"), self.rows(), column.rows())
+    }
+
     /// Appends a column, or replaces the one of that name. Its length must be that of the others.
     pub fn with(mut self, name: impl Into<String>, column: Column) -> Result<Self, Error> {
         let name = name.into();
         if !self.columns.is_empty() {
-            Error::check_shape(&format!("rows in column `{name}`"), self.rows(), column.rows())?;
+            self.check_length(&name, &column)?;
         }
         match self.columns.iter_mut().find(|(other, _)| *other == name) {
             Some((_, old)) => *old = column,

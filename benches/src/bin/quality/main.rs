@@ -14,14 +14,6 @@ use persist_topo_lattice::{Alignment, Lattice};
 use persist_topo_svg::{Coss, Method, Pattern, Section, TissueSimulation};
 
 const SEEDS: u64 = 3;
-const BROAD: [Pattern; 6] = [
-    Pattern::Foci,
-    Pattern::Focus,
-    Pattern::Layer,
-    Pattern::Gradient,
-    Pattern::RandomField,
-    Pattern::Void,
-];
 const METHODS: [Method; 3] = [Method::Standardised, Method::Paper, Method::Package];
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -33,7 +25,7 @@ fn main() -> Result<()> {
     let broad = |layout: TissueSimulation| {
         let noise =
             layout.means(0.003, 10.0).plant(Pattern::Noise, 1500).means(0.03, 10.0).folds(2.0, 8.0);
-        BROAD.into_iter().fold(noise, |simulation, pattern| simulation.plant(pattern, 60))
+        Pattern::BROAD.into_iter().fold(noise, |simulation, pattern| simulation.plant(pattern, 60))
     };
     if let Some(data) = std::env::var_os("PERSIST_TOPO_DATA") {
         for name in ["dlpfc", "placenta"] {
@@ -46,12 +38,12 @@ fn main() -> Result<()> {
                 name,
                 &real.lattice,
                 &broad(TissueSimulation::on(real.lattice.clone()).depths(depths)),
-                &BROAD,
+                &Pattern::BROAD,
             )?;
         }
     } else {
         let even = sections::square(Hexagonal, 3000);
-        report("even square", &even, &broad(TissueSimulation::on(even.clone())), &BROAD)?;
+        report("even square", &even, &broad(TissueSimulation::on(even.clone())), &Pattern::BROAD)?;
     }
     let strip = sections::lattice(Hexagonal, 12, 54, |_, _| true);
     let noise = TissueSimulation::on(strip.clone()).means(0.003, 10.0).plant(Pattern::Noise, 5000);

@@ -48,8 +48,9 @@ pub(crate) fn describe(
             run.write(name, &table)?
         }
     }
+    let named: Vec<_> = named.iter().map(String::as_str).collect();
     run.draw(!named.is_empty(), || {
-        Ok(field_figures(result, clusterer, length_unit(nanometres), named)?)
+        Ok(field_figures(result, clusterer, length_unit(nanometres), &named)?)
     })
 }
 

@@ -137,7 +137,7 @@ impl Family {
             ),
         ])?;
 
-        let radius = || radius.context("this method needs --radius");
+        let radius = || radius.context("give --radius, a little under the size of the structures");
         let threshold = || level.context("this method needs --threshold");
         let neighbours = || self.neighbours.context("knn needs --neighbours");
         Ok(match self.method {

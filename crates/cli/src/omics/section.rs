@@ -1,5 +1,7 @@
 //! One section, from its data to its files.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, anyhow, ensure};
 use persist_topo::lattice::{self, Aligned};
 use persist_topo::plot::{CossRun, coss_figures};
@@ -12,6 +14,9 @@ use super::Scoring;
 use crate::run::Run;
 use crate::terminal::{counted, some_of};
 
+/// Each chosen feature gets tables and figures, and some gene symbols have hundreds of copies.
+const MOST_NAMESAKES: usize = 12;
+
 pub(crate) fn analyse(
     run: &mut Run,
     data: SpatialData,
@@ -20,7 +25,7 @@ pub(crate) fn analyse(
     seed: u64,
 ) -> Result<Calls> {
     let (coss, cutoff, finder) = scoring.checked(seed)?;
-    let wanted = find_features(&data, named)?;
+    let wanted = chosen_features(&data, named)?;
     let aligned = run.compute("Aligning", |_| align(data, scoring))?;
     let Aligned { data, source, .. } = &aligned;
     let (section, scores, calls, modules) = run.compute("Scoring", |activity| {
@@ -82,7 +87,8 @@ pub(crate) fn analyse(
     });
     if !modules.modules.is_empty() {
         run.found(format!(
-            "They form {} of co-localised features.",
+            "Of these, {} lie together in {}.",
+            modules.modules.iter().map(|module| module.features.len()).sum::<usize>(),
             counted(modules.modules.len(), "module")
         ));
     }
@@ -109,9 +115,8 @@ pub(crate) fn analyse(
         ));
     }
     let (values, modules) = (&data.matrix, Some(&modules));
-    let scored =
-        CossRun { coss: &coss, section: &section, values, names, ids, calls: &calls, modules };
-    run.draw(!named.is_empty(), || Ok(coss_figures(&scored, named)?))?;
+    let scored = CossRun { coss: &coss, section: &section, values, names, calls: &calls, modules };
+    run.draw(!named.is_empty(), || Ok(coss_figures(&scored, &wanted)?))?;
     Ok(calls)
 }
 
@@ -133,17 +138,17 @@ fn align(data: SpatialData, scoring: &Scoring) -> Result<Aligned> {
     })
 }
 
-/// Every feature that has one of these names or ids.
-fn find_features(data: &SpatialData, wanted: &[String]) -> Result<Vec<usize>> {
-    let is = |feature: usize, name: &String| {
-        [&data.feature_names[feature], &data.feature_ids[feature]].contains(&name)
-    };
-    let features = 0..data.feature_names.len();
-    for name in wanted {
+/// The features that `--feature` names, in input order.
+fn chosen_features(data: &SpatialData, named: &[String]) -> Result<Vec<usize>> {
+    let mut chosen = BTreeSet::new();
+    for name in named {
+        let found = data.find_features(name)?;
         ensure!(
-            features.clone().any(|feature| is(feature, name)),
-            "no feature has the name or id `{name}`"
+            found.len() <= MOST_NAMESAKES,
+            "{} features are called `{name}`; give the id of one",
+            found.len()
         );
+        chosen.extend(found);
     }
-    Ok(features.filter(|&feature| wanted.iter().any(|name| is(feature, name))).collect())
+    Ok(chosen.into_iter().collect())
 }

@@ -23,7 +23,7 @@ fn the_demo_recovers_what_it_plants() {
 fn coss_writes_the_documented_files() {
     let bench = Bench::new();
     bench.ok("simulate tissue --columns 16 --rows 16 --genes 80 --planted 1 --out sim");
-    let (out, err) = bench.ok("coss sim/tissue.csv --feature layer_3 --out a");
+    let (out, err) = bench.ok("coss sim/tissue.csv --feature LAYER_3 --out a");
     assert!(out.is_empty() && err.contains("Results are in a") && !err.contains('\u{1b}'), "{err}");
     assert_eq!(
         header(&bench, "a/features.csv"),
@@ -77,6 +77,23 @@ fn every_clusterer_finds_separated_clusters() {
     bench
         .ok("sweep sim/localisations.csv --radii 10,30 --thresholds 2,20,500 --truth true_cluster");
     assert_eq!(bench.table("results/sweep.csv").numbers("clusters").unwrap()[4..], [4.0, 0.0]);
+}
+
+#[test]
+fn a_simulated_field_states_its_unit() {
+    let bench = Bench::new();
+    bench.ok("simulate field --count 1 --dims 3 --no-report --out sim");
+    assert_eq!(
+        header(&bench, "sim/localisations.csv"),
+        "x_nm,y_nm,z_nm,uncertainty_nm,molecule,true_cluster"
+    );
+    bench.ok("cluster sim/localisations.csv --radius 50 --no-report");
+    let input = &bench.summary("results")["input"];
+    assert_eq!(
+        (&input["nanometres"], &input["format"]),
+        (&true.into(), &"localisation table".into())
+    );
+    assert_eq!(input["columns"]["uncertainty"], "uncertainty_nm");
 }
 
 #[test]

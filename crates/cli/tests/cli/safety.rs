@@ -17,6 +17,7 @@ fn bad_input_is_named_and_earlier_results_stay() {
     bench.put("pixels.csv", "x [px],y [px]\n1,2\n");
     bench.put("brackets.txt", "1,(2)\n2,(3)\n3,(5)\n");
     bench.put("twice.csv", "well,x,y,a\nA,0,0,1\nB,1,0,2\nC,0,0,3\n");
+    bench.put("namesakes.csv", &format!("x,y{}\n0,0{}\n", ",Y_RNA".repeat(13), ",1".repeat(13)));
     for (words, parts) in [
         ("coss nan.csv", &["nan.csv", "line 3"][..]),
         ("coss negative.csv", &["line 4", "-5"]),
@@ -32,6 +33,7 @@ fn bad_input_is_named_and_earlier_results_stay() {
         ("coss grid.csv --method paper --fdr 0.1", &["--fdr"]),
         ("coss doubled.csv --bin 2", &["one site"]),
         ("coss grid.csv --feature c", &["`c`"]),
+        ("coss namesakes.csv --feature Y_RNA", &["13 features", "id"]),
         ("cluster nan.csv --radius 1", &["line 3"]),
         ("cluster grid.csv --radius -1", &["radius is -1"]),
         ("cluster grid.csv", &["--radius"]),

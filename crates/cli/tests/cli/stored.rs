@@ -47,6 +47,7 @@ fn stored_sections_compare() {
 fn stored_fields_compare() {
     let bench = with_fixtures(["field_a", "field_b"]);
     assert!(!bench.ok("compare sheet.csv").1.contains("not analysed alike"));
+    bench.fails("compare sheet.csv --min-wells 50", &["--min-wells has no effect"]);
     let summary = bench.text("field_b/summary.json");
     bench.put("field_b/summary.json", &summary.replace("\"min_area\": null", "\"min_area\": 5"));
     assert!(bench.ok("compare sheet.csv").1.contains("not analysed alike: min_area"));

@@ -28,6 +28,8 @@ const LARGEST_RATIO: usize = 1100;
 pub(crate) struct Hdf5 {
     pub(crate) path: PathBuf,
     file: Hdf5File,
+    /// The most bytes that a file of this size could unpack to.
+    most: usize,
 }
 
 fn scalar(datatype: &Datatype) -> Option<Scalar> {
@@ -102,7 +104,7 @@ impl Hdf5 {
         let file = Hdf5File::open_with_options(path, options);
         let file =
             file.map_err(|error| Error::invalid(path, format!("damaged HDF5 file: {error}")))?;
-        Ok(Self { path: path.to_owned(), file })
+        Ok(Self { path: path.to_owned(), file, most })
     }
 
     pub(crate) fn error(&self, name: &str, problem: impl std::fmt::Display) -> Error {
@@ -153,6 +155,10 @@ impl Hdf5 {
             return Err(
                 self.error(name, format!("its shape is {found:?}, but should be {shape:?}"))
             );
+        }
+        // Chunks that were never written read as zeros, so a tiny file can state any shape.
+        if shape.iter().fold(1, |values: usize, &size| values.saturating_mul(size)) > self.most {
+            return Err(self.error(name, format!("the file is too small to hold {shape:?} values")));
         }
         Ok(dataset)
     }

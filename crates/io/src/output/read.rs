@@ -55,11 +55,12 @@ pub fn read_csv(path: impl AsRef<Path>, text_columns: &[&str]) -> Result<Table> 
         }
         Ok(columns)
     })?;
-    names.iter().enumerate().try_fold(Table::default(), |table, (at, name)| {
+    let column = |(at, name): (usize, &str)| {
         let cells = parts.iter().flat_map(|part| part[at].iter());
         let column = if text_columns.contains(&name) { None } else { typed(cells.clone()) };
-        table.with(name, column.unwrap_or_else(|| Column::text(cells))).at(path)
-    })
+        (name.to_owned(), column.unwrap_or_else(|| Column::text(cells)))
+    };
+    Table::from_columns(names.iter().enumerate().map(column).collect()).at(path)
 }
 
 fn push_cell(

@@ -13,6 +13,9 @@ use crate::source::Source;
 /// Small enough to stay in a core's cache between reading and parsing.
 const BLOCK_BYTES: usize = 256 << 10;
 const LONGEST_ROW: usize = 256 << 20;
+/// Memory is checked after every so many blocks, which parse into far less than `SPARE_MEMORY`.
+const BLOCKS_PER_CHECK: usize = 32;
+const SPARE_MEMORY: usize = 256 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Block {
@@ -146,6 +149,17 @@ impl Blocks {
         Ok((end > 0).then_some(block))
     }
 
+    /// Text states no size, so under a memory cap this is what refuses a file that is too large.
+    fn check_memory(&self) -> Result<()> {
+        let mut probe = Vec::<u8>::new();
+        let has_room = probe.try_reserve_exact(SPARE_MEMORY).is_ok();
+        // An allocation that is never used could be optimised away.
+        std::hint::black_box(probe);
+        let problem =
+            || format!("the file is too large for the memory allowed, at line {}", self.line);
+        if has_room { Ok(()) } else { Err(Error::invalid(&self.path, problem())) }
+    }
+
     /// Parses every block, in file order. While one thread reads and inflates, the others parse.
     /// The error is the file's first, at any thread count.
     pub(crate) fn parse<T: Send>(
@@ -153,9 +167,14 @@ impl Blocks {
         parse: impl Fn(&Block) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let is_small = self.exhausted;
-        let failed = AtomicBool::new(false);
+        let (failed, mut count) = (AtomicBool::new(false), 0);
         let blocks = std::iter::from_fn(|| {
-            let block = if failed.load(Relaxed) { Ok(None) } else { self.next() };
+            if failed.load(Relaxed) {
+                return None;
+            }
+            count += 1;
+            let room = if count % BLOCKS_PER_CHECK == 0 { self.check_memory() } else { Ok(()) };
+            let block = room.and_then(|()| self.next());
             failed.fetch_or(block.is_err(), Relaxed);
             block.transpose()
         });

@@ -31,6 +31,14 @@ fn cells_are_written_as_documented() {
 }
 
 #[test]
+fn a_repeated_column_is_not_lost() {
+    assert_refused(
+        read_csv(Folder::new().file("t.csv", "a,b,a\n1,2,3\n"), &[]),
+        &["two columns", "`a`"],
+    );
+}
+
+#[test]
 fn long_tables_are_the_same_at_any_thread_count() {
     let rows = 300_000;
     let table = Table::default().with("n", Column::counts(0..rows)).unwrap();

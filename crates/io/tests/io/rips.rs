@@ -30,6 +30,17 @@ fn point_clouds_with_and_without_headers() {
 }
 
 #[test]
+fn an_empty_column_is_refused_unless_it_only_pads_the_rows() {
+    for text in ["a,,c\n1,,2\n3,,4\n", "a,b,c\n1,,2\n3,,4\n", "1,,2\n3,,4\n", "a,b\n1,\n3,\n"] {
+        assert_refused(read("p.csv", text), &["column 2", "missing"]);
+    }
+    assert_eq!(read("p.csv", "a,,c\n1,5,2\n").unwrap(), RipsInput::Points(array![[1.0, 5.0, 2.0]]));
+    let padded = RipsReader::new().read(Folder::new().file("p.csv", "1,2,\n3,4,\n")).unwrap();
+    assert_eq!(padded.data, RipsInput::Points(array![[1.0, 2.0], [3.0, 4.0]]));
+    assert!(padded.reading.to_string().contains("empty columns at the end of the rows: 1"));
+}
+
+#[test]
 fn every_matrix_format_gives_the_same_distances() {
     let files = [
         ("d.distance", "0,1,2,0\n1,0,4,5\n2,4,0,6.5\n0,5,6.5,0\n"),

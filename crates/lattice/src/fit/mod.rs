@@ -4,7 +4,7 @@ mod checkerboard;
 mod cloud;
 mod survey;
 
-use ndarray::ArrayView2;
+use ndarray::{AsArray, Ix2};
 use num_traits::ToPrimitive;
 use persist_topo_core::{Error as Input, LatticeKind};
 
@@ -40,27 +40,32 @@ impl Lattice {
     /// use persist_topo_lattice::{Lattice, LatticeKind};
     ///
     /// let pixels = array![[0.0, 1.0], [101.0, 0.0], [50.0, 86.0], [149.0, 88.0]];
-    /// let lattice = Lattice::fit(pixels.view())?;
+    /// let lattice = Lattice::fit(&pixels)?;
     /// assert_eq!((lattice.kind(), lattice.edges()), (LatticeKind::Hexagonal, 5));
     /// # Ok::<(), persist_topo_lattice::Error>(())
     /// ```
-    pub fn fit<T: ToPrimitive>(coordinates: ArrayView2<'_, T>) -> Result<Self, Error> {
-        fit(&planar_points(coordinates)?, None)
+    pub fn fit<'a, T: ToPrimitive + 'a>(
+        coordinates: impl AsArray<'a, T, Ix2>,
+    ) -> Result<Self, Error> {
+        fit(&planar_points(coordinates.into())?, None)
     }
 
     /// As [`fit`](Self::fit), for a lattice whose kind is known.
-    pub fn fit_as<T: ToPrimitive>(
-        coordinates: ArrayView2<'_, T>,
+    pub fn fit_as<'a, T: ToPrimitive + 'a>(
+        coordinates: impl AsArray<'a, T, Ix2>,
         kind: LatticeKind,
     ) -> Result<Self, Error> {
-        fit(&planar_points(coordinates)?, Some(kind))
+        fit(&planar_points(coordinates.into())?, Some(kind))
     }
 
     /// The same lattice, with [`centres`](Self::centres), [`outline`](Self::outline) and
     /// [`spacing`](Self::spacing) in the frame of these coordinates, such as an image's pixels.
     /// Coordinates that are no regular picture of the sites leave the frame as it is.
-    pub fn located<T: ToPrimitive>(self, coordinates: ArrayView2<'_, T>) -> Result<Self, Error> {
-        let points = planar_points(coordinates)?;
+    pub fn located<'a, T: ToPrimitive + 'a>(
+        self,
+        coordinates: impl AsArray<'a, T, Ix2>,
+    ) -> Result<Self, Error> {
+        let points = planar_points(coordinates.into())?;
         Input::check_shape("coordinates, one pair for each well", self.wells(), points.len())?;
         let Ok(cloud) = Cloud::new(&points) else { return Ok(self) };
         let ideal = self.wells.sites.iter().map(|site| self.kind().to_plane(site.axial()));

@@ -1,6 +1,6 @@
 //! The Rips complex at one scale.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, AsArray, Axis, Ix2};
 use persist_topo_core::{Bar, points_to_f64};
 use persist_topo_rips::Rips;
 
@@ -29,15 +29,16 @@ const CYCLE: Pen = Pen::new(RED, 2.4);
 /// use persist_topo_plot::{LengthUnit, rips_complex};
 ///
 /// let rectangle = array![[0.0, 0.0], [40.0, 0.0], [40.0, 30.0], [0.0, 30.0]];
-/// let figure = rips_complex(rectangle.view(), Some(45.0), LengthUnit::Nanometres)?;
+/// let figure = rips_complex(&rectangle, Some(45.0), LengthUnit::Nanometres)?;
 /// assert!(figure.caption().contains("open from 40 to 50 nm"));
 /// # Ok::<(), persist_topo_plot::Error>(())
 /// ```
-pub fn rips_complex(
-    points: ArrayView2<'_, f64>,
+pub fn rips_complex<'a>(
+    points: impl AsArray<'a, f64, Ix2>,
     scale: Option<f64>,
     unit: LengthUnit,
 ) -> Result<Figure, Error> {
+    let points = points.into();
     let dims = points.ncols();
     Input::check("the number of coordinates", dims as f64, matches!(dims, 2 | 3), "2 or 3")?;
     if let Some(scale) = scale {

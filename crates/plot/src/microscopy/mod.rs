@@ -34,7 +34,7 @@ use crate::{Error, Figure, Input, LengthUnit};
 /// let clusterer = Clusterer::tomato(40.0, 15.0);
 /// let analysis = Analysis::new(clusterer.clone()).topology(Consensus::new(15.0).replicates(0));
 /// let result = analysis.run(Simulation::grid(Pattern::RING, 4, 2)?.run()?.detections)?;
-/// let figures = field_figures(&result, &clusterer, LengthUnit::Nanometres, &["3".into()])?;
+/// let figures = field_figures(&result, &clusterer, LengthUnit::Nanometres, &["3"])?;
 /// assert!(figures.iter().any(|figure| figure.stem() == "cluster-3"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -42,7 +42,7 @@ pub fn field_figures(
     result: &FieldResult,
     clusterer: &Clusterer,
     unit: LengthUnit,
-    named: &[String],
+    named: &[&str],
 ) -> Result<Vec<Figure>, Error> {
     check(result)?;
     let (clustering, topology) = (&result.clustering, result.topology.as_ref());

@@ -15,7 +15,6 @@ pub use self::gallery::{module_maps, simulated_tissue_figures};
 use self::map::Maps;
 pub use self::ranks::rank_curve;
 use crate::figure::{Job, distinct, draw_all, try_each};
-use crate::text::name;
 use crate::{Error, Figure, Input};
 
 const GALLERY: usize = 12;
@@ -32,25 +31,10 @@ pub struct CossRun<'a, F> {
     pub values: &'a F,
     /// Each feature's name.
     pub names: &'a [String],
-    /// Each feature's identifier.
-    pub ids: &'a [String],
     /// The ranked features.
     pub calls: &'a Calls,
     /// The modules, if they were looked for.
     pub modules: Option<&'a Modules>,
-}
-
-impl<F: Features> CossRun<'_, F> {
-    /// The features with this name or id; failing that, those that have it in another case.
-    fn find(&self, wanted: &str) -> Result<Vec<usize>, Error> {
-        let matching = |same: fn(&str, &str) -> bool| -> Vec<usize> {
-            let is_wanted = |&f: &usize| same(&self.names[f], wanted) || same(&self.ids[f], wanted);
-            (0..self.names.len()).filter(is_wanted).take(GALLERY).collect()
-        };
-        let found = [matching(|a, b| a == b), matching(str::eq_ignore_ascii_case)];
-        let unknown = || Error::UnknownFeature { name: name(wanted) };
-        found.into_iter().find(|found| !found.is_empty()).ok_or_else(unknown)
-    }
 }
 
 /// One feature's value in every well, with 0 for a missing one.
@@ -62,7 +46,8 @@ fn dense(values: &impl Features, feature: usize) -> Vec<f64> {
 }
 
 /// The figures of a scored section: the rank curve, galleries of the best 12 features, the modules,
-/// and the [`feature_figures`] of the best feature and of each one `named` by its name or id.
+/// and the [`feature_figures`] of the best feature and of each one `chosen` by its index, which
+/// [`find_features`](persist_topo_core::SpatialData::find_features) gives for a name.
 ///
 /// ```
 /// use persist_topo_lattice::Lattice;
@@ -71,21 +56,20 @@ fn dense(values: &impl Features, feature: usize) -> Vec<f64> {
 ///
 /// let data = TissueSimulation::new(12, 12).plant(Pattern::Focus, 3).run()?.data;
 /// let (coss, values) = (&Coss::new().p_values(false), &data.matrix);
-/// let section = &Section::new(Lattice::fit(data.coordinates.view())?, values)?;
+/// let section = &Section::new(Lattice::fit(&data.coordinates)?, values)?;
 /// let calls = &coss.score(section, values)?.call(Cutoff::top(2))?;
-/// let (names, ids) = (&data.feature_names, &data.feature_ids);
-/// let run = CossRun { coss, section, values, names, ids, calls, modules: None };
-/// let figures = coss_figures(&run, &[names[calls.ranked()[2]].clone()])?;
+/// let run = CossRun { coss, section, values, names: &data.feature_names, calls, modules: None };
+/// let figures = coss_figures(&run, &[calls.ranked()[2]])?;
 /// assert!(figures.iter().any(|figure| figure.stem() == "feature-rank-3"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn coss_figures<F: Features>(run: &CossRun<F>, named: &[String]) -> Result<Vec<Figure>, Error> {
+pub fn coss_figures<F: Features>(run: &CossRun<F>, chosen: &[usize]) -> Result<Vec<Figure>, Error> {
     let CossRun { coss, section, values, names, calls, .. } = *run;
     Input::check_shape("feature names", calls.features.len(), names.len())?;
-    Input::check_shape("feature ids", calls.features.len(), run.ids.len())?;
+
     Input::check_shape("features", calls.features.len(), values.features())?;
     Input::check_shape("wells", section.totals().by_well().len(), values.wells())?;
-    let named = try_each(named, |wanted| run.find(wanted))?.concat();
+    chosen.iter().try_for_each(|&feature| Input::check_index("feature", feature, names.len()))?;
     let mut best = calls.called();
     if best.is_empty() {
         best = calls.ranked();
@@ -107,7 +91,7 @@ pub fn coss_figures<F: Features>(run: &CossRun<F>, named: &[String]) -> Result<V
     if let Some(modules) = run.modules {
         jobs.push(Box::new(|| Ok(vec![gallery::modules(maps, modules, names)?])));
     }
-    for feature in distinct(best.first().copied().into_iter().chain(named)) {
+    for feature in distinct(best.first().into_iter().chain(chosen).copied()) {
         let known = smoothed.iter().position(|&other| other == feature).map(|at| &details[at]);
         jobs.push(Box::new(move || {
             let draw = |detail: &_| {
