@@ -1,10 +1,10 @@
 //! From a tipping shell to the mean squared distance on the infinite lattice.
 
-use fearless_simd::{f64x2, f64x4, i64x4, mask64x4, prelude::*};
+use fearless_simd::{f64x4, i64x4, mask64x4, prelude::*};
 use persist_topo_core::LatticeKind;
 
 use super::Shells;
-use super::tiles::Tiles;
+use super::tiles::{LANES, SIDE, Tiles};
 use super::weights::Weights;
 use crate::site::Geometry;
 
@@ -36,46 +36,40 @@ impl Averages {
         k as f64 * squared - shortfall
     }
 
-    /// Writes each slot's value, with the tipping shell shared in proportion.
-    #[inline(always)]
-    pub(super) fn shared<S: Simd>(
-        &self,
-        simd: S,
-        tiles: &Tiles,
-        weights: &Weights,
-        shells: &Shells,
-        levels: &mut [f64],
-    ) {
-        let levels = levels[..tiles.slots()].as_chunks_mut::<4>().0;
-        let words = shells.inside.as_chunks::<4>().0.iter().zip(shells.through.as_chunks::<4>().0);
-        let (target, count_bits) = (f64x4::splat(simd, weights.target), weights.count_bits);
-        for ((inside, through), k) in words.zip(&mut *levels) {
-            let inside = i64x4::load_array_ref(simd, inside);
+    /// The mean of the squared distances of the k nearest sites. It rises with k from 1 on.
+    #[inline]
+    pub(super) fn mean(&self, k: f64) -> f64 {
+        let [squared, shortfall] = self.0[k as usize];
+        squared - shortfall / k
+    }
+}
+
+/// Writes each slot's k: the wells inside its shell, and those that it takes from the shell.
+#[inline(always)]
+pub(super) fn write_k<S: Simd>(
+    simd: S,
+    tiles: &Tiles,
+    weights: &Weights,
+    shells: &Shells,
+    levels: &mut [f64],
+) {
+    let words =
+        shells.inside.as_chunks::<LANES>().0.iter().zip(shells.through.as_chunks::<LANES>().0);
+    let levels = levels.as_chunks_mut::<LANES>().0.iter_mut().zip(&tiles.filled);
+    let (target, count_bits) = (f64x4::splat(simd, weights.target), weights.count_bits);
+    let least_share = f64::from(u8::from(weights.heaviest_first));
+    let missing = f64x4::splat(simd, f64::INFINITY);
+    for ((inside, through), (levels, &filled)) in words.zip(levels) {
+        for row in 0..SIDE {
+            let inside = i64x4::load_array_ref(simd, &inside.as_chunks().0[row]);
+            let shell = i64x4::load_array_ref(simd, &through.as_chunks().0[row]) - inside;
             let (weight, count) = unpack(simd, inside, count_bits);
-            let (shell_weight, shell_count) =
-                unpack(simd, i64x4::load_array_ref(simd, through) - inside, count_bits);
+            let (shell_weight, shell_count) = unpack(simd, shell, count_bits);
             // Empty slots may hold no shell at all, so the divisor is kept above 0.
-            let share = (target - weight) / shell_weight.max(1.0);
-            (count + shell_count * share.min(1.0)).max(1.0).store_array(k);
-        }
-        // A second pass, so that the two divisions and the look-up do not wait on one another.
-        let Some(last) = self.0.len().checked_sub(1) else { return };
-        let (entries, missing) = (&self.0[..=last], f64x4::splat(simd, f64::INFINITY));
-        for (quarter, levels) in levels.iter_mut().enumerate() {
-            let floors = (f64x4::load_array_ref(simd, levels).floor() + WHOLE).to_bits().to_array();
-            let entry = |lane: usize| &entries[(floors[lane] as u32 as usize).min(last)];
-            let first = f64x2::load_array_ref(simd, entry(0))
-                .combine(f64x2::load_array_ref(simd, entry(1)));
-            let second = f64x2::load_array_ref(simd, entry(2))
-                .combine(f64x2::load_array_ref(simd, entry(3)));
-            let (squared, shortfall) = first.deinterleave(second);
-            let filled = mask64x4::from_bitmask(
-                simd,
-                (tiles.filled[quarter / 4] >> (quarter % 4 * 4)).into(),
-            );
-            filled
-                .select(squared - shortfall / f64x4::load_array_ref(simd, levels), missing)
-                .store_array(levels);
+            let share = ((target - weight) / shell_weight.max(1.0)).min(1.0).max(least_share);
+            let k = (count + shell_count * share).max(1.0);
+            let filled = mask64x4::from_bitmask(simd, (filled >> (row * SIDE)).into());
+            filled.select(k, missing).store_array(&mut levels.as_chunks_mut().0[row]);
         }
     }
 }

@@ -15,28 +15,28 @@ const MOST_REACH: i32 = 1200;
 const MOST_CELLS: usize = 40_000_000;
 /// The columns that are searched from top to bottom before the next.
 const STRIP: i32 = 32;
+/// A search on the grid visits every site of a ring, which does not pay if fewer than this hold a well.
+const LEAST_FILL: f64 = 0.12;
 
 pub(super) struct Grid {
     pub(super) stride: usize,
     pub(super) cells: usize,
     /// The cells whose prefix sums are read.
     pub(super) summed: Range<usize>,
-    /// The rows whose prefix sums are read.
-    pub(super) rows: Range<i32>,
+    /// The rows with wells.
+    rows: Range<i32>,
     /// The largest offset of any step, which is added to all offsets to keep them positive.
     pub(super) bias: usize,
     /// The cell of each slot, or [`EMPTY`] if it has no well or lies off the grid.
     pub(super) cell_of: Vec<u32>,
     pub(super) groups: Vec<Group>,
-    /// Slots too far from the bulk of the tissue to be searched here.
-    pub(super) remote: Vec<u32>,
-    /// Whether each tile is searched here.
-    pub(super) covers: Vec<bool>,
+    /// The cell of each tile's corner; none for a tile too far from the bulk of the tissue.
+    pub(super) corners: Vec<Option<u32>>,
     /// Nothing, the centre, and then each set of sites that the rotations exchange, nearest first.
     pub(super) orbits: Vec<Orbit>,
     pub(super) balls: Vec<Ball>,
     /// For each row of each ball, the offsets of its first site and of the one past its last.
-    pub(super) chords: Vec<[u32; 2]>,
+    chords: Vec<[u32; 2]>,
 }
 
 pub(super) struct Group {
@@ -63,9 +63,29 @@ pub(super) struct Ball {
     /// The last orbit in the ball.
     pub(super) orbit: usize,
     /// The ball spans this many rows on each side of its centre.
-    pub(super) half_height: i32,
+    half_height: i32,
     /// The index in `chords` of the centre's row.
-    pub(super) middle: usize,
+    middle: usize,
+}
+
+/// The cells around one, indexed by the offsets of a [`Grid`]'s orbits and chords.
+#[derive(Clone, Copy)]
+pub(super) struct Window<'a, T>(&'a [T]);
+
+impl<'a, T> Window<'a, T> {
+    #[inline(always)]
+    pub(super) fn new(grid: &Grid, cells: &'a [T], centre: usize) -> Self {
+        Self(&cells[centre - grid.bias..][..2 * grid.bias + SIDE])
+    }
+
+    /// The cell at an offset, and those that follow it in a tile's row.
+    #[inline(always)]
+    pub(super) fn at(&self, offset: u32) -> &'a [T; SIDE] {
+        debug_assert!(offset as usize + SIDE <= self.0.len());
+        // SAFETY: the slice holds `2 * bias + SIDE` cells, and `Grid::new` asserts that no offset it
+        // tabulates is above `2 * bias`. Checking each load costs about a seventh of the time.
+        unsafe { &*self.0.as_ptr().add(offset as usize).cast() }
+    }
 }
 
 /// The rows and columns of a rectangle, inclusive.
@@ -92,8 +112,11 @@ impl Bounds {
 }
 
 impl Grid {
-    /// Gives nothing if the tissue fills too little of its bounding box for a grid to pay.
+    /// Gives nothing if the tissue is too thin or too scattered for a grid to pay.
     pub(super) fn new(tiles: &Tiles) -> Option<Self> {
+        if fill(tiles) < LEAST_FILL {
+            return None;
+        }
         let (kind, wells) = (tiles.kind, tiles.occupied.len());
         let place = |site: Site| [site.r, kind.column(site)];
         let all: Vec<_> = tiles.occupied.iter().map(|&slot| place(tiles.site(slot))).collect();
@@ -114,7 +137,7 @@ impl Grid {
         let stride = ((bounds.extent(1) + reach) as usize + 2 * SIDE).next_multiple_of(16) + 8;
         let height = bounds.extent(0) as usize;
         let bias = (reach as usize * 5 / 4 + 2) * stride;
-        let margin = bias + 4 * stride;
+        let margin = bias + 2 * SIDE * stride;
         let cells = 2 * margin + height * stride;
         // The rows with wells are summed for every feature; the padding only takes memory.
         if stride * height > 64 * wells.max(64) || cells > (256 * wells).clamp(1 << 16, MOST_CELLS)
@@ -131,30 +154,37 @@ impl Grid {
         }
         let biased = |step: Site| {
             let offset = offset(step.q, step.r);
-            assert!(offset.unsigned_abs() <= bias as u64, "the row search loads without checking");
+            assert!(offset.unsigned_abs() <= bias as u64, "a window loads without checking");
             (bias as i64 + offset) as u32
         };
         let mut grid = Self {
             stride,
             cells,
-            summed: margin - 3 * stride..margin + (height + 3) * stride,
-            rows: first.r - 1..first.r + height as i32,
+            summed: margin - (SIDE + 1) * stride..margin + (height + 3) * stride,
+            rows: first.r..first.r + height as i32,
             bias,
             cell_of,
             groups: groups(tiles, &covers, cell),
-            remote: tiles
-                .occupied
+            corners: tiles
+                .corners
                 .iter()
-                .copied()
-                .filter(|&s| !covers[s as usize / LANES])
+                .zip(covers)
+                .map(|(&c, near)| near.then(|| cell(c)))
                 .collect(),
-            covers,
             orbits: orbits(kind, reach.into(), biased),
             balls: Vec::new(),
             chords: Vec::new(),
         };
         grid.tabulate_balls(kind, reach.into(), biased);
         Some(grid)
+    }
+
+    /// The chords of a ball that meet a row with wells from any of these centre rows.
+    #[inline(always)]
+    pub(super) fn chords(&self, ball: &Ball, centres: Range<i32>) -> &[[u32; 2]] {
+        let above = ball.half_height.min(centres.end - 1 - self.rows.start) as usize;
+        let below = ball.half_height.min(self.rows.end - 1 - centres.start) as usize;
+        &self.chords[ball.middle - above..ball.middle + below + 1]
     }
 
     fn tabulate_balls(&mut self, kind: impl Geometry, reach: i64, biased: impl Fn(Site) -> u32) {
@@ -175,6 +205,23 @@ impl Grid {
             });
         }
     }
+}
+
+/// The share of sites that hold a well, in a typical ball around a tenth of the wells.
+fn fill(tiles: &Tiles) -> f64 {
+    let sample = tiles.occupied.iter().step_by(tiles.occupied.len().div_ceil(1000));
+    let sites: Vec<_> = sample.map(|&slot| tiles.site(slot)).collect();
+    let tenth = sites.len() / 10;
+    let around = |&centre: &Site| {
+        let mut squared: Vec<_> =
+            sites.iter().map(|&site| tiles.kind.squared_distance(centre, site)).collect();
+        *squared.select_nth_unstable(tenth).1
+    };
+    let step = sites.len().div_ceil(7);
+    let mut squared: Vec<_> = sites.iter().skip(step / 2).step_by(step).map(around).collect();
+    squared.sort_unstable();
+    (tiles.occupied.len() / 10 + 1) as f64
+        / (std::f64::consts::PI * squared[squared.len() / 2] as f64)
 }
 
 fn groups(tiles: &Tiles, covers: &[bool], cell: impl Fn(Site) -> u32) -> Vec<Group> {

@@ -1,42 +1,49 @@
 //! The network distance to measure.
 //!
 //! Smoothing a feature has two halves. First each well's *tipping shell* is found: the ring of
-//! equidistant wells at which the weight around it reaches the mass. Three searches do that, all in
+//! equidistant wells at which the weight around it reaches the mass. Every way of doing that is in
 //! exact integer arithmetic, so the choice between them never changes a result:
 //!
-//! - [`rows`] sums balls from row prefix sums, and is the general one;
-//! - [`sparse`] looks only at the expressing wells, on lattices small enough to tabulate;
-//! - [`bisect`] takes the wells that the first cannot reach, such as far outliers.
+//! - [`rows`] sums balls from row prefix sums, for a feature in many wells of compact tissue;
+//! - [`descent`] looks only at the expressing wells, and [`ranks`] or [`rings`] then counts the others;
+//! - on thin or scattered tissue it looks at all the wells, and so needs no counting;
+//! - [`selection`] takes a few far outliers one by one.
 //!
-//! Then [`average`] or [`whole`] turns the shell into a value.
+//! Then [`average`] or [`expressing_sum`] turns the shell into a value.
 
 mod average;
-mod bisect;
+mod descent;
+mod expressing_sum;
+mod field;
 mod grid;
+mod leaf;
+mod ranks;
+mod rings;
 mod rows;
-mod sparse;
-mod tables;
+mod selection;
+mod smoother;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod tipping;
+mod tree;
 mod valleys;
 mod weights;
-mod whole;
 
 use std::sync::OnceLock;
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
-use persist_topo_core::{Error as Input, FeatureColumn};
+use persist_topo_core::Error as Input;
 
-pub use self::valleys::Valley;
 use self::{
-    average::Averages, grid::Grid, rows::RowSearch, sparse::SparseSearch, tables::Tables,
-    tiles::Tiles, valleys::ValleyFinder, weights::Weights,
+    average::Averages,
+    grid::Grid,
+    ranks::Ranks,
+    rings::Rings,
+    tiles::{LANES, Tiles},
+    tree::Tree,
 };
+pub use self::{field::Field, smoother::Smoother, valleys::Valley};
 use crate::{Error, Lattice};
-
-/// The most expressing wells for which the sparse search beats the row search.
-const SPARSE_LIMIT: usize = 150;
 
 /// How the wells of the shell at which the mass is reached are counted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -57,17 +64,38 @@ pub(crate) struct Plan {
     tiles: Tiles,
     averages: Averages,
     grid: Option<Grid>,
-    tables: OnceLock<Option<Tables>>,
+    // Only some features need these.
+    tree: OnceLock<Tree>,
+    rings: OnceLock<Rings>,
+    ranks: OnceLock<Option<Ranks>>,
+}
+
+impl Plan {
+    fn new(lattice: &Lattice) -> Self {
+        let tiles = Tiles::new(lattice);
+        let (grid, averages) = (Grid::new(&tiles), Averages::new(lattice.kind(), lattice.wells()));
+        let (tree, rings, ranks) = Default::default();
+        Self { tiles, averages, grid, tree, rings, ranks }
+    }
+
+    fn tree(&self) -> &Tree {
+        self.tree.get_or_init(|| Tree::new(&self.tiles))
+    }
 }
 
 /// The tipping shell of each slot. A *word* is a weight with a count of wells in its low bits.
 struct Shells {
     /// The word of the wells nearer than the shell.
     inside: Vec<i64>,
-    /// The word of those and the shell itself.
+    /// The word of those and the shell, or of as much of it as is taken heaviest first.
     through: Vec<i64>,
-    /// The shell's squared distance.
-    squared: Vec<i64>,
+}
+
+impl Shells {
+    #[inline(always)]
+    fn of_tile(&mut self, tile: usize) -> [&mut [i64; LANES]; 2] {
+        [&mut self.inside.as_chunks_mut().0[tile], &mut self.through.as_chunks_mut().0[tile]]
+    }
 }
 
 /// The network distance to measure of Boyle et al., *PersiST*: at each well, the mean squared
@@ -100,11 +128,7 @@ impl<'a> Dtm<'a> {
     /// Smoothing on this lattice, with a mass from 1e-6 to 1.
     pub fn new(lattice: &'a Lattice, mass: f64) -> Result<Self, Error> {
         Self::check_mass(mass)?;
-        let plan = lattice.wells.plan.get_or_init(|| {
-            let tiles = Tiles::new(lattice);
-            let averages = Averages::new(lattice.kind(), lattice.wells());
-            Plan { grid: Grid::new(&tiles), tiles, averages, tables: OnceLock::new() }
-        });
+        let plan = lattice.wells.plan.get_or_init(|| Plan::new(lattice));
         Ok(Self { plan, mass, rule: ShellRule::default() })
     }
 
@@ -120,116 +144,19 @@ impl<'a> Dtm<'a> {
     }
 
     /// Says how many features are to come. If they are enough to repay it, a small lattice builds
-    /// and keeps tables (at most 50 MB) that speed up sparse features. Results do not change.
+    /// and keeps tables (at most 72 MB) that speed up sparse features. Results do not change.
     #[must_use]
     pub fn expecting(self, features: usize) -> Self {
         let plan = self.plan;
-        if features >= plan.tiles.occupied.len() / 8 && plan.tables.get().is_none() {
+        if features >= plan.tiles.occupied.len() / 8 && plan.ranks.get().is_none() {
             // Built outside the lock: its parallel loop may run a task that comes back here.
-            let _ = plan.tables.set(Tables::new(&plan.tiles));
+            let _ = plan.ranks.set(Ranks::new(&plan.tiles, plan.tree().diameter));
         }
         self
     }
 
     /// Scratch space for smoothing one feature after another. Make one for each thread.
     pub fn smoother(&self) -> Smoother<'a> {
-        let slots = self.plan.tiles.slots();
-        Smoother {
-            dtm: *self,
-            weights: Weights::default(),
-            shells: Shells {
-                inside: vec![0; slots],
-                through: vec![0; slots],
-                squared: vec![0; slots],
-            },
-            rows: None,
-            sparse: SparseSearch::default(),
-            unreached: Vec::new(),
-            // Empty slots stay infinite, and so does one more tile that stands for any missing one.
-            levels: vec![f64::INFINITY; slots + tiles::LANES],
-            valleys: ValleyFinder::default(),
-        }
-    }
-}
-
-/// Computes a [`Dtm`] for one feature at a time, without allocating.
-pub struct Smoother<'a> {
-    dtm: Dtm<'a>,
-    weights: Weights,
-    shells: Shells,
-    rows: Option<RowSearch<'a>>,
-    sparse: SparseSearch,
-    unreached: Vec<u32>,
-    levels: Vec<f64>,
-    valleys: ValleyFinder,
-}
-
-impl Smoother<'_> {
-    /// Smooths a feature, given by the wells in which it is not 0, in any order and each once.
-    pub fn smooth(&mut self, feature: &FeatureColumn) -> Result<Field<'_>, Error> {
-        let Self { dtm: Dtm { plan, mass, rule }, weights, shells, unreached, levels, .. } = self;
-        weights.set(&plan.tiles, feature, *mass)?;
-        let tables = (plan.tables.get().and_then(Option::as_ref))
-            .filter(|_| weights.slots.len() <= SPARSE_LIMIT);
-        unreached.clear();
-        match (tables, &plan.grid) {
-            (Some(tables), _) => dispatch!(Level::new(), simd => {
-                self.sparse.run(simd, &plan.tiles, tables, weights, shells);
-            }),
-            (None, Some(grid)) => {
-                let rows = self.rows.get_or_insert_with(|| RowSearch::new(grid));
-                dispatch!(Level::new(), simd => rows.run(simd, &plan.tiles, weights, shells, unreached));
-            }
-            (None, None) => unreached.extend(&plan.tiles.occupied),
-        }
-        bisect::run(&plan.tiles, weights, unreached, shells);
-        match *rule {
-            ShellRule::Shared => {
-                dispatch!(Level::new(), simd => plan.averages.shared(simd, &plan.tiles, weights, shells, levels));
-            }
-            rule => whole::run(plan, rule, weights, (tables, self.rows.as_ref()), shells, levels),
-        }
-        Ok(Field { tiles: &plan.tiles, levels, valleys: &mut self.valleys })
-    }
-}
-
-/// One feature's smoothed values, in squared spacings.
-pub struct Field<'a> {
-    tiles: &'a Tiles,
-    levels: &'a [f64],
-    valleys: &'a mut ValleyFinder,
-}
-
-impl Field<'_> {
-    /// The value at one well.
-    ///
-    /// # Panics
-    /// If `well` is out of range, as indexing does.
-    #[inline]
-    pub fn at(&self, well: usize) -> f64 {
-        self.levels[self.tiles.slot_of[well] as usize]
-    }
-
-    /// The value at each well.
-    pub fn to_vec(&self) -> Vec<f64> {
-        (0..self.tiles.slot_of.len()).map(|well| self.at(well)).collect()
-    }
-
-    /// The largest value.
-    pub fn highest(&self) -> f64 {
-        dispatch!(Level::new(), simd => {
-            let mut highest = f64x8::splat(simd, 0.0);
-            for levels in self.levels.as_chunks().0 {
-                let levels = f64x8::load_array_ref(simd, levels);
-                highest = highest.max(levels.simd_lt(f64::INFINITY).select(levels, f64x8::splat(simd, 0.0)));
-            }
-            highest.reduce_max()
-        })
-    }
-
-    /// H0 of the sublevel filtration on the lattice's graph, without bars of length 0.
-    /// A valley of the distance to measure is a hotspot of the feature.
-    pub fn valleys(&mut self) -> Vec<Valley> {
-        self.valleys.find(self.tiles, self.levels)
+        Smoother::new(*self)
     }
 }

@@ -6,8 +6,8 @@
 use fearless_simd::{i64x4, i64x8, prelude::*};
 
 use super::Shells;
-use super::grid::{Ball, GROUP, Grid, Group};
-use super::tiles::{EMPTY, SIDE, Tiles};
+use super::grid::{Ball, GROUP, Grid, Group, Window};
+use super::tiles::{EMPTY, LANES, SIDE, Tiles};
 use super::weights::Weights;
 use crate::site::Geometry;
 
@@ -22,31 +22,23 @@ pub(super) struct RowSearch<'a> {
     sums: Vec<[i64; GROUP]>,
     /// The ball that each group passes on as a guess, or [`EMPTY`].
     guesses: Vec<u32>,
+    shell: Vec<i64>,
 }
 
-/// The surroundings of a group's two rows, indexed by biased offsets.
+/// The surroundings of a group's two rows.
 #[derive(Clone, Copy)]
-struct Window<'a> {
-    upper: &'a [i64],
-    lower: &'a [i64],
-}
+struct Windows<'a>([Window<'a, i64>; 2]);
 
-impl<'a> Window<'a> {
+impl<'a> Windows<'a> {
     #[inline(always)]
     fn new(grid: &Grid, cells: &'a [i64], group: &Group) -> Self {
-        let (start, len) = (group.cell as usize - grid.bias, 2 * grid.bias + SIDE);
-        Self { upper: &cells[start..][..len], lower: &cells[start + grid.stride..][..len] }
+        let upper = group.cell as usize;
+        Self([Window::new(grid, cells, upper), Window::new(grid, cells, upper + grid.stride)])
     }
 
     #[inline(always)]
     fn load<S: Simd>(self, simd: S, offset: u32) -> i64x8<S> {
-        debug_assert!(offset as usize + SIDE <= self.upper.len());
-        // SAFETY: both slices hold `2 * bias + SIDE` cells, and `Grid::new` asserts that no offset
-        // it tabulates is above `2 * bias`. Checking each load costs about a seventh of the time.
-        let [upper, lower] = unsafe {
-            let at = offset as usize;
-            [&*self.upper.as_ptr().add(at).cast(), &*self.lower.as_ptr().add(at).cast()]
-        };
+        let [upper, lower] = [self.0[0].at(offset), self.0[1].at(offset)];
         i64x4::load_array_ref(simd, upper).combine(i64x4::load_array_ref(simd, lower))
     }
 
@@ -73,10 +65,11 @@ impl<'a> RowSearch<'a> {
             prefix: vec![0; grid.cells],
             sums: vec![[0; GROUP]; grid.orbits.len()],
             guesses: vec![EMPTY; grid.groups.len()],
+            shell: Vec::new(),
         }
     }
 
-    /// Finds the shells within the grid's reach, and lists the slots of the others in `unreached`.
+    /// Finds the shells within the grid's reach, and marks the tiles of the others as `unreached`.
     #[inline(always)]
     pub(super) fn run<S: Simd>(
         &mut self,
@@ -84,10 +77,10 @@ impl<'a> RowSearch<'a> {
         tiles: &Tiles,
         weights: &Weights,
         shells: &mut Shells,
-        unreached: &mut Vec<u32>,
+        unreached: &mut [bool],
     ) {
         self.load(weights);
-        unreached.extend(&self.grid.remote);
+        unreached.iter_mut().zip(&self.grid.corners).for_each(|(far, cell)| *far = cell.is_none());
         let threshold = i64x8::splat(simd, weights.threshold);
         for (index, group) in self.grid.groups.iter().enumerate() {
             let ball = match self.guesses.get(group.guide as usize) {
@@ -98,14 +91,15 @@ impl<'a> RowSearch<'a> {
                 6 => self.tipping_orbits::<S, 6>(simd, group, ball, threshold),
                 _ => self.tipping_orbits::<S, 4>(simd, group, ball, threshold),
             };
-            self.guesses[index] = match tips {
-                Some(tips) => self.record(group, tips, shells),
-                None => {
-                    let slots = group.slot..group.slot + GROUP as u32;
-                    unreached.extend(slots.filter(|&slot| tiles.well_in[slot as usize] != EMPTY));
-                    EMPTY
-                }
+            let Some(tips) = tips else {
+                unreached[group.slot as usize / LANES] = true;
+                self.guesses[index] = EMPTY;
+                continue;
             };
+            self.guesses[index] = self.record(group, tips, shells);
+            if weights.heaviest_first {
+                self.take_heaviest(group, tips, tiles.kind.degree(), weights, shells);
+            }
         }
     }
 
@@ -129,11 +123,9 @@ impl<'a> RowSearch<'a> {
 
     #[inline(always)]
     fn ball<S: Simd>(&self, simd: S, group: &Group, ball: &Ball) -> i64x8<S> {
-        let window = Window::new(self.grid, &self.prefix, group);
-        let above = ball.half_height.min(group.row - self.grid.rows.start) as usize;
-        let below = ball.half_height.min(self.grid.rows.end - 1 - group.row) as usize;
+        let window = Windows::new(self.grid, &self.prefix, group);
         let mut sum = i64x8::splat(simd, 0);
-        for &[start, end] in &self.grid.chords[ball.middle - above..ball.middle + below + 1] {
+        for &[start, end] in self.grid.chords(ball, group.row..group.row + 2) {
             sum += window.load(simd, end) - window.load(simd, start);
         }
         sum
@@ -165,7 +157,7 @@ impl<'a> RowSearch<'a> {
     ) -> Option<[i64; GROUP]> {
         let ball = &self.grid.balls[ball];
         let start = self.ball(simd, group, ball);
-        let window = Window::new(self.grid, &self.words, group);
+        let window = Windows::new(self.grid, &self.words, group);
         let orbits = &self.grid.orbits[..];
         let sums = &mut self.sums[..orbits.len()];
         start.store_array(&mut sums[ball.orbit]);
@@ -218,14 +210,32 @@ impl<'a> RowSearch<'a> {
     fn record(&self, group: &Group, tips: [i64; GROUP], shells: &mut Shells) -> u32 {
         let slots = group.slot as usize..group.slot as usize + GROUP;
         let inside = &mut shells.inside[slots.clone()];
-        let through = &mut shells.through[slots.clone()];
-        let squared = &mut shells.squared[slots];
-        for lane in 0..GROUP {
-            let orbit = &self.grid.orbits[tips[lane] as usize];
+        let through = &mut shells.through[slots];
+        for (lane, tip) in tips.into_iter().enumerate() {
+            let orbit = &self.grid.orbits[tip as usize];
             inside[lane] = self.sums[orbit.before as usize][lane];
             through[lane] = self.sums[orbit.last as usize][lane];
-            squared[lane] = orbit.squared.into();
         }
         self.grid.orbits[tips[SIDE..].iter().sum::<i64>() as usize / SIDE].ball
+    }
+
+    fn take_heaviest(
+        &mut self,
+        group: &Group,
+        tips: [i64; GROUP],
+        degree: usize,
+        weights: &Weights,
+        shells: &mut Shells,
+    ) {
+        let windows = Windows::new(self.grid, &self.words, group).0;
+        for (lane, slot) in (group.slot as usize..).take(GROUP).enumerate() {
+            let orbit = &self.grid.orbits[tips[lane] as usize];
+            let sites = if orbit.squared == 0 { 1 } else { degree };
+            let orbits = &self.grid.orbits[orbit.before as usize + 1..=orbit.last as usize];
+            let offsets = orbits.iter().flat_map(|orbit| &orbit.offsets[..sites]);
+            let shell = offsets.map(|&offset| windows[lane / SIDE].at(offset)[lane % SIDE]);
+            shells.through[slot] =
+                weights.take_heaviest(shells.inside[slot], shell, &mut self.shell);
+        }
     }
 }

@@ -1,4 +1,6 @@
-use persist_topo_core::{Bar, Barcode, Direction, End, LatticeKind, Stream, graph_h0, stream};
+use persist_topo_core::{
+    Bar, Barcode, Direction, End, FeatureColumn, LatticeKind, Stream, graph_h0, stream,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::RngExt;
@@ -8,21 +10,31 @@ use super::*;
 use crate::frame::Frame;
 use crate::site::{Geometry, Site};
 
-/// The definition, with every well sorted by distance from every other.
-fn by_definition(lattice: &Lattice, values: &[f64], mass: f64, rule: ShellRule) -> Vec<f64> {
+fn agree(found: f64, expected: f64) -> bool {
+    (found - expected).abs() <= 1e-6 * expected.max(1.0)
+}
+
+/// The definition at one well, with all the wells sorted by distance from it.
+fn by_definition(
+    lattice: &Lattice,
+    values: &[f64],
+    mass: f64,
+    rule: ShellRule,
+) -> impl Fn(usize) -> f64 {
     let (kind, sites) = (lattice.kind(), &lattice.wells.sites);
-    let mut infinite: Vec<f64> = (-20..=20)
+    let reach = sites.len().isqrt() as i32 * 3 / 4 + 2;
+    let mut infinite: Vec<f64> = (-reach..=reach)
         .flat_map(|r| {
-            (-20..=20).map(move |q| kind.squared_distance(Site { r, q }, Site::ORIGIN) as f64)
+            (-reach..=reach).map(move |q| kind.squared_distance(Site { r, q }, Site::ORIGIN) as f64)
         })
         .collect();
     infinite.sort_by(f64::total_cmp);
     let sum: f64 = values.iter().sum();
-    let at = |&centre: &Site| {
+    move |well| {
         let mut around: Vec<_> = sites
             .iter()
             .zip(values)
-            .map(|(&s, v)| (kind.squared_distance(centre, s), v / sum))
+            .map(|(&s, v)| (kind.squared_distance(sites[well], s), v / sum))
             .collect();
         around.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
         let (mut wells, mut weight) = (0.0, 0.0);
@@ -44,8 +56,7 @@ fn by_definition(lattice: &Lattice, values: &[f64], mass: f64, rule: ShellRule) 
             }
             _ => (infinite[..whole].iter().sum::<f64>() + k.fract() * infinite[whole]) / k,
         }
-    };
-    sites.iter().map(at).collect()
+    }
 }
 
 /// Holed blocks, strips and slanted strips, near one another or far apart, in random order.
@@ -109,8 +120,9 @@ proptest! {
             let mut field = by_rows.smooth(&column).unwrap();
             let found = field.to_vec();
             prop_assert_eq!(&by_tables.smooth(&column).unwrap().to_vec(), &found);
-            for (found, expected) in found.iter().zip(by_definition(&lattice, &values, mass, rule)) {
-                prop_assert!((found - expected).abs() <= 1e-6 * expected.max(1.0), "{found} {expected}");
+            let expected = by_definition(&lattice, &values, mass, rule);
+            for (well, &found) in found.iter().enumerate() {
+                prop_assert!(agree(found, expected(well)), "{found} {}", expected(well));
             }
 
             prop_assert_eq!(field.highest(), found.iter().copied().fold(0.0, f64::max));
@@ -121,6 +133,52 @@ proptest! {
                 Barcode::new(Direction::Sublevel, valleys.iter().map(bar).collect()).sorted(),
                 graph_h0(&lattice.to_graph(), &found, Direction::Sublevel).unwrap().sorted()
             );
+        }
+    }
+}
+
+/// Deep trees, long rings, and radii that leave 16 bits.
+#[test]
+fn large_lattices_match_the_definition_at_sampled_wells() {
+    type Keep = fn(i32, i32) -> bool;
+    let shapes: [(i32, i32, Keep); 5] = [
+        (110, 90, |q, r| (q * 7 + r * r) % 11 != 0),
+        (30, 600, |_, _| true),
+        (9000, 2, |q, r| r == 0 || q % 3 == 0),
+        (700, 700, |q, r| q % 23 < 2 && r % 19 == 0),
+        (50_000, 60, |q, _| !(60..49_990).contains(&q)),
+    ];
+    for (seed, (width, height, keep)) in (0..).zip(shapes) {
+        for kind in [LatticeKind::Hexagonal, LatticeKind::Square] {
+            let all = (0..height).flat_map(|r| (0..width).map(move |q| (q, r)));
+            let sites = all.filter(|&(q, r)| keep(q, r)).map(|(q, r)| kind.at_column(q, r));
+            let lattice = Lattice::new(kind, sites.collect(), Frame::rotated(1.0, 0.0)).unwrap();
+            let rng = &mut stream(seed, kind.degree() as u64);
+            for (share, mass) in [(0.0, 0.1), (0.002, 0.1), (0.02, 0.01), (0.02, 0.9), (0.5, 0.5)] {
+                let rule = [ShellRule::Shared, ShellRule::HeaviestFirst][rng.random_range(0..2)];
+                let value = |well| {
+                    if well == 5 || rng.random_bool(share) {
+                        rng.random_range(1..4).into()
+                    } else {
+                        0.0
+                    }
+                };
+                let values: Vec<f64> = (0..lattice.wells()).map(value).collect();
+                let mut column = FeatureColumn::default();
+                column.fill(values.iter().copied().enumerate());
+                let mut smoother = Dtm::new(&lattice, mass).unwrap().rule(rule).smoother();
+                let (field, expected) = (
+                    smoother.smooth(&column).unwrap(),
+                    by_definition(&lattice, &values, mass, rule),
+                );
+                let sample = (0..10).map(|_| rng.random_range(0..lattice.wells()));
+                for well in sample.chain([5, lattice.wells() - 1]) {
+                    assert!(
+                        agree(field.at(well), expected(well)),
+                        "{width} {kind:?} {share} {well}"
+                    );
+                }
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The wells in blocks of 4 × 4 sites, so that near wells share a vector register.
 
+use fearless_simd::{i16x16, prelude::*};
 use persist_topo_core::LatticeKind;
 
 use crate::Lattice;
@@ -9,6 +10,18 @@ pub(super) const SIDE: usize = 4;
 pub(super) const LANES: usize = SIDE * SIDE;
 pub(super) const EMPTY: u32 = u32::MAX;
 
+/// The lane at the same place when a tile is taken column by column, and the reverse.
+#[inline(always)]
+pub(super) const fn transposed(lane: usize) -> usize {
+    lane % SIDE * SIDE + lane / SIDE
+}
+
+/// The low bits of the squared lengths of these steps in `q` and `r`.
+#[inline(always)]
+pub(super) fn squared_lengths<S: Simd>(kind: LatticeKind, [q, r]: [i16x16<S>; 2]) -> i16x16<S> {
+    q * (q + (r & -(kind.skew() as i16))) + r * r
+}
+
 /// A *slot* is a tile's index times [`LANES`] plus a position in the tile, row by row.
 pub(super) struct Tiles {
     pub(super) kind: LatticeKind,
@@ -17,14 +30,17 @@ pub(super) struct Tiles {
     pub(super) slot_of: Vec<u32>,
     /// The well in each slot, or [`EMPTY`].
     pub(super) well_in: Vec<u32>,
+    /// The low bits of `q` and `r` of each slot's site.
+    pub(super) wrapped: Vec<[i16; 2]>,
     /// The slots that hold a well, in order.
     pub(super) occupied: Vec<u32>,
     /// For each tile, a bit for each slot that holds a well.
     pub(super) filled: Vec<u16>,
     /// For each tile, the 3 × 3 tiles around it, row by row; one past the last where there is none.
     pub(super) around: Vec<[u32; 9]>,
-    /// For each lane and each step of [`Geometry::ring`], the tile in `around` and the lane it leads to.
-    steps: [[[u8; 2]; 8]; LANES],
+    /// For each lane and each set of steps of [`Geometry::ring`], the tile in `around` and the lane
+    /// that the first of them leads to.
+    steps: Box<[[[u8; 2]; 256]; LANES]>,
 }
 
 impl Tiles {
@@ -67,22 +83,36 @@ impl Tiles {
                 around[tile as usize][at as usize] = other
             });
         }
-        let mut steps = [[[0; 2]; 8]; LANES];
-        for (lane, steps) in (0..).zip(&mut steps) {
-            for (step, &towards) in steps.iter_mut().zip(kind.ring()) {
+        let mut steps = Box::new([[[0; 2]; 256]; LANES]);
+        for (lane, steps) in (0..).zip(&mut *steps) {
+            for (directions, step) in
+                steps.iter_mut().enumerate().take(1 << kind.ring().len()).skip(1)
+            {
+                let towards = kind.ring()[directions.trailing_zeros() as usize];
                 let site = kind.at_column(lane % side, lane / side) + towards;
                 let (down, across) = (site.r + side, kind.column(site) + side);
                 *step = [down / side * 3 + across / side, down % side * side + across % side]
                     .map(|v| v as u8);
             }
         }
-        Self { kind, corners, slot_of, well_in, occupied, filled, around, steps }
+        let wrapped = Vec::new();
+        let tiles =
+            Self { kind, corners, slot_of, well_in, wrapped, occupied, filled, around, steps };
+        let sites = (0..slots as u32).map(|slot| tiles.site(slot));
+        Self { wrapped: sites.map(|site| [site.q as i16, site.r as i16]).collect(), ..tiles }
     }
 
-    /// The slot at one site of a slot's ring.
+    /// The lanes of a tile that hold a well.
     #[inline(always)]
-    pub(super) fn step(&self, slot: u32, direction: usize) -> u32 {
-        let [tile, lane] = self.steps[slot as usize % LANES][direction % 8];
+    pub(super) fn filled_lanes(&self, tile: usize) -> impl Iterator<Item = usize> + use<> {
+        let filled = self.filled[tile];
+        (0..LANES).filter(move |lane| filled >> lane & 1 == 1)
+    }
+
+    /// The slot at the first of some sites of a slot's ring, given as bits.
+    #[inline(always)]
+    pub(super) fn step(&self, slot: u32, directions: u8) -> u32 {
+        let [tile, lane] = self.steps[slot as usize % LANES][usize::from(directions)];
         self.around[slot as usize / LANES][usize::from(tile)] * LANES as u32 + u32::from(lane)
     }
 

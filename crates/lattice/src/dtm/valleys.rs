@@ -29,7 +29,13 @@ pub(super) struct ValleyFinder {
 }
 
 impl ValleyFinder {
-    pub(super) fn find(&mut self, tiles: &Tiles, levels: &[f64]) -> Vec<Valley> {
+    /// `value` turns a level into the field's value, and keeps their order.
+    pub(super) fn find(
+        &mut self,
+        tiles: &Tiles,
+        levels: &[f64],
+        value: impl Fn(f64) -> f64,
+    ) -> Vec<Valley> {
         dispatch!(Level::new(), simd => match tiles.kind {
             LatticeKind::Hexagonal => self.find_critical::<_, 6>(simd, tiles, levels),
             LatticeKind::Square => self.find_critical::<_, 8>(simd, tiles, levels),
@@ -37,21 +43,22 @@ impl ValleyFinder {
         let (arcs, critical) = (self.arcs.as_flattened(), &self.critical);
         self.minima.clear();
         self.minima.extend(critical.iter().filter(|&&slot| arcs[slot as usize] == 0));
-        let towards = |slot: u32, arcs: u8| tiles.step(slot, arcs.trailing_zeros() as usize);
         let junctions = critical.iter().flat_map(|&slot| {
             let further = |&arcs: &u8| Some(arcs & arcs.wrapping_sub(1)).filter(|&rest| rest != 0);
             std::iter::successors(further(&arcs[slot as usize]), further)
-                .map(move |rest| (slot, towards(slot, rest)))
+                .map(move |rest| (slot, tiles.step(slot, rest)))
         });
-        let down = |slot: u32| towards(slot, arcs[slot as usize]);
+        let down = |slot: u32| tiles.step(slot, arcs[slot as usize]);
         let pairs = self.sweep.run(levels, &self.minima, junctions, down);
         let valleys = pairs.iter().map(|pair| Valley {
             well: tiles.well_in[pair.birth as usize] as usize,
-            bottom: levels[pair.birth as usize],
-            spill: pair.death.map(|slot| levels[slot as usize]),
+            bottom: value(levels[pair.birth as usize]),
+            spill: pair.death.map(|slot| value(levels[slot as usize])),
         });
         let mut kept = Vec::with_capacity(pairs.len());
-        kept.extend(valleys.filter(|valley| valley.spill != Some(valley.bottom)));
+        kept.extend(
+            valleys.filter(|valley| valley.spill.is_none_or(|spill| spill > valley.bottom)),
+        );
         kept
     }
 
@@ -70,7 +77,14 @@ impl ValleyFinder {
             let lower = lower_sites::<S, RING>(simd, rows, around);
             // An arc starts at a lower neighbour that is not linked to the one before it.
             let starts = if RING == 6 {
-                lower & !(lower << 1 | lower >> 5)
+                let (after, before) = (
+                    |ring: u8x16<S>| ring << 1 | ring >> 5,
+                    |ring: u8x16<S>| ring >> 1 | (ring & 1) << 5,
+                );
+                let starts = lower & !after(lower);
+                // The second of three is the steepest as a rule, which shortens the way down.
+                let seconds = after(starts) & lower & before(lower);
+                starts & !before(seconds) | seconds
             } else {
                 lower & 0b0101_0101 & !((lower << 1 | lower >> 7) & (lower << 2 | lower >> 6))
             };
@@ -111,11 +125,10 @@ fn lower_sites<S: Simd, const RING: usize>(
         } else {
             [right, down[2], down[1], down[0], left, up[0], up[1], up[2]]
         };
-        for direction in (0..RING).rev() {
-            let other = ring[direction];
+        for (direction, other) in ring.into_iter().enumerate().take(RING) {
             let lower =
                 if direction < RING / 2 { other.simd_lt(level) } else { other.simd_le(level) };
-            *bits = *bits + *bits - lower.to_vector();
+            *bits |= lower.to_vector() & (1 << direction);
         }
     }
     let words = bits[0].relaxed_narrow(bits[1]).relaxed_narrow(bits[2].relaxed_narrow(bits[3]));

@@ -22,9 +22,15 @@ pub(super) struct Weights {
     pub(super) target: f64,
     /// The least word that has reached the mass.
     pub(super) threshold: i64,
+    /// Whether a tipping shell's wells are taken one by one, and not all in part.
+    pub(super) heaviest_first: bool,
 }
 
 impl Weights {
+    pub(super) fn new(heaviest_first: bool) -> Self {
+        Self { heaviest_first, ..Self::default() }
+    }
+
     pub(super) fn set(
         &mut self,
         tiles: &Tiles,
@@ -77,13 +83,31 @@ impl Weights {
         word & ((1 << self.count_bits) - 1)
     }
 
+    /// Adds a shell's wells to the word inside it, heaviest first, until it reaches the mass.
+    pub(super) fn take_heaviest(
+        &self,
+        mut word: i64,
+        shell: impl Iterator<Item = i64>,
+        sorted: &mut Vec<i64>,
+    ) -> i64 {
+        sorted.clear();
+        sorted.extend(shell.filter(|&word| word > 1));
+        sorted.sort_unstable();
+        while word < self.threshold
+            && let Some(heaviest) = sorted.pop()
+        {
+            word += heaviest | 1;
+        }
+        word
+    }
+
     /// The word of every well, with its site's slot.
     pub(super) fn of_all_wells<'a>(
         &self,
         tiles: &'a Tiles,
-    ) -> impl Iterator<Item = (u32, i64)> + use<'a> {
+    ) -> impl Iterator<Item = (usize, i64)> + use<'a> {
         let mut words = vec![1; tiles.slots()];
         self.iter().for_each(|(slot, word)| words[slot] += word);
-        tiles.occupied.iter().map(move |&slot| (slot, words[slot as usize]))
+        tiles.occupied.iter().map(move |&slot| (slot as usize, words[slot as usize]))
     }
 }

@@ -1,0 +1,110 @@
+//! The values of [`ShellRule::ExpressingSum`](super::ShellRule), which depend on every well of a ball.
+
+use super::average::Averages;
+use super::grid::Grid;
+use super::ranks::Ranks;
+use super::rows::RowSearch;
+use super::tiles::{LANES, Tiles};
+use super::weights::Weights;
+use super::{Plan, Shells};
+use crate::site::Geometry;
+
+/// How the wells around a site can be gone through.
+#[derive(Clone, Copy)]
+pub(super) enum Surroundings<'a> {
+    /// The expressing ones, by their ranks.
+    Ranked(&'a Ranks),
+    /// Orbit by orbit, where the row search holds the feature and has reached the tile.
+    OnGrid(&'a RowSearch<'a>, &'a [bool]),
+    /// By sorting all.
+    Listed,
+}
+
+pub(super) fn run(
+    plan: &Plan,
+    weights: &Weights,
+    surroundings: Surroundings<'_>,
+    shells: &Shells,
+    levels: &mut [f64],
+) {
+    let (tiles, mut all, mut seen) = (&plan.tiles, None, Vec::new());
+    for slot in tiles.occupied.iter().map(|&slot| slot as usize) {
+        let (inside, k) = (weights.count(shells.inside[slot]), weights.count(shells.through[slot]));
+        let mut sum = Sum { averages: &plan.averages, total: 0.0 };
+        sum.add(inside, k - inside);
+        match surroundings {
+            Surroundings::Ranked(ranks) => {
+                seen.clear();
+                let ranks =
+                    weights.iter().map(|(other, _)| (ranks.nearer(slot, tiles.well_in[other]), 0));
+                seen.extend(ranks.filter(|rank| rank.0 < inside));
+                seen.sort_unstable_by_key(|rank| rank.0);
+                seen.chunk_by(|a, b| a.0 == b.0)
+                    .for_each(|tied| sum.add(tied[0].0, tied.len() as i64));
+            }
+            Surroundings::OnGrid(rows, unreached) if !unreached[slot / LANES] => {
+                let window = &rows.words[rows.grid.cell_of[slot] as usize - rows.grid.bias..];
+                sum.add_orbits(rows.grid, window, tiles.kind.degree(), inside);
+            }
+            _ => {
+                let all =
+                    all.get_or_insert_with(|| weights.of_all_wells(tiles).collect::<Vec<_>>());
+                sum.add_nearest(tiles, slot, all, inside, &mut seen);
+            }
+        }
+        levels[slot] = sum.total;
+    }
+}
+
+struct Sum<'a> {
+    averages: &'a Averages,
+    total: f64,
+}
+
+impl Sum<'_> {
+    /// A shell's expressing wells take its first positions.
+    fn add(&mut self, nearer: i64, expressing: i64) {
+        self.total += self.averages.sum(nearer + expressing) - self.averages.sum(nearer);
+    }
+
+    /// Adds the shells of the first `inside` wells around the centre of `window`.
+    fn add_orbits(&mut self, grid: &Grid, window: &[i64], degree: usize, inside: i64) {
+        // The centre's own distance is 0.
+        let (mut nearer, mut wells, mut expressing) = (1, 1, 0);
+        for (at, orbit) in (2..).zip(&grid.orbits[2..]) {
+            if nearer >= inside {
+                return;
+            }
+            for &offset in &orbit.offsets[..degree] {
+                let word = window[offset as usize];
+                wells += word & 1;
+                expressing += i64::from(word > 1);
+            }
+            if orbit.last == at {
+                self.add(std::mem::replace(&mut nearer, wells), std::mem::take(&mut expressing));
+            }
+        }
+    }
+
+    /// Adds the shells of the `inside` wells nearest to a slot.
+    fn add_nearest(
+        &mut self,
+        tiles: &Tiles,
+        slot: usize,
+        all: &[(usize, i64)],
+        inside: i64,
+        seen: &mut Vec<(i64, i64)>,
+    ) {
+        let distance =
+            |other| tiles.kind.squared_distance(tiles.site(slot as u32), tiles.site(other as u32));
+        seen.clear();
+        seen.extend(all.iter().map(|&(other, word)| (distance(other), word)));
+        let (nearest, ..) = seen.select_nth_unstable_by_key(inside as usize, |well| well.0);
+        nearest.sort_unstable_by_key(|well| well.0);
+        let mut nearer = 0;
+        for shell in nearest.chunk_by(|a, b| a.0 == b.0) {
+            self.add(nearer, shell.iter().filter(|well| well.1 > 1).count() as i64);
+            nearer += shell.len() as i64;
+        }
+    }
+}
