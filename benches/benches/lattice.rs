@@ -43,23 +43,20 @@ fn smoothing(c: &mut Criterion) {
         });
     };
     for wells in SIZES {
-        let (block, side) = (sections::square(Hexagonal, wells), (wells as f64).sqrt() as i32);
+        let (block, side) = (sections::square(Hexagonal, wells), wells.isqrt());
         time("dense", &block, 0.9, 0.1);
         time("very sparse", &block, 0.002, 0.1);
         time("mass 0.01", &block, 0.3, 0.01);
         time("mass 0.5", &block, 0.3, 0.5);
         time("squares", &sections::square(Square, wells), 0.3, 0.1);
-        time("thin", &sections::lattice(Hexagonal, 8, wells as i32 / 8, |_, _| true), 0.3, 0.1);
-        let slanted = sections::lattice(Square, wells as i32 / 8, wells as i32 / 8, |c, r| {
-            (0..8).contains(&(c - r))
-        });
-        time("thin and slanted", &slanted, 0.3, 0.1);
-        time(
-            "fragments",
-            &sections::lattice(Hexagonal, 3 * side, 3 * side, |c, r| c % 15 < 5 && r % 15 < 5),
-            0.3,
-            0.1,
-        );
+        let thin = Lattice::rectangle(Hexagonal, 8, wells / 8, |_, _| true);
+        time("thin", &thin.unwrap(), 0.3, 0.1);
+        let slanted =
+            Lattice::rectangle(Square, wells / 12, wells / 12, |c, r| (r..r + 12).contains(&c));
+        time("thin and slanted", &slanted.unwrap(), 0.3, 0.1);
+        let fragments =
+            Lattice::rectangle(Hexagonal, 3 * side, 3 * side, |c, r| c % 15 < 5 && r % 15 < 5);
+        time("fragments", &fragments.unwrap(), 0.3, 0.1);
         let mut far = block.centres();
         far.row_mut(0).assign(&ndarray::array![1e6, 0.0]);
         time("far outlier", &Lattice::fit(far.view()).unwrap(), 0.3, 0.1);

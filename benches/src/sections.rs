@@ -1,27 +1,13 @@
 //! Seeded tissue sections.
 
-use persist_topo_core::{LatticeKind, Sites, SparseMatrix, stream};
+use persist_topo_core::{LatticeKind, SparseMatrix, stream};
 use persist_topo_lattice::Lattice;
 use rand::RngExt;
 
-/// The sites of a rectangle that pass a test of their column and row.
-pub fn lattice(
-    kind: LatticeKind,
-    columns: i32,
-    rows: i32,
-    keep: impl Fn(i32, i32) -> bool,
-) -> Lattice {
-    let site =
-        |(c, r): (i32, i32)| if kind == LatticeKind::Square { [c, r] } else { [2 * c + r % 2, r] };
-    let all = (0..rows).flat_map(|r| (0..columns).map(move |c| (c, r)));
-    let positions = all.filter(|&(c, r)| keep(c, r)).map(site).collect();
-    Lattice::from_sites(&Sites { kind, positions }).expect("the rectangle has an edge")
-}
-
 /// A full square of about this many wells.
 pub fn square(kind: LatticeKind, wells: usize) -> Lattice {
-    let side = (wells as f64).sqrt().round() as i32;
-    lattice(kind, side, side, |_, _| true)
+    let side = (wells as f64).sqrt().round() as usize;
+    Lattice::rectangle(kind, side, side, |_, _| true).expect("the square has an edge")
 }
 
 /// Counts of 1 to 3, each feature in its own share of the wells.

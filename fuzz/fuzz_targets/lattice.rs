@@ -1,9 +1,11 @@
-//! Any coordinates give a sound lattice or an error, and a feature on it has a finite score.
+//! Any coordinates give a sound lattice or an error. A feature on it has a finite score, and smooths
+//! to the same values by every search.
 
 #![no_main]
 
 use ndarray::{Array1, Array2};
-use persist_topo::lattice::Bins;
+use persist_topo::FeatureColumn;
+use persist_topo::lattice::{Bins, Dtm, ShellRule};
 use persist_topo::prelude::*;
 use persist_topo_fuzz::points;
 
@@ -27,6 +29,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert_eq!(ends, 2 * lattice.edges());
         assert_eq!(lattice.piece_sizes().iter().sum::<usize>(), lattice.wells());
 
+        searches_agree(&lattice, bytes, *levels);
         let gene = Array1::from_shape_fn(lattice.wells(), |well| bytes[well] % 4);
         let section = Section::new(lattice, &gene).unwrap();
         let method =
@@ -35,3 +38,18 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert!(detail.scores.score.is_finite() && detail.smoothed.iter().all(|z| z.is_finite()));
     }
 });
+
+fn searches_agree(lattice: &Lattice, bytes: &[u8], choice: u8) {
+    let rules = [ShellRule::Shared, ShellRule::HeaviestFirst, ShellRule::ExpressingSum];
+    let (rule, mass) = (rules[usize::from(choice % 3)], f64::from(choice / 3 + 1) / 86.0);
+    let weights = bytes.iter().rev().map(|&byte| f64::from(byte.saturating_sub(250)));
+    let mut gene = FeatureColumn::default();
+    gene.fill(weights.take(lattice.wells()).enumerate());
+    let smooth = |features| {
+        let fresh = lattice.select(&(0..lattice.wells()).collect::<Vec<_>>()).unwrap();
+        let dtm = Dtm::new(&fresh, mass).unwrap().rule(rule);
+        let dtm = if features > 0 { dtm.expecting(features) } else { dtm };
+        dtm.smoother().smooth(&gene).map(|field| field.to_vec())
+    };
+    assert_eq!(smooth(0), smooth(usize::MAX));
+}

@@ -61,6 +61,28 @@ impl Lattice {
         Self::new(sites.kind, axial.collect::<Result<_, _>>()?, frame)
     }
 
+    /// The sites of an upright rectangle that pass a test of their column and row, row by row.
+    ///
+    /// ```
+    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    ///
+    /// let parted = Lattice::rectangle(LatticeKind::Square, 6, 2, |column, _| column != 2)?;
+    /// assert_eq!(parted.piece_sizes(), [4, 6]);
+    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// ```
+    pub fn rectangle(
+        kind: LatticeKind,
+        columns: usize,
+        rows: usize,
+        keep: impl Fn(usize, usize) -> bool,
+    ) -> Result<Self, Error> {
+        Input::check_limit("wells", columns.max(1).saturating_mul(rows.max(1)), Self::LIMIT)?;
+        let all = (0..rows).flat_map(|row| (0..columns).map(move |column| (column, row)));
+        let sites = all.filter(|&(column, row)| keep(column, row));
+        let sites = sites.map(|(column, row)| kind.at_column(column as i32, row as i32));
+        Self::new(kind, sites.collect(), Frame::rotated(1.0, 0.0))
+    }
+
     pub(crate) fn new(kind: LatticeKind, sites: Vec<Site>, frame: Frame) -> Result<Self, Error> {
         Input::check_limit("wells", sites.len(), Self::LIMIT)?;
         let mut sorted: Vec<_> = sites.iter().copied().zip(0..).collect();

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | find the lattice under measured coordinates | [`Lattice::fit`], [`Lattice::fit_as`] |
 //! | take the sites that a platform gives | [`Lattice::from_sites`] |
+//! | lay out wells of your own | [`Lattice::rectangle`] |
 //! | pool beads or cells into hexagons or squares | [`Bins::new`] |
 //! | coarsen a fine lattice | [`Bins::coarsen`] |
 //! | do whichever of those a file needs | [`Alignment`] |

@@ -46,12 +46,9 @@ impl FeatureDetail {
     ) -> Result<Self, Error> {
         let mut column = FeatureColumn::default();
         column.fill(values.iter().copied().enumerate());
+        scorer.smoothed = Some(vec![0.0; values.len()]);
         let scores = scorer.score(&mut column)?;
-        let dtm = if scores.is_detected() {
-            scorer.smoother.smooth(&column)?.to_vec()
-        } else {
-            vec![0.0; values.len()]
-        };
+        let dtm = scorer.smoothed.take().unwrap_or_default();
         let highest = dtm.iter().copied().fold(0.0, f64::max);
 
         let mut seen = vec![false; dtm.len()];

@@ -21,11 +21,13 @@ pub(crate) struct Dip {
 /// One thread's scratch space.
 pub(crate) struct Scorer<'a> {
     tissue: &'a Tissue,
-    pub(crate) smoother: Smoother<'a>,
+    smoother: Smoother<'a>,
     method: Method,
     norm: Norm,
     /// The bars of the feature last scored.
     pub(crate) dips: Vec<Dip>,
+    /// If there is one, it receives the smoothed values of that feature.
+    pub(crate) smoothed: Option<Vec<f64>>,
     lengths: Vec<f64>,
     /// All 0 between calls.
     dense: Vec<f64>,
@@ -43,6 +45,7 @@ impl<'a> Scorer<'a> {
             method,
             norm,
             dips: Vec::new(),
+            smoothed: None,
             lengths: Vec::new(),
             dense: vec![0.0; wells],
             deck: tissue.lattice().row_by_row().map(|well| well as u32).collect(),
@@ -121,6 +124,7 @@ impl<'a> Scorer<'a> {
     fn find_dips(&mut self, column: &FeatureColumn) -> Result<(), Error> {
         let mut field = self.smoother.smooth(column)?;
         let (valleys, highest) = (field.valleys(), field.highest());
+        self.smoothed.iter_mut().for_each(|smoothed| *smoothed = field.to_vec());
         let last_end = |field: &Field<'_>, well: usize| {
             let fragment = &self.tissue.fragments[self.tissue.lattice().pieces()[well] as usize];
             fragment.iter().map(|&well| field.at(well)).reduce(f64::max).unwrap_or(highest)

@@ -2,7 +2,7 @@ use std::f64::consts::TAU;
 use std::fmt;
 
 use persist_topo_core::{
-    Column, Error as Input, LatticeKind, Sites, SparseMatrix, SpatialData, Stream, Table, stream,
+    Column, Error as Input, LatticeKind, SparseMatrix, SpatialData, Stream, Table, stream,
 };
 use persist_topo_lattice::Lattice;
 use rand::RngExt;
@@ -215,14 +215,7 @@ impl TissueSimulation {
         match self.layout {
             Layout::Given(ref lattice) => Ok(lattice.clone()),
             Layout::Rectangle { columns, rows } => {
-                Input::check_limit(
-                    "wells",
-                    columns.max(1).saturating_mul(rows.max(1)),
-                    Lattice::LIMIT,
-                )?;
-                let row = |r: i32| (0..columns as i32).map(move |c| [2 * c + r % 2, r]);
-                let positions = (0..rows as i32).flat_map(row).collect();
-                Ok(Lattice::from_sites(&Sites { kind: LatticeKind::Hexagonal, positions })?)
+                Ok(Lattice::rectangle(LatticeKind::Hexagonal, columns, rows, |_, _| true)?)
             }
         }
     }

@@ -45,7 +45,7 @@ fn main() -> Result<()> {
         let even = sections::square(Hexagonal, 3000);
         report("even square", &even, &broad(TissueSimulation::on(even.clone())), &Pattern::BROAD)?;
     }
-    let strip = sections::lattice(Hexagonal, 12, 54, |_, _| true);
+    let strip = Lattice::rectangle(Hexagonal, 12, 54, |_, _| true)?;
     let noise = TissueSimulation::on(strip.clone()).means(0.003, 10.0).plant(Pattern::Noise, 5000);
     let glomeruli = noise.means(0.03, 10.0).folds(5.0, 15.0).plant(Pattern::SmallFoci, 100);
     report("strip", &strip, &glomeruli, &[Pattern::SmallFoci])

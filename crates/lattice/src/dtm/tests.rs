@@ -140,8 +140,8 @@ proptest! {
 /// Deep trees, long rings, and radii that leave 16 bits.
 #[test]
 fn large_lattices_match_the_definition_at_sampled_wells() {
-    type Keep = fn(i32, i32) -> bool;
-    let shapes: [(i32, i32, Keep); 5] = [
+    type Keep = fn(usize, usize) -> bool;
+    let shapes: [(usize, usize, Keep); 5] = [
         (110, 90, |q, r| (q * 7 + r * r) % 11 != 0),
         (30, 600, |_, _| true),
         (9000, 2, |q, r| r == 0 || q % 3 == 0),
@@ -150,9 +150,7 @@ fn large_lattices_match_the_definition_at_sampled_wells() {
     ];
     for (seed, (width, height, keep)) in (0..).zip(shapes) {
         for kind in [LatticeKind::Hexagonal, LatticeKind::Square] {
-            let all = (0..height).flat_map(|r| (0..width).map(move |q| (q, r)));
-            let sites = all.filter(|&(q, r)| keep(q, r)).map(|(q, r)| kind.at_column(q, r));
-            let lattice = Lattice::new(kind, sites.collect(), Frame::rotated(1.0, 0.0)).unwrap();
+            let lattice = Lattice::rectangle(kind, width, height, keep).unwrap();
             let rng = &mut stream(seed, kind.degree() as u64);
             for (share, mass) in [(0.0, 0.1), (0.002, 0.1), (0.02, 0.01), (0.02, 0.9), (0.5, 0.5)] {
                 let rule = [ShellRule::Shared, ShellRule::HeaviestFirst][rng.random_range(0..2)];

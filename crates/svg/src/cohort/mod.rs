@@ -13,6 +13,9 @@ pub use self::sample::Sample;
 use crate::Error;
 use crate::p_values::q_values;
 
+/// The features that are tested in one pass over the relabellings.
+const TOGETHER: usize = 16;
+
 /// Ranks features by how much their CoSS differs between groups of samples, as Boyle et al. do for
 /// acute and chronic kidney disease.
 ///
@@ -177,7 +180,7 @@ impl Cohort {
             Some(FeatureDifference {
                 name: first.name.clone(),
                 id: first.id.clone(),
-                p_value: relabellings.p_value(&values.concat(), difference),
+                p_value: 1.0,
                 q_value: 1.0,
                 values,
                 means,
@@ -186,6 +189,7 @@ impl Cohort {
             })
         };
         let mut features: Vec<_> = shared.par_iter().filter_map(compare).collect();
+        features.par_chunks_mut(TOGETHER).for_each(|features| test(&relabellings, features));
         features.sort_by(|a, b| b.difference.total_cmp(&a.difference));
         let q = q_values(&features.iter().map(|feature| feature.p_value).collect::<Vec<_>>());
         features.iter_mut().zip(q).for_each(|(feature, q)| feature.q_value = q);
@@ -205,6 +209,19 @@ impl Cohort {
             least_p_value: relabellings.least_p_value(),
         })
     }
+}
+
+/// Sets the p-values of up to [`TOGETHER`] features.
+fn test(relabellings: &Relabellings, features: &mut [FeatureDifference]) {
+    let mut values = vec![[0.0; TOGETHER]; features[0].values.iter().map(Vec::len).sum()];
+    let mut observed = [0.0; TOGETHER];
+    for (lane, feature) in features.iter().enumerate() {
+        let own = feature.values.iter().flatten();
+        values.iter_mut().zip(own).for_each(|(values, &value)| values[lane] = value);
+        observed[lane] = feature.difference;
+    }
+    let p_values = relabellings.p_values(&values, observed);
+    features.iter_mut().zip(p_values).for_each(|(feature, p)| feature.p_value = p);
 }
 
 /// For each feature that every sample has, its row in each.

@@ -1,5 +1,7 @@
 //! The ways to deal replicates into groups of the given sizes.
 
+use std::array::from_fn;
+
 use persist_topo_core::stream;
 use rand::seq::SliceRandom;
 
@@ -39,19 +41,34 @@ impl Relabellings {
     }
 
     /// The share of relabellings whose highest and lowest group means are as far apart as observed.
-    pub(super) fn p_value(&self, values: &[f64], observed: f64) -> f64 {
-        let slack = 1e-12 * values.iter().copied().fold(0.0, f64::max);
-        let as_far = |order: &&Vec<u16>| {
-            let (mut rest, mut least, mut most) = (&order[..], f64::INFINITY, f64::NEG_INFINITY);
+    /// `N` features go together, so that each relabelling is read once and the sums are vectors.
+    pub(super) fn p_values<const N: usize>(
+        &self,
+        values: &[[f64; N]],
+        observed: [f64; N],
+    ) -> [f64; N] {
+        let largest = |lane: usize| values.iter().map(|values| values[lane]).fold(0.0, f64::max);
+        let far: [_; N] = from_fn(|lane| observed[lane] - 1e-12 * largest(lane));
+        let mut as_far = [0.0; N];
+        for order in &self.orders {
+            let (mut rest, mut least, mut most) = (&order[..], [f64::MAX; N], [f64::MIN; N]);
             for &size in &self.sizes {
                 let (group, later) = rest.split_at(size);
-                let mean =
-                    group.iter().map(|&at| values[usize::from(at)]).sum::<f64>() / size as f64;
-                (rest, least, most) = (later, least.min(mean), most.max(mean));
+                let mut sums = [0.0; N];
+                for &at in group {
+                    sums.iter_mut().zip(&values[usize::from(at)]).for_each(|(sum, v)| *sum += v);
+                }
+                for (lane, mean) in sums.map(|sum| sum / size as f64).into_iter().enumerate() {
+                    least[lane] = if mean < least[lane] { mean } else { least[lane] };
+                    most[lane] = if mean > most[lane] { mean } else { most[lane] };
+                }
+                rest = later;
             }
-            most - least >= observed - slack
-        };
-        self.orders.iter().filter(as_far).count() as f64 / self.orders.len() as f64
+            for lane in 0..N {
+                as_far[lane] += if most[lane] - least[lane] >= far[lane] { 1.0 } else { 0.0 };
+            }
+        }
+        as_far.map(|count| count / self.orders.len() as f64)
     }
 
     /// Exchanging whole groups of equal size always gives the observed difference again.
@@ -80,7 +97,8 @@ mod tests {
     #[test]
     fn small_designs_are_enumerated() {
         let three_each = Relabellings::new(&[3, 3], 0);
-        assert_eq!(three_each.p_value(&[1.0, 2.0, 3.0, 7.0, 8.0, 9.0], 6.0), 0.1);
+        let values = [1.0, 2.0, 3.0, 7.0, 8.0, 9.0].map(|value| [value, 1.0]);
+        assert_eq!(three_each.p_values(&values, [6.0, 0.0]), [0.1, 1.0]);
         assert_eq!(three_each.least_p_value(), 0.1);
         assert_eq!(Relabellings::new(&[2, 5], 0).least_p_value(), 1.0 / 21.0);
         assert_eq!(Relabellings::new(&[2, 2, 2], 0).least_p_value(), 6.0 / 90.0);
@@ -89,8 +107,8 @@ mod tests {
     #[test]
     fn large_designs_are_sampled() {
         // The difference is at least 0.4 when either group draws 7 or more of the ten ones.
-        let values: Vec<f64> = (0..20).map(|i| f64::from(i % 2)).collect();
-        let p = Relabellings::new(&[10, 10], 1).p_value(&values, 0.4);
+        let values: Vec<_> = (0..20).map(|i| [f64::from(i % 2)]).collect();
+        let [p] = Relabellings::new(&[10, 10], 1).p_values(&values, [0.4]);
         assert!((p - 0.1789).abs() < 0.012, "{p}");
     }
 }

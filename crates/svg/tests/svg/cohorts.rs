@@ -9,9 +9,9 @@ const NAMES: [&str; 4] =
     ["focal_or_diffuse", "sparse_in_one", "layer_in_both", "faint_layer_sparse_in_one"];
 
 /// In the focal group gene 0 has tight foci. In the other it is diffuse, and genes 1 and 3 are sparse.
-fn sample(focal: bool, side: i32, seed: u64) -> Sample {
+fn sample(focal: bool, side: usize, seed: u64) -> Sample {
     let lattice = hexagons(side, side, |_, _| true);
-    let (centres, mut rng) = (lattice.centres() / f64::from(side), stream(seed, 0));
+    let (centres, mut rng) = (lattice.centres() / side as f64, stream(seed, 0));
     let rate = |(well, gene): (usize, usize)| {
         let (x, y) = (centres[[well, 0]], centres[[well, 1]]);
         let to_focus = (x - 0.25).hypot(y - 0.25).min((x - 0.7).hypot(y - 0.6));

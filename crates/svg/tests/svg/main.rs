@@ -5,15 +5,12 @@ mod patterns;
 mod real_data;
 mod scores;
 
-use persist_topo_core::{Features, LatticeKind, Sites};
+use persist_topo_core::{Features, LatticeKind};
 use persist_topo_lattice::Lattice;
 use persist_topo_svg::{Calls, Coss, Cutoff, Section};
 
-/// The hexagonal sites of a rectangle that pass a test of their column and row.
-fn hexagons(columns: i32, rows: i32, keep: impl Fn(i32, i32) -> bool) -> Lattice {
-    let all = (0..rows).flat_map(|r| (0..columns).map(move |c| (c, r)));
-    let positions = all.filter(|&(c, r)| keep(c, r)).map(|(c, r)| [2 * c + r % 2, r]).collect();
-    Lattice::from_sites(&Sites { kind: LatticeKind::Hexagonal, positions }).unwrap()
+fn hexagons(columns: usize, rows: usize, keep: impl Fn(usize, usize) -> bool) -> Lattice {
+    Lattice::rectangle(LatticeKind::Hexagonal, columns, rows, keep).unwrap()
 }
 
 fn call(coss: &Coss, lattice: &Lattice, values: &impl Features) -> Calls {
