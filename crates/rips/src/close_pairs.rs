@@ -3,22 +3,23 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use persist_topo_core::memory::tabulate;
 use rayon::prelude::*;
 
 use crate::Error;
 use crate::cloud::{CHUNK, Cloud};
-use crate::filtration::{Edge, Filtration, filled, pair_count};
+use crate::filtration::{Edge, Filtration, pair_count};
 use crate::job::{Job, LISTING};
 use crate::simd::vectorised;
 use crate::sort::cut;
-use crate::tree::{Tree, gap};
+use crate::tree::{LEAF, Tree};
 
 /// From this many points, a tree can be worth building to skip distant pairs.
 const LARGE: usize = 1500;
 /// Up to this many points, room for all pairs is cheaper than counting the close ones.
 const SMALL: usize = 160;
 const POINTS_PER_TASK: usize = 256;
-const PAIRS_PER_TASK: usize = 1 << 21;
+const PAIRS_PER_TASK: usize = 1 << 19;
 
 pub(crate) struct ClosePairs<'a> {
     points: Points<'a>,
@@ -43,7 +44,8 @@ impl<'a> ClosePairs<'a> {
     ) -> Result<Self, Error> {
         // Walking the tree pays only where it prunes most pairs.
         let prunes = cloud.len() >= LARGE && cloud.share_within(limit) < 0.1;
-        let points = if prunes { Points::Sorted(Tree::new(cloud)) } else { Points::Plain(cloud) };
+        let points =
+            if prunes { Points::Sorted(Tree::new(cloud, LEAF)) } else { Points::Plain(cloud) };
         let mut pairs = Self { points, limit, counts: vec![pair_count(cloud.len())] };
         if cloud.len() <= SMALL {
             return Ok(pairs);
@@ -87,7 +89,7 @@ impl<'a> ClosePairs<'a> {
 
     /// The pairs in order. Counting must have run to its end.
     pub(crate) fn filtration(&self, job: &Job) -> Result<Filtration, Error> {
-        let mut edges = filled(Edge::START, self.len());
+        let mut edges = tabulate(self.len(), |_| Edge::START);
         let parts: Vec<_> = cut(&mut edges, self.counts.iter().copied()).collect();
         let (cloud, listed) = (self.cloud(), AtomicUsize::new(0));
         self.tasks().zip(parts).try_for_each(|(task, part)| {
@@ -118,7 +120,7 @@ impl<'a> ClosePairs<'a> {
             Points::Plain(_) => (PAIRS_PER_TASK / points.max(1)).max(1),
         };
         let task = move |index: usize| index * step..points.min((index + 1) * step);
-        (0..points.div_ceil(step)).into_par_iter().map(task)
+        (0..points.div_ceil(step)).into_par_iter().with_max_len(1).map(task)
     }
 
     /// Gives `take` each point of a task, the first of a chunk of points that may be close to it,
@@ -148,14 +150,11 @@ impl<'a> ClosePairs<'a> {
             );
         };
         let Points::Sorted(tree) = &self.points else { return scan_block(task, 0..cloud.len()) };
-        let in_task = |_: &[[f64; 2]], points: &Range<usize>| {
-            points.start < task.end && task.start < points.end
-        };
+        let in_task = |_, points: &Range<usize>| points.start < task.end && task.start < points.end;
         let _ = tree.search(in_task, |own, points| {
             let points = points.start.max(task.start)..points.end.min(task.end);
-            let is_close = |bounds: &[[f64; 2]], others: &Range<usize>| {
-                let gaps = own.iter().zip(bounds).map(|(&a, &b)| gap(a, b));
-                others.end > points.start && gaps.map(|gap| gap * gap).sum::<f64>() <= self.limit
+            let is_close = |node, others: &Range<usize>| {
+                others.end > points.start && tree.square_between(own, node) <= self.limit
             };
             // Leaves that nearly follow each other are scanned as one run.
             let mut run = points.clone();

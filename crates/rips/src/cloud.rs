@@ -2,10 +2,13 @@
 
 use ndarray::ArrayView2;
 use persist_topo_core::Error as CoreError;
+use persist_topo_core::memory::{extend, tabulate, with_capacity};
 
 use crate::Error;
+use crate::filtration::Edge;
 use crate::simd::vectorised;
-use crate::tree::extent;
+use crate::sort::sorted;
+use crate::tree::{extent, gap};
 
 /// Distances are computed this many at a time.
 pub(crate) const CHUNK: usize = 32;
@@ -18,6 +21,9 @@ const TOP_EXPONENT: i32 = 199;
 const NEGLIGIBLE: f64 = 1e-42;
 /// Points that differ in a scaled coordinate above this are far enough apart for that to be exact.
 const SIGNIFICANT: f64 = 1e-9;
+
+/// An odd number with well-mixed bits.
+const STIR: u64 = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Cloud {
@@ -66,21 +72,21 @@ impl Cloud {
                 return Err(out_of_range());
             }
         }
-        let mut coordinates = Vec::with_capacity(rows.len() * dims + CHUNK);
+        let mut coordinates = with_capacity(rows.len() * dims + CHUNK);
         for axis in 0..dims.min(values.len()) {
-            let along = rows.iter().map(|&row| values[row as usize * dims + axis]);
-            coordinates.extend(along.map(|value| scaled(value, NEGLIGIBLE)));
+            let value = |point: usize| values[rows[point] as usize * dims + axis];
+            extend(&mut coordinates, rows.len(), |point| scaled(value(point), NEGLIGIBLE));
         }
         coordinates.extend([0.0; CHUNK]);
         Ok(Self { dims, coordinates, unscale: scale.map(f64::recip), rows, point_of_row })
     }
 
-    /// These points, in this order. It does not know each row's point.
-    pub(crate) fn select(&self, points: impl Iterator<Item = u32> + Clone) -> Self {
-        let rows: Vec<u32> = points.clone().map(|point| self.rows[point as usize]).collect();
-        let mut coordinates = Vec::with_capacity(rows.len() * self.dims + CHUNK);
+    /// The cloud of `point(0)`, `point(1)` and so on. It does not know each row's point.
+    pub(crate) fn select(&self, len: usize, point: impl Fn(usize) -> u32 + Sync) -> Self {
+        let rows = tabulate(len, |place| self.rows[point(place) as usize]);
+        let mut coordinates = with_capacity(len * self.dims + CHUNK);
         for axis in (0..self.dims).map(|axis| self.axis(axis)) {
-            coordinates.extend(points.clone().map(|point| axis[point as usize]));
+            extend(&mut coordinates, len, |place| axis[point(place) as usize]);
         }
         coordinates.extend([0.0; CHUNK]);
         Self { coordinates, rows, point_of_row: Vec::new(), ..*self }
@@ -88,11 +94,11 @@ impl Cloud {
 
     /// Puts the points in the order of their first `rows`.
     pub(crate) fn reorder(&mut self, rows: &[u32]) {
-        let old = rows.iter().map(|&row| self.point_of_row[row as usize]);
+        let old = |place: usize| self.point_of_row[rows[place] as usize];
         let mut new = vec![0; rows.len()];
-        old.clone().zip(0..).for_each(|(old, place)| new[old as usize] = place);
+        (0..rows.len()).for_each(|place| new[old(place) as usize] = place as u32);
         let point_of_row = self.point_of_row.iter().map(|&old| new[old as usize]).collect();
-        *self = Self { point_of_row, ..self.select(old) };
+        *self = Self { point_of_row, ..self.select(rows.len(), old) };
     }
 
     /// The largest scaled square whose length is at most `cap`.
@@ -133,6 +139,26 @@ impl Cloud {
             let from = along[a];
             for (square, to) in squares.iter_mut().zip(&along[first..first + CHUNK]) {
                 *square += (to - from) * (to - from);
+            }
+        }
+        squares
+    }
+
+    /// The scaled square of one distance, rounded as in [`squares`](Self::squares).
+    #[inline]
+    pub(crate) fn square(&self, a: usize, b: usize) -> f64 {
+        let sides = (0..self.dims).map(|axis| self.axis(axis)[b] - self.axis(axis)[a]);
+        sides.map(|side| side * side).sum()
+    }
+
+    /// The scaled squares of the distances from a box to a chunk of points.
+    #[inline(always)]
+    pub(crate) fn squares_to_box(&self, first: usize, bounds: &[[f64; 2]]) -> [f64; CHUNK] {
+        let mut squares = [0.0; CHUNK];
+        for (axis, &bounds) in bounds.iter().enumerate() {
+            let along = &self.coordinates[axis * self.len() + first..][..CHUNK];
+            for (square, &at) in squares.iter_mut().zip(along) {
+                *square += gap(bounds, [at; 2]) * gap(bounds, [at; 2]);
             }
         }
         squares
@@ -197,16 +223,27 @@ fn distinct_rows(values: &[f64], count: usize, dims: usize) -> (Vec<u32>, Vec<u3
     let row = |index: u32| &values[index as usize * dims..][..dims];
     // Adding 0 turns -0 into 0. Any order that puts equal rows together will do.
     let bits = |index: u32| row(index).iter().map(|value| (value + 0.0).to_bits());
-    let digest = |index| bits(index).fold(0u64, |digest, bits| digest.rotate_left(23) ^ bits);
-    let mut order: Vec<(u64, u32)> =
-        (0..count as u32).map(|index| (digest(index), index)).collect();
-    order.sort_unstable_by_key(|&(digest, _)| digest);
-    let mut places: Vec<u32> = (0..count as u32).collect();
-    for alike in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
-        alike.sort_unstable_by(|a, b| bits(a.1).cmp(bits(b.1)).then(a.1.cmp(&b.1)));
-        for equal in alike.chunk_by(|a, b| row(a.1) == row(b.1)) {
-            equal.iter().for_each(|&(_, index)| places[index as usize] = equal[0].1);
+    let digest = |index| {
+        let stir = |digest: u64, bits: u64| {
+            (digest.rotate_left(23) ^ bits ^ bits >> 32).wrapping_mul(STIR)
+        };
+        (bits(index).fold(0, stir) >> 11) as f64
+    };
+    // The sort of edges is the fastest at hand, so each row poses as one.
+    let posing = |index: usize| Edge { length: digest(index as u32), ends: [index as u32, 0] };
+    let mut order = sorted(tabulate(count, posing));
+    let (mut places, mut repeats) = (tabulate(count, |index| index as u32), false);
+    for alike in order.chunk_by_mut(|a, b| a.length == b.length).filter(|alike| alike.len() > 1) {
+        alike.sort_unstable_by(|a, b| {
+            bits(a.ends[0]).cmp(bits(b.ends[0])).then(a.ends.cmp(&b.ends))
+        });
+        for equal in alike.chunk_by(|a, b| row(a.ends[0]) == row(b.ends[0])) {
+            equal.iter().for_each(|posing| places[posing.ends[0] as usize] = equal[0].ends[0]);
         }
+        repeats = true;
+    }
+    if !repeats {
+        return (tabulate(count, |index| index as u32), places);
     }
     let mut firsts = Vec::with_capacity(count);
     for index in 0..count {

@@ -2,11 +2,9 @@
 
 use crate::close_pairs::ClosePairs;
 use crate::cloud::Cloud;
-use crate::filtration::Edge;
-use crate::job::{Job, SWEEPING};
+use crate::job::Job;
 use crate::pairs::Intervals;
-use crate::sort::sorted;
-use crate::{Algorithm, Error, link, planar};
+use crate::{Algorithm, Error, link, planar, spanning_tree};
 
 /// From this many points the planar algorithm beats the link algorithm.
 const PLANAR_FROM: usize = 64;
@@ -28,8 +26,11 @@ impl<'a> Plan<'a> {
         if job.algorithm == Algorithm::Planar || (auto && is_planar && points >= PLANAR_FROM) {
             return Ok(Self::Planar);
         }
-        let limit = cloud.lower_to_cone(cloud.largest_square_within(job.cap));
         let h0_only = auto && job.max_dim == 0 && points > 0;
+        if h0_only && spanning_tree::suits_tree(cloud) {
+            return Ok(Self::SpanningTree);
+        }
+        let limit = cloud.lower_to_cone(cloud.largest_square_within(job.cap));
         if h0_only && cloud.share_within(limit) > 0.02 {
             return Ok(Self::SpanningTree);
         }
@@ -52,37 +53,14 @@ impl<'a> Plan<'a> {
     pub(crate) fn run(self, cloud: &Cloud, job: &Job) -> Result<(Intervals, Vec<u32>), Error> {
         match self {
             Self::Planar => planar::run(cloud, job, 0.0),
-            Self::SpanningTree => Ok((spanning_tree(cloud, job)?, cloud.rows.clone())),
+            Self::SpanningTree => spanning_tree::run(cloud, job),
             Self::Link(close) => {
                 link::afford(cloud.len(), close.len(), 0, job)?;
-                Ok((link::run(close.filtration(job)?, job)?, close.cloud().rows.clone()))
+                Ok((
+                    link::run(close.filtration(job)?, Some(close.cloud()), job)?,
+                    close.cloud().rows.clone(),
+                ))
             }
         }
     }
-}
-
-/// H0 by Prim's algorithm, which stores no edges.
-fn spanning_tree(cloud: &Cloud, job: &Job) -> Result<Intervals, Error> {
-    let (mut joins, mut squares) = (Vec::new(), Vec::new());
-    let unreached = |point| Edge { length: f64::INFINITY, ends: [point; 2] };
-    let mut outside: Vec<Edge> = (0..cloud.len() as u32).map(unreached).collect();
-    let mut nearest = 0;
-    while !outside.is_empty() {
-        let Edge { length: square, ends } = outside.swap_remove(nearest);
-        let edge = Edge { length: cloud.length(square), ends };
-        joins.extend((edge.length <= job.cap).then_some(edge));
-        cloud.row(ends[0] as usize, &mut squares);
-        let mut least = f64::INFINITY;
-        for (index, edge) in outside.iter_mut().enumerate() {
-            let square = squares[edge.ends[0] as usize];
-            if square < edge.length {
-                (edge.length, edge.ends[1]) = (square, ends[0]);
-            }
-            if edge.length < least {
-                (least, nearest) = (edge.length, index);
-            }
-        }
-        job.report(SWEEPING, cloud.len() - outside.len(), cloud.len())?;
-    }
-    Ok(Intervals::of_forest(cloud.len(), sorted(joins)))
 }

@@ -1,7 +1,5 @@
 //! Edges in order of length. An edge's position is its *rank*; the engines compare only ranks.
 
-use rayon::prelude::*;
-
 use crate::Error;
 use crate::job::{Job, LISTING};
 use crate::link;
@@ -78,14 +76,6 @@ pub(crate) fn list_rows(
     }
     edges.retain(|edge| edge.length <= limit);
     Ok(edges)
-}
-
-/// As `vec![value; len]`, but threads share the cost of first touching a large one.
-pub(crate) fn filled<T: Copy + Send>(value: T, len: usize) -> Vec<T> {
-    if len * size_of::<T>() < 16 << 20 {
-        return vec![value; len];
-    }
-    rayon::iter::repeat_n(value, len).with_min_len(1 << 16).collect()
 }
 
 pub(crate) fn pair_count(points: usize) -> usize {

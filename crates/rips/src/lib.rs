@@ -32,6 +32,7 @@ mod rips;
 mod simd;
 mod sort;
 mod space;
+mod spanning_tree;
 mod subsets;
 mod table;
 mod tree;

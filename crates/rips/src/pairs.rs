@@ -1,8 +1,13 @@
 //! Results: the engines' intervals, and the caller's view of them.
 
+use persist_topo_core::memory::tabulate;
 use persist_topo_core::{Bar, Barcode, Direction, End};
+use rayon::prelude::*;
 
 use crate::filtration::Edge;
+
+/// Threads share the sorting of this many intervals.
+const SHARED_SORT: usize = 1 << 15;
 
 /// A bar and the points that make it. Points are the caller's indices, the smaller first.
 #[derive(Debug, Clone, PartialEq)]
@@ -96,28 +101,39 @@ impl Intervals {
         counts
     }
 
-    /// The bars in their public order, each with its interval.
-    fn bars(&mut self, cap: Option<f64>) -> impl Iterator<Item = (Bar, Interval)> + use<'_> {
+    /// What `make` gives for each bar and its interval, in the bars' public order.
+    fn map_bars<T: Send>(
+        mut self,
+        cap: Option<f64>,
+        make: impl Fn(Bar, Interval) -> T + Sync,
+    ) -> Vec<T> {
         let key = |i: &Interval| (i.dim, i.birth.length.to_bits(), i.death.length.to_bits());
-        self.all.sort_by_key(key);
+        if self.all.len() < SHARED_SORT {
+            self.all.sort_by_key(key)
+        } else {
+            self.all.par_sort_by_key(key)
+        }
         let joins = &self.joins[self.joins.partition_point(|edge| edge.length == 0.0)..];
-        let deaths = joins.iter().copied().chain(std::iter::repeat_n(Edge::NEVER, self.components));
-        let component = |death| Interval { dim: 0, birth: Edge::START, death, cycle: 0 };
         let components = joins.len() + self.components;
-        let intervals = deaths.map(component).chain(self.all.iter().copied());
-        intervals.enumerate().map(move |(index, interval)| {
+        tabulate(components + self.all.len(), |index| {
+            let interval = if index < components {
+                let death = joins.get(index).copied().unwrap_or(Edge::NEVER);
+                Interval { dim: 0, birth: Edge::START, death, cycle: 0 }
+            } else {
+                self.all[index - components]
+            };
             let end = match cap {
                 _ if interval.death.length.is_finite() => End::Finite(interval.death.length),
                 // One component outlives any scale, so it is never censored.
                 Some(cap) if index + 1 != components => End::Censored(cap),
                 _ => End::Essential,
             };
-            (Bar { dim: interval.dim.into(), birth: interval.birth.length, end }, interval)
+            make(Bar { dim: interval.dim.into(), birth: interval.birth.length, end }, interval)
         })
     }
 
-    pub(crate) fn into_barcode(mut self, cap: Option<f64>) -> Barcode {
-        Barcode::new(Direction::Sublevel, self.bars(cap).map(|(bar, _)| bar).collect())
+    pub(crate) fn into_barcode(self, cap: Option<f64>) -> Barcode {
+        Barcode::new(Direction::Sublevel, self.map_bars(cap, |bar, _| bar))
     }
 
     /// `rows` gives the caller's index of each point, if the engine's differs.
@@ -127,13 +143,13 @@ impl Intervals {
             [a.min(b), a.max(b)]
         };
         let cycles = std::mem::take(&mut self.cycles);
-        let pairs = self.bars(cap).map(|(bar, interval)| Pair {
+        let pairs = self.map_bars(cap, |bar, interval| Pair {
             bar,
             birth_edge: (bar.dim > 0).then(|| callers(interval.birth.ends)),
             death_edge: matches!(bar.end, End::Finite(_)).then(|| callers(interval.death.ends)),
             cycle: (cycles.get(interval.cycle as usize).filter(|_| bar.dim == 1))
                 .map(|cycle| cycle.iter().copied().map(callers).collect()),
         });
-        Pairs(pairs.collect())
+        Pairs(pairs)
     }
 }

@@ -199,7 +199,7 @@ impl Rips {
                 return Err(Error::NotPlanar);
             }
             Source::Distances(points, distances) => {
-                (link::run(Filtration::new(*points, distances.edges(&job)?), &job)?, None)
+                (link::run(Filtration::new(*points, distances.edges(&job)?), None, &job)?, None)
             }
         };
         job.finish()?;

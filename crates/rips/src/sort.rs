@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use persist_topo_core::memory::tabulate;
 use rayon::prelude::*;
 
-use crate::filtration::{Edge, filled};
+use crate::filtration::Edge;
 
 /// Other numbers of edges are sorted by comparison.
 const RADIX: Range<usize> = 96..1 << 21;
@@ -12,7 +13,7 @@ const RADIX: Range<usize> = 96..1 << 21;
 const BUCKETS_FROM: usize = 1 << 14;
 const BUCKET_LEN: usize = 1 << 10;
 const MAX_BUCKETS: usize = 1 << 11;
-const EDGES_PER_TASK: usize = 1 << 18;
+const EDGES_PER_TASK: usize = 1 << 16;
 
 pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
     if edges.len() < BUCKETS_FROM {
@@ -23,7 +24,7 @@ pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
     let ranges = edges.par_chunks(EDGES_PER_TASK).map(range);
     let scale =
         Scale::new(ranges.reduce(|| range(&[]), |a, b| [a[0].min(b[0]), a[1].max(b[1])]), buckets);
-    let chunks = edges.par_chunks(EDGES_PER_TASK.max(edges.len().div_ceil(64)));
+    let chunks = edges.par_chunks(EDGES_PER_TASK.max(edges.len().div_ceil(32))).with_max_len(1);
     let count = |chunk: &[Edge]| {
         let mut counts = vec![0; buckets];
         chunk.iter().for_each(|edge| counts[scale.key(edge)] += 1);
@@ -32,7 +33,7 @@ pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
     let counts: Vec<Vec<usize>> = chunks.clone().map(count).collect();
 
     // Each chunk fills its own stretch of every bucket.
-    let mut dealt = filled(Edge::START, edges.len());
+    let mut dealt = tabulate(edges.len(), |_| Edge::START);
     let mut stretches: Vec<Vec<_>> = counts.iter().map(|_| Vec::with_capacity(buckets)).collect();
     let lens = (0..buckets).flat_map(|bucket| counts.iter().map(move |counts| counts[bucket]));
     for (index, stretch) in cut(&mut dealt, lens).enumerate() {
@@ -47,7 +48,7 @@ pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
     let least_per_task = EDGES_PER_TASK * buckets / dealt.len();
     let lens = (0..buckets).map(|bucket| counts.iter().map(|counts| counts[bucket]).sum());
     let buckets: Vec<_> = cut(&mut dealt, lens.clone()).zip(cut(&mut edges, lens)).collect();
-    let buckets = buckets.into_par_iter().with_min_len(least_per_task);
+    let buckets = buckets.into_par_iter().with_min_len(least_per_task).with_max_len(16);
     buckets.for_each_init(Vec::new, |spare, (bucket, home)| sort(bucket, home, spare));
     edges
 }

@@ -17,6 +17,9 @@ use crate::{Algorithm, Error, Rips, planar};
 /// Planar subsets share a sweep while the cloud has at most this many points for each.
 const SHARED_PLANAR_POINTS: usize = 8;
 
+/// From this many points, their positions settle a shared edge sooner than its link does.
+const SPINDLES_FROM: usize = 500;
+
 /// One cloud, prepared by [`Rips::subsets`] for counting the holes and voids of its subsets.
 #[derive(Debug, Clone)]
 pub struct Subsets {
@@ -79,7 +82,12 @@ impl Subsets {
             let done = AtomicUsize::new(0);
             let count = |mask: &Vec<bool>| {
                 job.report(SWEEPING, done.fetch_add(1, Ordering::Relaxed), masks.len())?;
-                count_alone(cloud.select(members(cloud, mask).into_iter()), threshold, &job.part())
+                let members = members(cloud, mask);
+                count_alone(
+                    cloud.select(members.len(), |place| members[place]),
+                    threshold,
+                    &job.part(),
+                )
             };
             masks.par_iter().map(count).collect::<Result<_, _>>()?
         };
@@ -129,7 +137,10 @@ fn shared_table(cloud: &mut Cloud, job: &Job) -> Result<Option<Table>, Error> {
     if too_empty || too_many(close.len()) || job.afford(bytes, bytes).is_err() {
         return Ok(None);
     }
-    let (table, rows) = (Table::new(close.filtration(job)?), close.cloud().rows.clone());
+    let (table, rows) = (
+        Table::new(close.filtration(job)?, Some(close.cloud()).filter(|_| points >= SPINDLES_FROM)),
+        close.cloud().rows.clone(),
+    );
     if rows != cloud.rows {
         cloud.reorder(&rows);
     }

@@ -3,11 +3,12 @@
 use std::ops::{ControlFlow, Range};
 
 use persist_topo_core::bits::ordered_bits;
+use persist_topo_core::memory::tabulate;
 
 use crate::cloud::Cloud;
 
-/// The most points in a leaf.
-const LEAF: usize = 16;
+/// The most points in a leaf that is to be scanned.
+pub(crate) const LEAF: usize = 16;
 const PARALLEL_POINTS: usize = 1 << 14;
 /// This many points fit the cache.
 const CACHED_POINTS: usize = 1 << 15;
@@ -18,17 +19,18 @@ pub(crate) struct Tree {
     pub cloud: Cloud,
     /// For each node and axis, the least and greatest coordinate.
     bounds: Vec<[f64; 2]>,
-    first_leaf: usize,
+    /// The leaves are the nodes from this one to twice it.
+    pub first_leaf: usize,
 }
 
 impl Tree {
-    pub(crate) fn new(cloud: &Cloud) -> Self {
-        let first_leaf = cloud.len().div_ceil(LEAF).next_power_of_two();
-        let mut order: Vec<(i64, u32)> = (0..cloud.len() as u32).map(|point| (0, point)).collect();
+    pub(crate) fn new(cloud: &Cloud, most_in_leaf: usize) -> Self {
+        let first_leaf = cloud.len().div_ceil(most_in_leaf).next_power_of_two();
+        let mut order = tabulate(cloud.len(), |point| (0, point as u32));
         let mut widths: Vec<_> = (0..cloud.dims).map(|axis| extent(cloud.axis(axis))).collect();
         split(cloud, &mut order, &mut widths, first_leaf);
-        let cloud = cloud.select(order.iter().map(|&(_, point)| point));
-        let bounds = vec![[0.0; 2]; 2 * first_leaf * cloud.dims];
+        let cloud = cloud.select(order.len(), |place| order[place].1);
+        let bounds = tabulate(2 * first_leaf * cloud.dims, |_| [0.0; 2]);
         let mut tree = Self { cloud, bounds, first_leaf };
         tree.fit_bounds(1, 0..order.len());
         tree
@@ -52,29 +54,36 @@ impl Tree {
     }
 
     #[inline(always)]
-    fn bounds(&self, node: usize) -> &[[f64; 2]] {
+    pub(crate) fn bounds(&self, node: usize) -> &[[f64; 2]] {
         &self.bounds[node * self.cloud.dims..][..self.cloud.dims]
     }
 
-    /// Visits, in order, the leaves whose bounds and points pass `enter`, as their ancestors' do.
+    /// The least scaled square between the boxes of two nodes.
+    #[inline(always)]
+    pub(crate) fn square_between(&self, a: usize, b: usize) -> f64 {
+        let gaps = self.bounds(a).iter().zip(self.bounds(b)).map(|(&a, &b)| gap(a, b));
+        gaps.map(|gap| gap * gap).sum()
+    }
+
+    /// Visits, in order, the leaves whose node and points pass `enter`, as their ancestors' do.
     #[inline(always)]
     pub(crate) fn search(
         &self,
-        enter: impl Fn(&[[f64; 2]], &Range<usize>) -> bool,
-        mut visit: impl FnMut(&[[f64; 2]], Range<usize>) -> ControlFlow<()>,
+        mut enter: impl FnMut(usize, &Range<usize>) -> bool,
+        mut visit: impl FnMut(usize, Range<usize>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         // A node's points start where those of the node visited before it end.
         let (mut node, mut points) = (1usize, 0..self.cloud.len());
         let mut ends = [0u32; 32];
         loop {
-            if enter(self.bounds(node), &points) {
+            if enter(node, &points) {
                 if node < self.first_leaf {
                     node *= 2;
                     ends[node.ilog2() as usize] = points.end as u32;
                     [points, _] = halves(&points);
                     continue;
                 }
-                visit(self.bounds(node), points.clone())?;
+                visit(node, points.clone())?;
             }
             node = (node + 1) >> node.trailing_ones();
             if node == 1 {
@@ -104,7 +113,7 @@ pub(crate) fn extent(values: &[f64]) -> [f64; 2] {
 }
 
 #[inline(always)]
-fn widen([least, greatest]: [f64; 2], [low, high]: [f64; 2]) -> [f64; 2] {
+pub(crate) fn widen([least, greatest]: [f64; 2], [low, high]: [f64; 2]) -> [f64; 2] {
     [if low < least { low } else { least }, if high > greatest { high } else { greatest }]
 }
 
@@ -125,7 +134,7 @@ fn split(cloud: &Cloud, order: &mut [(i64, u32)], cell: &mut [[f64; 2]], leaves:
         // One scattered read of each point, in place of one for every level below.
         let points: Vec<u32> = order.iter().map(|&(_, point)| point).collect();
         order.iter_mut().zip(0..).for_each(|((_, point), place)| *point = place);
-        split(&cloud.select(points.iter().copied()), order, cell, leaves);
+        split(&cloud.select(points.len(), |place| points[place]), order, cell, leaves);
         return order.iter_mut().for_each(|(_, place)| *place = points[*place as usize]);
     }
     let width = |axis: &usize| cell[*axis][1] - cell[*axis][0];

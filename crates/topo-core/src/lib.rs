@@ -39,6 +39,8 @@ pub use {
     sweep::{Sweep, VertexPair},
     union_find::UnionFind,
 };
+#[doc(hidden)]
+pub mod memory;
 
 pub use barcode::{Bar, Barcode, Direction, End, Norm};
 pub use betti::BettiCurve;

@@ -25,6 +25,36 @@ impl<T: Ord + Copy> Chain<T> {
     }
 }
 
+/// One word of a bitset of classes, after its index.
+pub(super) type Word = (u32, u64);
+
+/// A sum of classes.
+#[derive(Debug, Default)]
+pub(super) struct Sum {
+    words: Vec<u64>,
+    /// At least the indices of the words that are not 0.
+    indices: BinaryHeap<u32>,
+}
+
+impl Sum {
+    #[inline]
+    pub(super) fn add(&mut self, class: u32) {
+        self.add_word((class / 64, 1 << (class % 64)));
+    }
+
+    #[inline]
+    pub(super) fn add_word(&mut self, (index, classes): Word) {
+        if index as usize >= self.words.len() {
+            self.words.resize(index as usize + 1, 0);
+        }
+        let word = &mut self.words[index as usize];
+        if *word == 0 {
+            self.indices.push(index);
+        }
+        *word ^= classes;
+    }
+}
+
 #[derive(Debug)]
 struct Class {
     birth: u32,
@@ -36,20 +66,19 @@ struct Class {
 #[derive(Debug, Default)]
 pub(super) struct Classes {
     all: Vec<Class>,
-    /// Sums of classes, each as the words of a bitset that are not 0, with their indices.
-    relations: Vec<(u32, u64)>,
+    /// Sums of classes, each as its words that are not 0.
+    relations: Vec<Word>,
     /// Every class before this one is dead or retired, so counts as 0.
     oldest_live: usize,
-    /// A bitset of classes, and at least those of its words that are not 0.
-    sum: Vec<u64>,
-    sum_words: BinaryHeap<u32>,
+    /// Scratch: the live classes of a boundary.
+    live: Vec<Word>,
 }
 
 impl Classes {
     /// Starts a class at the edge of this rank, and gives its number.
     pub(super) fn create(&mut self, birth: u32) -> u32 {
         self.all.push(Class { birth, relation: None });
-        self.sum.resize(self.all.len().div_ceil(64), 0);
+
         self.all.len() as u32 - 1
     }
 
@@ -63,46 +92,44 @@ impl Classes {
         self.all.get(self.oldest_live).map(|class| class.birth)
     }
 
-    /// Adds a class to the sum that the next [`kill`](Self::kill) sets to 0.
-    #[inline]
-    pub(super) fn add(&mut self, class: u32) {
-        self.add_word(class / 64, 1 << (class % 64));
+    /// A class that was born at this rank.
+    pub(super) fn born_at(&self, rank: u32) -> Option<u32> {
+        self.all.binary_search_by_key(&rank, |class| class.birth).ok().map(|class| class as u32)
     }
 
-    #[inline]
-    fn add_word(&mut self, index: u32, classes: u64) {
-        let word = &mut self.sum[index as usize];
-        if *word == 0 {
-            self.sum_words.push(index);
-        }
-        *word ^= classes;
-    }
-
-    /// Makes the sum a boundary. Gives the class that dies of it, unless it was 0 already.
-    pub(super) fn kill(&mut self) -> Option<u32> {
-        let mut youngest = None;
-        let start = self.relations.len();
-        while let Some(index) = self.sum_words.pop() {
-            let mut live = 0;
-            while let Some(bit) = self.sum[index as usize].checked_ilog2() {
-                self.sum[index as usize] ^= 1 << bit;
-                let class = 64 * index + bit;
-                match self.all[class as usize].relation.clone() {
-                    _ if (class as usize) < self.oldest_live => self.sum[index as usize] = 0,
+    /// Empties a sum, and appends the live classes that it equals, from the youngest down.
+    pub(super) fn reduce(&self, sum: &mut Sum, live: &mut Vec<Word>) {
+        while let Some(index) = sum.indices.pop() {
+            let mut word = 0;
+            while let Some(bit) = sum.words[index as usize].checked_ilog2() {
+                sum.words[index as usize] ^= 1 << bit;
+                let class = (64 * index + bit) as usize;
+                match self.all[class].relation.clone() {
+                    _ if class < self.oldest_live => sum.words[index as usize] = 0,
                     Some(relation) => {
-                        relation.for_each(|at| {
-                            self.add_word(self.relations[at].0, self.relations[at].1)
-                        });
+                        self.relations[relation].iter().for_each(|&word| sum.add_word(word))
                     }
-                    None if youngest.is_none() => youngest = Some(class),
-                    None => live |= 1 << bit,
+                    None => word |= 1 << bit,
                 }
             }
-            self.relations.extend((live != 0).then_some((index, live)));
+            live.extend((word != 0).then_some((index, word)));
         }
-        self.all[youngest? as usize].relation = Some(start..self.relations.len());
+    }
+
+    /// Makes a sum a boundary, and empties it. Gives the class that dies, unless it was 0 already.
+    pub(super) fn kill(&mut self, sum: &mut Sum) -> Option<u32> {
+        let mut live = std::mem::take(&mut self.live);
+        live.clear();
+        self.reduce(sum, &mut live);
+        self.live = live;
+        let (index, word) = self.live.first_mut()?;
+        let youngest = 64 * *index + word.ilog2();
+        *word ^= 1 << word.ilog2();
+        let start = self.relations.len();
+        self.relations.extend(self.live.iter().filter(|&&(_, word)| word != 0));
+        self.all[youngest as usize].relation = Some(start..self.relations.len());
         self.skip_dead();
-        youngest
+        Some(youngest)
     }
 
     /// Stops following the oldest live class, and gives it. Which younger class a boundary

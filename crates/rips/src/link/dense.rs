@@ -1,6 +1,7 @@
 //! The link algorithm with sets as wide as the whole cloud.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -8,54 +9,73 @@ use super::bits::{Bits, with_bits};
 use super::homology::Homology;
 use super::shape::{Depth, Shape};
 use super::table::{Dense, Table};
-use super::walker::{MAX_WALKERS, Walker, share};
+use super::walker::{MAX_WALKERS, Walker};
 use crate::Error;
+use crate::cloud::Cloud;
 use crate::filtration::Filtration;
 use crate::job::{Job, SWEEPING};
 use crate::pairs::Intervals;
 use crate::simd::vectorised;
 
 /// Edges are swept in rounds, whose length doubles while no deeper look becomes necessary.
-const ROUND: Range<usize> = 1 << 12..1 << 20;
-/// Threads share a round that gives each this many edges.
-const EDGES_PER_THREAD: usize = 1 << 14;
+const ROUND: Range<usize> = 1 << 12..1 << 17;
+/// Threads share a round if each gets this much work, as edges times points.
+const WORK_PER_THREAD: usize = 1 << 22;
+/// Threads take the edges of a round this many at a time.
+const BLOCK: usize = 256;
+/// From this many points, their positions settle an edge sooner than its link does.
+const SPINDLES_FROM: usize = 2049;
 
-pub(super) fn run(filtration: Filtration, job: &Job) -> Result<Intervals, Error> {
+pub(super) fn run(
+    filtration: Filtration,
+    cloud: Option<&Cloud>,
+    job: &Job,
+) -> Result<Intervals, Error> {
     let points = filtration.points;
-    let (table, absent) = (Table::new(filtration), vec![0; points]);
+    let table = Table::new(filtration, cloud.filter(|_| points >= SPINDLES_FROM));
+    let absent = vec![0; points];
     let mut homology = Homology::new(Dense { table: &table, absent: &absent }, points, job);
-    with_bits!(points, B => sweep::<B>(&table.filtration, &mut homology, job))?;
+    with_bits!(points, B => sweep::<B>(&table, &mut homology, job))?;
     homology.finish(points, super::bytes(points, table.filtration.edges.len(), job), job)
 }
 
-fn sweep<B: Bits>(
-    filtration: &Filtration,
-    homology: &mut Homology<Dense>,
-    job: &Job,
-) -> Result<(), Error> {
-    let edges = filtration.edges.len();
-    let fixed = super::bytes(filtration.points, edges, job);
-    let mut walker = Walker::<B>::new(filtration);
-    let (mut shape, mut scouts) = (Shape::default(), Vec::new());
+fn sweep<B: Bits>(table: &Table, homology: &mut Homology<Dense>, job: &Job) -> Result<(), Error> {
+    let (points, edges) = (table.filtration.points, table.filtration.edges.len());
+    let fixed = super::bytes(points, edges, job);
+    let (mut walkers, mut shape) = (vec![Walker::<B>::new(&table.filtration)], Shape::default());
     let (mut start, mut len) = (0, ROUND.start);
     while start < edges {
         job.report(SWEEPING, start, edges)?;
         let (round, depth) = (start..edges.min(start + len), homology.depth());
         (start, len) = (round.end, ROUND.end.min(2 * len));
         // Scouts only narrow the round down, so the result does not depend on their number.
-        let threads =
-            (round.len() / EDGES_PER_THREAD).min(MAX_WALKERS).min(rayon::current_num_threads());
+        let threads = (round.len().saturating_mul(points) / WORK_PER_THREAD)
+            .min(MAX_WALKERS)
+            .min(rayon::current_num_threads());
         let stretches = if threads < 2 {
-            vec![round]
+            vec![(round, None)]
         } else {
-            scouts.resize_with(threads.max(scouts.len()), || walker.clone());
-            scout(&mut scouts[..threads], round, depth)
+            let more = (walkers.len()..threads).into_par_iter();
+            walkers.par_extend(more.map(|_| Walker::new(&table.filtration)));
+            scout(table, &mut walkers[..threads], round, depth)
         };
-        'round: for mut stretch in stretches {
-            while let Some(rank) =
-                next_event(&mut walker, &mut stretch, homology.depth(), &mut shape)
-            {
-                homology.add_edge(rank as u32, &shape);
+        'round: for (mut stretch, scouted) in stretches {
+            while !stretch.is_empty() {
+                let (rank, link) = match &scouted {
+                    Some(link) if homology.depth() == depth => (stretch.next(), link),
+                    _ => (
+                        next_event(
+                            table,
+                            &mut walkers[0],
+                            &mut stretch,
+                            homology.depth(),
+                            &mut shape,
+                        ),
+                        &shape,
+                    ),
+                };
+                let Some(rank) = rank else { break };
+                homology.add_edge(rank as u32, link);
                 homology.check_memory(fixed, job)?;
                 if homology.depth() > depth {
                     (start, len) = (rank + 1, ROUND.start);
@@ -67,33 +87,52 @@ fn sweep<B: Bits>(
     Ok(())
 }
 
-/// The edges of a round that matter at `depth`, each as a stretch of its own.
+/// The edges of a round that matter at `depth`, each as a stretch of its own, with its link.
 fn scout<B: Bits>(
+    table: &Table,
     scouts: &mut [Walker<B>],
     round: Range<usize>,
     depth: Depth,
-) -> Vec<Range<usize>> {
-    let parts = scouts.len();
-    let events = scouts.par_iter_mut().enumerate().flat_map_iter(|(part, scout)| {
-        let (mut stretch, mut shape) = (share(&round, part, parts), Shape::default());
-        std::iter::from_fn(move || next_event(scout, &mut stretch, depth, &mut shape))
+) -> Vec<(Range<usize>, Option<Shape>)> {
+    let next_block = AtomicUsize::new(round.start);
+    let events = scouts.par_iter_mut().flat_map_iter(|scout| {
+        let (mut events, mut shape) = (Vec::new(), Shape::default());
+        loop {
+            let start = next_block.fetch_add(BLOCK, Ordering::Relaxed);
+            let mut block = start..round.end.min(start + BLOCK);
+            if block.is_empty() {
+                return events;
+            }
+            while let Some(rank) = next_event(table, scout, &mut block, depth, &mut shape) {
+                events.push((rank..rank + 1, Some(shape.copy())));
+            }
+        }
     });
-    events.map(|rank| rank..rank + 1).collect()
+    let mut events: Vec<_> = events.collect();
+    events.sort_by_key(|(stretch, _)| stretch.start);
+    events
 }
 
 /// Takes ranks off a stretch up to the first whose link matters, and leaves that link in `shape`.
 fn next_event<B: Bits>(
+    table: &Table,
     walker: &mut Walker<B>,
     stretch: &mut Range<usize>,
     depth: Depth,
     shape: &mut Shape,
 ) -> Option<usize> {
-    let ranks = stretch.clone();
+    let (ranks, edges) = (stretch.clone(), &table.filtration.edges);
+    let spindles = table.spindles.as_ref().filter(|_| depth > Depth::Emptiness);
     let found = vectorised(
         #[inline(always)]
         || {
             for rank in ranks {
-                let (_, lune) = walker.lune(rank);
+                if let Some(spindles) = spindles
+                    && spindles.any(rank, &edges[rank], |_| true)
+                {
+                    continue;
+                }
+                let lune = walker.lune(rank);
                 if shape.inspect(&lune, &mut &walker.stars[..], depth) {
                     return Some(rank);
                 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Complex;
-use super::classes::{Chain, Classes};
+use super::classes::{Chain, Classes, Sum};
 
 /// What an edge equals, in terms of earlier ones.
 #[derive(Debug, Clone, Copy)]
@@ -15,35 +15,51 @@ enum Step {
     Birth(u32),
 }
 
+/// The ranks of the loop that joins both ends of an edge to two vertices of its link.
+#[inline]
+pub(super) fn loop_around(
+    rank: u32,
+    [first, second]: [u32; 2],
+    complex: &impl Complex,
+) -> [u32; 4] {
+    let [a, b] = complex.ends(rank);
+    [
+        complex.rank(a, first),
+        complex.rank(b, first),
+        complex.rank(a, second),
+        complex.rank(b, second),
+    ]
+}
+
 #[derive(Debug, Default)]
-pub(super) struct Holes {
-    pub classes: Classes,
-    /// Births, and the other edges as they are first met.
+pub(super) struct LoopRewriter {
+    /// The edges met so far.
     steps: FxHashMap<u32, Step>,
     chain: Chain<u32>,
 }
 
-impl Holes {
-    pub(super) fn create(&mut self, rank: u32) {
-        self.steps.insert(rank, Step::Birth(self.classes.create(rank)));
-    }
-
-    /// Fills the loop with these edges. Gives the hole that dies, if one does.
-    pub(super) fn fill(&mut self, sides: [u32; 4], complex: &impl Complex) -> Option<u32> {
-        let horizon = self.classes.horizon()?;
+impl LoopRewriter {
+    /// Adds to `sum` the holes that the loop with these edges goes round.
+    pub(super) fn rewrite(
+        &mut self,
+        sides: [u32; 4],
+        holes: &Classes,
+        complex: &impl Complex,
+        sum: &mut Sum,
+    ) {
+        let Some(horizon) = holes.horizon() else { return };
         sides.into_iter().filter(|&side| side >= horizon).for_each(|side| self.chain.add(side));
         while let Some(rank) = self.chain.pop() {
-            match self.step(rank, complex) {
+            match self.step(rank, holes, complex) {
                 Step::Around(sides) => {
                     for side in sides.into_iter().filter(|&side| side >= horizon) {
                         self.chain.add(side);
                     }
                 }
                 Step::Tree => {}
-                Step::Birth(class) => self.classes.add(class),
+                Step::Birth(class) => sum.add(class),
             }
         }
-        self.classes.kill()
     }
 
     /// Shrinks the loop that killed `class` to one whose longest edge is the class's birth.
@@ -52,10 +68,11 @@ impl Holes {
         &mut self,
         sides: [u32; 4],
         class: u32,
+        holes: &Classes,
         cycles: &[Vec<u32>],
         complex: &impl Complex,
     ) -> Vec<u32> {
-        let birth = self.classes.birth(class);
+        let birth = holes.birth(class);
         let mut cycle = Vec::new();
         sides.into_iter().for_each(|side| self.chain.add(side));
         while let Some(rank) = self.chain.pop() {
@@ -63,7 +80,7 @@ impl Holes {
                 cycle.push(rank);
                 continue;
             }
-            match self.step(rank, complex) {
+            match self.step(rank, holes, complex) {
                 Step::Around(sides) => sides.into_iter().for_each(|side| self.chain.add(side)),
                 Step::Birth(dead) => {
                     cycles[dead as usize][1..].iter().for_each(|&side| self.chain.add(side));
@@ -75,14 +92,17 @@ impl Holes {
     }
 
     #[inline]
-    fn step(&mut self, rank: u32, complex: &impl Complex) -> Step {
+    fn step(&mut self, rank: u32, holes: &Classes, complex: &impl Complex) -> Step {
         *self.steps.entry(rank).or_insert_with(|| {
             let sides = |apex| complex.ends(rank).map(|end| complex.rank(end, apex));
-            complex.apex(rank).map_or(Step::Tree, |apex| Step::Around(sides(apex)))
+            match complex.apex(rank) {
+                Some(apex) => Step::Around(sides(apex)),
+                None => holes.born_at(rank).map_or(Step::Tree, Step::Birth),
+            }
         })
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.classes.bytes() + 20 * self.steps.capacity()
+        20 * self.steps.capacity()
     }
 }

@@ -3,11 +3,11 @@
 use persist_topo_core::UnionFind;
 
 use super::Complex;
-use super::classes::Classes;
-use super::holes::Holes;
+use super::classes::{Classes, Sum};
+use super::holes::{LoopRewriter, loop_around};
 use super::open_cycles::Skeleton;
 use super::shape::{Depth, Shape};
-use super::voids::Voids;
+use super::voids::{SurfaceRewriter, Voids};
 use crate::Error;
 use crate::filtration::Edge;
 use crate::job::{Job, SWEEPING};
@@ -18,13 +18,29 @@ pub(super) struct Homology<C> {
     complex: C,
     max_dim: usize,
     sets: UnionFind,
-
-    holes: Holes,
-    voids: Voids,
+    pub holes: Classes,
+    pub voids: Voids,
+    pub rewriter: Rewriter,
     cycles: Option<Cycles>,
     intervals: Intervals,
+    /// The bytes of the rewriters that other threads use.
+    pub held_elsewhere: usize,
     /// The growing memory that was last found affordable.
     afforded: usize,
+}
+
+/// One thread's means to write boundaries as sums of classes.
+#[derive(Default)]
+pub(super) struct Rewriter {
+    pub loops: LoopRewriter,
+    pub surfaces: SurfaceRewriter,
+    pub sum: Sum,
+}
+
+impl Rewriter {
+    pub(super) fn bytes(&self) -> usize {
+        self.loops.bytes() + self.surfaces.bytes()
+    }
 }
 
 #[derive(Default)]
@@ -42,11 +58,12 @@ impl<C: Complex> Homology<C> {
             complex,
             max_dim: job.max_dim,
             sets: UnionFind::new(points),
-
-            holes: Holes::default(),
+            holes: Classes::default(),
             voids: Voids::default(),
+            rewriter: Rewriter::default(),
             cycles: job.cycles.then(Cycles::default),
             intervals: Intervals::of_forest(points, Vec::with_capacity(points)),
+            held_elsewhere: 0,
             afforded: 0,
         }
     }
@@ -56,7 +73,7 @@ impl<C: Complex> Homology<C> {
     pub(super) fn depth(&self) -> Depth {
         if self.voids.classes.horizon().is_some() {
             Depth::Loops
-        } else if self.max_dim == 2 || self.holes.classes.horizon().is_some() {
+        } else if self.max_dim == 2 || self.holes.horizon().is_some() {
             Depth::Components
         } else {
             Depth::Emptiness
@@ -82,40 +99,49 @@ impl<C: Complex> Homology<C> {
     /// Adds an edge whose link has this shape.
     #[inline(never)]
     pub(super) fn add_edge(&mut self, rank: u32, shape: &Shape) {
-        let Some((&first, others)) = shape.roots.split_first() else {
+        if shape.roots.is_empty() {
             return self.add_bare_edge(rank);
-        };
-        let edges = self.complex.edges();
-        let edge = edges[rank as usize];
-        let mut start = 0;
-        for &end in &shape.loop_ends {
-            let link_loop = &shape.loop_edges[std::mem::replace(&mut start, end)..end];
-            if let Some(class) = self.voids.fill(edge.ends, link_loop, &self.complex) {
-                self.intervals.push(2, edges[self.voids.classes.birth(class) as usize], edge, 0);
-            }
         }
+        for link_loop in shape.loops() {
+            let Rewriter { surfaces, sum, .. } = &mut self.rewriter;
+            surfaces.rewrite(self.complex.ends(rank), link_loop, &self.voids, &self.complex, sum);
+            self.fill_void(rank);
+        }
+        for roots in shape.splits() {
+            let Rewriter { loops, sum, .. } = &mut self.rewriter;
+            loops.rewrite(loop_around(rank, roots, &self.complex), &self.holes, &self.complex, sum);
+            self.fill_hole(rank, roots);
+        }
+    }
 
-        let mut roots = Vec::new();
-        for &root in others {
-            let [a, b] = edge.ends;
-            let sides = [(a, first), (b, first), (a, root), (b, root)];
-            let sides = sides.map(|(end, vertex)| self.complex.rank(end, vertex));
-            let filled = self.holes.fill(sides, &self.complex);
-            if let Some(class) = filled {
-                let birth = edges[self.holes.classes.birth(class) as usize];
-                self.intervals.push(1, birth, edge, class);
-                if let Some(cycles) = &mut self.cycles {
-                    let cycle = self.holes.shrink(sides, class, &cycles.of_hole, &self.complex);
-                    cycles.total_len += cycle.len();
-                    cycles.of_hole[class as usize] = cycle;
-                }
-            }
-            if self.max_dim == 2 {
-                roots.push((root, filled.is_none().then(|| self.voids.classes.create(rank))));
-            }
+    /// Makes the rewriter's sum of voids a boundary, at an edge with a loop in its link.
+    pub(super) fn fill_void(&mut self, rank: u32) {
+        if let Some(class) = self.voids.classes.kill(&mut self.rewriter.sum) {
+            let (edges, birth) = (self.complex.edges(), self.voids.classes.birth(class));
+            self.intervals.push(2, edges[birth as usize], edges[rank as usize], 0);
         }
-        if !roots.is_empty() {
-            self.voids.split(rank, first, roots);
+    }
+
+    /// Makes the rewriter's sum of holes a boundary, at an edge whose link parts these roots.
+    pub(super) fn fill_hole(&mut self, rank: u32, roots: [u32; 2]) {
+        let filled = self.holes.kill(&mut self.rewriter.sum);
+        if self.max_dim == 2 {
+            self.voids.split(rank, roots, filled.is_some());
+        }
+        let Some(class) = filled else { return };
+        let (complex, edges) = (&self.complex, self.complex.edges());
+        self.intervals.push(
+            1,
+            edges[self.holes.birth(class) as usize],
+            edges[rank as usize],
+            class,
+        );
+        if let Some(cycles) = &mut self.cycles {
+            let sides = loop_around(rank, roots, complex);
+            let cycle =
+                self.rewriter.loops.shrink(sides, class, &self.holes, &cycles.of_hole, complex);
+            cycles.total_len += cycle.len();
+            cycles.of_hole[class as usize] = cycle;
         }
     }
 
@@ -123,7 +149,11 @@ impl<C: Complex> Homology<C> {
     #[inline]
     pub(super) fn check_memory(&mut self, fixed: usize, job: &Job) -> Result<usize, Error> {
         let cycles = self.cycles.as_ref().map_or(0, |cycles| 32 * cycles.total_len);
-        let held = self.holes.bytes() + self.voids.bytes() + cycles;
+        let held = self.holes.bytes()
+            + self.voids.classes.bytes()
+            + self.rewriter.bytes()
+            + self.held_elsewhere
+            + cycles;
         if held > self.afforded {
             // A vector or map that grows holds its old and new storage at once.
             job.afford(fixed + held, 2 * held)?;
@@ -152,7 +182,7 @@ impl<C: Complex> Homology<C> {
         }
         self.max_dim = 1;
         while self.voids.classes.retire().is_some() {}
-        retire(1, &mut self.holes.classes)
+        retire(1, &mut self.holes)
     }
 
     pub(super) fn count_above(&self, threshold: f64) -> [usize; 2] {
@@ -172,8 +202,8 @@ impl<C: Complex> Homology<C> {
             self.intervals.push(2, edges[self.voids.classes.birth(class) as usize], Edge::NEVER, 0);
         }
         let mut skeleton = None;
-        while let Some(class) = self.holes.classes.retire() {
-            let birth = self.holes.classes.birth(class);
+        while let Some(class) = self.holes.retire() {
+            let birth = self.holes.birth(class);
             self.intervals.push(1, edges[birth as usize], Edge::NEVER, class);
             if let Some(cycles) = &mut self.cycles {
                 let new = || Skeleton::new(points, edges, &cycles.skeleton);

@@ -5,22 +5,26 @@
 //! are the edge joined to those of its link, so the link's homology, two dimensions up, is all
 //! that changes. Nearly every link is connected and has no loops, and no triangle is ever listed.
 
+mod batches;
 mod bits;
 mod classes;
 mod dense;
 mod holes;
 mod homology;
+mod lists;
 mod neighbours;
 mod open_cycles;
 mod replicates;
 mod shape;
 mod sparse;
+mod spindles;
 mod table;
 mod voids;
 mod walker;
 
 pub(crate) use self::replicates::{LANES, count as count_in_subsets};
 pub(crate) use self::table::Table;
+use crate::cloud::Cloud;
 use crate::filtration::{Edge, Filtration, pair_count};
 use crate::job::Job;
 use crate::pairs::Intervals;
@@ -48,11 +52,16 @@ trait Complex: Copy {
     }
 }
 
-pub(crate) fn run(filtration: Filtration, job: &Job) -> Result<Intervals, Error> {
+/// `cloud` has the points, if the lengths are their distances.
+pub(crate) fn run(
+    filtration: Filtration,
+    cloud: Option<&Cloud>,
+    job: &Job,
+) -> Result<Intervals, Error> {
     let (points, edges) = (filtration.points, filtration.edges.len());
     afford(points, edges, edges, job)?;
     if uses_table(points, edges, job) {
-        dense::run(filtration, job)
+        dense::run(filtration, cloud, job)
     } else {
         sparse::run(&filtration, job)
     }

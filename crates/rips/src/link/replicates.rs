@@ -174,8 +174,24 @@ impl Sweep<'_> {
             #[inline(always)]
             || {
                 for rank in ranks {
-                    let ([a, b], lune) = walker.lune(rank);
-                    let holding = active & self.holders[a] & self.holders[b];
+                    let edge = &self.table.filtration.edges[rank];
+                    let [a, b] = edge.indices();
+                    let mut holding = active & self.holders[a] & self.holders[b];
+                    if let Some(spindles) =
+                        self.table.spindles.as_ref().filter(|_| holding & deep != 0)
+                        && spindles.any(
+                            rank,
+                            edge,
+                            #[inline(always)]
+                            |tip| {
+                                holding &= !self.holders[tip];
+                                holding == 0
+                            },
+                        )
+                    {
+                        continue;
+                    }
+                    let lune = walker.lune(rank);
                     let bare = self.without_any(holding, &lune);
                     let lanes =
                         bare | self.without_cone(holding & deep & !bare, &lune, &walker.stars);
@@ -227,8 +243,7 @@ impl<B: Bits> Group<'_, B> {
             #[inline(always)]
             || {
                 for &(rank, lanes) in suspects.iter().flatten() {
-                    let (mut lanes, (_, lune)) =
-                        (lanes >> self.first & own, self.walker.lune(rank));
+                    let (mut lanes, lune) = (lanes >> self.first & own, self.walker.lune(rank));
                     while lanes != 0 {
                         let Lane { present, homology, .. } =
                             &mut self.lanes[lanes.trailing_zeros() as usize];

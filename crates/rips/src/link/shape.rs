@@ -32,8 +32,8 @@ pub(super) struct Shape {
     /// One vertex of each component.
     pub roots: Vec<u32>,
     /// The edges of loops that generate all loops, one loop after another.
-    pub loop_edges: Vec<[u32; 2]>,
-    pub loop_ends: Vec<usize>,
+    loop_edges: Vec<[u32; 2]>,
+    loop_ends: Vec<usize>,
     /// Scratch: each vertex's step towards its root.
     parent: Vec<u32>,
 }
@@ -74,6 +74,25 @@ impl Shape {
                 self.roots.len() > 1 || !self.loop_ends.is_empty()
             }
         }
+    }
+
+    /// Each loop's edges.
+    pub(super) fn loops(&self) -> impl ExactSizeIterator<Item = &[[u32; 2]]> {
+        let mut start = 0;
+        self.loop_ends
+            .iter()
+            .map(move |&end| &self.loop_edges[std::mem::replace(&mut start, end)..end])
+    }
+
+    /// The first root with each of the others.
+    pub(super) fn splits(&self) -> impl Iterator<Item = [u32; 2]> {
+        self.roots.iter().skip(1).map(|&root| [self.roots[0], root])
+    }
+
+    /// A copy without the scratch space.
+    pub(super) fn copy(&self) -> Self {
+        let (loop_edges, loop_ends) = (self.loop_edges.clone(), self.loop_ends.clone());
+        Self { roots: self.roots.clone(), loop_edges, loop_ends, parent: Vec::new() }
     }
 
     pub(super) fn rename(&mut self, name: impl Fn(u32) -> u32) {

@@ -2,16 +2,18 @@
 //!
 //! An edge's link lies among the neighbours of either end, so sets need only be as wide as the
 //! smaller degree. That end *owns* the edge. All links are first screened owner by owner, in
-//! parallel; the few that matter are then looked at again, in order of rank.
+//! parallel; the few that matter are then looked at again, in batches.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
 use super::Complex;
+use super::batches::{Event, add_in_batches};
 use super::bits::{Bits, with_bits};
 use super::homology::Homology;
-use super::neighbours::{Neighbour, Neighbours};
+use super::lists::Neighbour;
+use super::neighbours::Neighbours;
 use super::shape::{Depth, Shape, Stars};
 use crate::Error;
 use crate::filtration::Filtration;
@@ -26,33 +28,13 @@ const STRANGER: u32 = u32::MAX;
 pub(super) fn run(filtration: &Filtration, job: &Job) -> Result<Intervals, Error> {
     let graph = Neighbours::new(filtration);
     let mut homology = Homology::new(&graph, filtration.points, job);
-    let mut scratch = Scratch::new(&graph);
     let fixed = super::bytes(filtration.points, filtration.edges.len(), job);
-    for (index, (rank, matters_from)) in screen(&graph, job)?.into_iter().enumerate() {
-        let depth = homology.depth();
-        if matters_from == Depth::Emptiness {
-            homology.add_bare_edge(rank);
-        } else if matters_from <= depth {
-            let owner = graph.owner((&graph).ends(rank));
-            let earlier = graph.by_rank(owner).partition_point(|neighbour| neighbour.rank < rank);
-            scratch.inspect(owner, earlier..earlier + 1, depth, &mut |rank, shape| {
-                homology.add_edge(rank, shape);
-            });
-        }
-        homology.check_memory(fixed, job)?;
-        if index % 1024 == 0 {
-            job.report(
-                SWEEPING,
-                filtration.edges.len() + rank as usize,
-                2 * filtration.edges.len(),
-            )?;
-        }
-    }
+    add_in_batches(&screen(&graph, job)?, &graph, &mut homology, fixed, job)?;
     homology.finish(filtration.points, fixed, job)
 }
 
-/// The edges that can change homology, by rank, each with the least depth at which it does.
-fn screen(graph: &Neighbours, job: &Job) -> Result<Vec<(u32, Depth)>, Error> {
+/// The edges that can change homology, by rank.
+fn screen(graph: &Neighbours, job: &Job) -> Result<Vec<Event>, Error> {
     let points = graph.filtration.points;
     let depth = [Depth::Emptiness, Depth::Components, Depth::Loops][job.max_dim];
     let tasks = points.div_ceil(OWNERS_PER_TASK);
@@ -60,16 +42,6 @@ fn screen(graph: &Neighbours, job: &Job) -> Result<Vec<(u32, Depth)>, Error> {
     // One scratch for each thread, not each task, as it is as long as the cloud.
     let work = |_| {
         let (mut scratch, mut found) = (Scratch::new(graph), Vec::new());
-        let mut note = |rank, shape: &Shape| {
-            found.push((
-                rank,
-                match shape.roots.len() {
-                    0 => Depth::Emptiness,
-                    1 => Depth::Loops,
-                    _ => Depth::Components,
-                },
-            ));
-        };
         loop {
             let task = next_task.fetch_add(1, Ordering::Relaxed);
             if task >= tasks {
@@ -78,18 +50,28 @@ fn screen(graph: &Neighbours, job: &Job) -> Result<Vec<(u32, Depth)>, Error> {
             job.report(SWEEPING, task, 2 * tasks)
                 .inspect_err(|_| next_task.store(tasks, Ordering::Relaxed))?;
             for owner in (task * OWNERS_PER_TASK..points).take(OWNERS_PER_TASK).map(|v| v as u32) {
-                scratch.inspect(owner, 0..graph.by_rank(owner).len(), depth, &mut note);
+                scratch.inspect(owner, 0..graph.by_rank(owner).len(), depth, &mut |rank, shape| {
+                    let (components, loops) =
+                        (shape.roots.len() as u32, shape.loops().len() as u32);
+                    found.push(Event { rank, owner, components, loops });
+                });
             }
         }
     };
-    let found: Vec<_> =
+    let found: Vec<Vec<_>> =
         (0..threads.min(tasks)).into_par_iter().map(work).collect::<Result<_, Error>>()?;
-    let mut found = found.concat();
-    found.par_sort_unstable_by_key(|&(rank, _)| rank);
-    Ok(found)
+    let mut events = found
+        .into_iter()
+        .reduce(|mut all, more| {
+            all.extend(more);
+            all
+        })
+        .unwrap_or_default();
+    events.par_sort_unstable_by_key(|event| event.rank);
+    Ok(events)
 }
 
-struct Scratch<'a> {
+pub(super) struct Scratch<'a> {
     graph: &'a Neighbours<'a>,
     /// Each point's place among the current owner's neighbours.
     places: Vec<u32>,
@@ -97,8 +79,15 @@ struct Scratch<'a> {
 }
 
 impl<'a> Scratch<'a> {
-    fn new(graph: &'a Neighbours) -> Self {
+    pub(super) fn new(graph: &'a Neighbours) -> Self {
         Self { graph, places: vec![STRANGER; graph.filtration.points], shape: Shape::default() }
+    }
+
+    /// Gives `report` the link of one edge, if it matters.
+    pub(super) fn revisit(&mut self, event: &Event, depth: Depth, mut report: impl FnMut(&Shape)) {
+        let neighbours = self.graph.by_rank(event.owner);
+        let place = neighbours.partition_point(|neighbour| neighbour.rank < event.rank);
+        self.inspect(event.owner, place..place + 1, depth, &mut |_, shape| report(shape));
     }
 
     /// Gives `report` the links that matter, of the edges that `owner` owns at these places.

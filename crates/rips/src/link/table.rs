@@ -2,36 +2,54 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use persist_topo_core::memory::tabulate;
 use rayon::prelude::*;
 
+use super::lists::Lists;
+use super::spindles::Spindles;
 use super::{ABSENT, Complex};
-use crate::filtration::{Edge, Filtration, filled};
+use crate::cloud::Cloud;
+use crate::filtration::{Edge, Filtration};
 use crate::simd::vectorised;
 
-const EDGES_PER_TASK: usize = 1 << 18;
+const EDGES_PER_TASK: usize = 1 << 16;
+/// From this many points, two rows of ranks take longer to read than a short list.
+const LISTS_FROM: usize = 768;
+/// Lists hold the first edges, this many for each point.
+const LISTED_PER_POINT: usize = 24;
 
 /// A filtration with the rank of every pair.
 #[derive(Debug, Clone)]
 pub(crate) struct Table {
     pub(super) filtration: Filtration,
+    pub(super) spindles: Option<Spindles>,
     ranks: Vec<u32>,
+    /// The edges before a rank, as lists. Most loops are rewritten through short edges.
+    short: Option<(u32, Lists)>,
 }
 
 impl Table {
-    pub(crate) fn new(filtration: Filtration) -> Self {
+    /// The `cloud`, whose distances the lengths are, only saves time.
+    pub(crate) fn new(filtration: Filtration, cloud: Option<&Cloud>) -> Self {
         let points = filtration.points;
-        let ranks: Vec<_> =
-            filled(ABSENT, points * points).into_iter().map(AtomicU32::new).collect();
-        filtration.edges.par_chunks(EDGES_PER_TASK).enumerate().for_each(|(task, edges)| {
-            let ranks = &ranks[..];
-            for (rank, edge) in ((task * EDGES_PER_TASK) as u32..).zip(edges) {
-                let [a, b] = edge.indices();
-                ranks[a * points + b].store(rank, Ordering::Relaxed);
-                ranks[b * points + a].store(rank, Ordering::Relaxed);
-            }
-        });
+        let ranks = tabulate(points * points, |_| AtomicU32::new(ABSENT));
+        filtration.edges.par_chunks(EDGES_PER_TASK).with_max_len(1).enumerate().for_each(
+            |(task, edges)| {
+                let ranks = &ranks[..];
+                for (rank, edge) in ((task * EDGES_PER_TASK) as u32..).zip(edges) {
+                    let [a, b] = edge.indices();
+                    ranks[a * points + b].store(rank, Ordering::Relaxed);
+                    ranks[b * points + a].store(rank, Ordering::Relaxed);
+                }
+            },
+        );
         let ranks = ranks.into_iter().map(AtomicU32::into_inner).collect();
-        Self { filtration, ranks }
+        let short = (points >= LISTS_FROM).then(|| {
+            let listed = filtration.edges.len().min(LISTED_PER_POINT * points);
+            (listed as u32, Lists::by_rank(points, &filtration.edges[..listed]))
+        });
+        let spindles = cloud.and_then(|cloud| Spindles::new(cloud, &filtration));
+        Self { filtration, spindles, ranks, short }
     }
 }
 
@@ -66,6 +84,14 @@ impl Complex for Dense<'_> {
     }
 
     fn apex(&self, rank: u32) -> Option<u32> {
+        if let Some((listed, lists)) = &self.table.short {
+            let [a, b] = self.ends(rank);
+            let far = |vertex| self.rank(b, vertex) | self.absent[vertex as usize];
+            let apex = lists.apex(a, rank.min(*listed), far);
+            if apex.is_some() || rank <= *listed {
+                return apex;
+            }
+        }
         let side = vectorised(
             #[inline(always)]
             || self.arrivals(rank).fold(ABSENT, u32::min),
@@ -75,6 +101,11 @@ impl Complex for Dense<'_> {
     }
 
     fn lune(&self, rank: u32) -> Vec<u32> {
+        if let Some((_, lists)) = self.table.short.as_ref().filter(|(listed, _)| rank <= *listed) {
+            let [a, b] = self.ends(rank);
+            return lists
+                .lune(a, rank, |vertex| self.rank(b, vertex) | self.absent[vertex as usize]);
+        }
         let common = (0..).zip(self.arrivals(rank)).filter(|&(_, arrival)| arrival < rank);
         common.map(|(vertex, _)| vertex).collect()
     }

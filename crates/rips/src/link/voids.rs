@@ -7,15 +7,38 @@
 use rustc_hash::FxHashMap;
 
 use super::Complex;
-use super::classes::{Chain, Classes};
+use super::classes::{Chain, Classes, Sum};
 
 /// The root of one component of a link, and the void born at its triangle if one was.
-pub(super) type Root = (u32, Option<u32>);
+type Root = (u32, Option<u32>);
 
 #[derive(Debug, Default)]
 pub(super) struct Voids {
     pub classes: Classes,
-    /// The roots of each link with several components, or else its apex once it is needed.
+    /// In order of rank, each edge's first root with each of its others.
+    splits: Vec<(u32, u32, Root)>,
+}
+
+impl Voids {
+    /// Records a further component of an edge's link, which closes a void unless it filled a hole.
+    pub(super) fn split(&mut self, rank: u32, [first, root]: [u32; 2], filled_hole: bool) {
+        self.splits.push((rank, first, (root, (!filled_hole).then(|| self.classes.create(rank)))));
+    }
+
+    fn link(&self, rank: u32, complex: &impl Complex) -> Link {
+        let later = &self.splits[self.splits.partition_point(|split| split.0 < rank)..];
+        let own = || later.iter().take_while(|split| split.0 == rank);
+        let mut other_roots: Vec<Root> = own().map(|split| split.2).collect();
+        other_roots.sort_unstable();
+        let first = own().next().map(|split| split.1).or_else(|| complex.apex(rank));
+        let first_root = first.expect("a triangle's longest edge has a link");
+        Link { first_root, other_roots, parents: Vec::new() }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct SurfaceRewriter {
+    /// The links met so far. The root of a connected one is its apex.
     links: FxHashMap<u32, Link>,
     /// Triangles, with the longest edge's rank above the opposite vertex.
     chain: Chain<u64>,
@@ -30,38 +53,27 @@ struct Link {
     parents: Vec<(u32, u32)>,
 }
 
-impl Voids {
-    /// Records that an edge's link has several components.
-    pub(super) fn split(&mut self, rank: u32, first_root: u32, mut other_roots: Vec<Root>) {
-        if self.classes.horizon().is_some() {
-            other_roots.sort_unstable();
-            self.stored += other_roots.len();
-            self.links.insert(rank, Link { first_root, other_roots, parents: Vec::new() });
-        }
-    }
-
-    /// Fills the surface that joins both `ends` of an edge to a loop in its link. Gives the void
-    /// that dies, if one does.
-    pub(super) fn fill(
+impl SurfaceRewriter {
+    /// Adds to `sum` the voids within the surface that joins both `ends` of an edge to a loop in its
+    /// link.
+    pub(super) fn rewrite(
         &mut self,
         ends: [u32; 2],
         link_loop: &[[u32; 2]],
+        voids: &Voids,
         complex: &impl Complex,
-    ) -> Option<u32> {
-        let horizon = self.classes.horizon()?;
+        sum: &mut Sum,
+    ) {
+        let Some(horizon) = voids.classes.horizon() else { return };
         for &side in link_loop {
             add_faces(&mut self.chain, ends, side, horizon, complex);
         }
         while let Some(triangle) = self.chain.pop() {
             let (rank, mut vertex) = ((triangle >> 32) as u32, triangle as u32);
-            let link = self.links.entry(rank).or_insert_with(|| Link {
-                first_root: complex.apex(rank).expect("a triangle's longest edge has a link"),
-                other_roots: Vec::new(),
-                parents: Vec::new(),
-            });
+            let link = self.links.entry(rank).or_insert_with(|| voids.link(rank, complex));
             while vertex != link.first_root {
                 if let Ok(index) = link.other_roots.binary_search_by_key(&vertex, |root| root.0) {
-                    link.other_roots[index].1.into_iter().for_each(|class| self.classes.add(class));
+                    link.other_roots[index].1.into_iter().for_each(|class| sum.add(class));
                     break;
                 }
                 let parent = if complex.rank(link.first_root, vertex) < rank {
@@ -77,11 +89,10 @@ impl Voids {
                 vertex = parent;
             }
         }
-        self.classes.kill()
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.classes.bytes() + 100 * self.links.capacity() + 16 * self.stored
+        100 * self.links.capacity() + 16 * self.stored
     }
 }
 

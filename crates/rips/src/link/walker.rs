@@ -7,7 +7,8 @@ use crate::filtration::{Edge, Filtration};
 pub(super) const MAX_WALKERS: usize = 16;
 
 /// The graph of the first `added` edges, which can move either way along the filtration.
-#[derive(Clone)]
+/// It is aligned so that no two threads write to one cache line.
+#[repr(align(128))]
 pub(super) struct Walker<'a, B> {
     edges: &'a [Edge],
     added: usize,
@@ -22,9 +23,9 @@ impl<'a, B: Bits> Walker<'a, B> {
         Self { edges: &filtration.edges, added: 0, stars }
     }
 
-    /// Moves to just before the edge of this rank, and gives that edge's ends and lune.
+    /// Moves to just before the edge of this rank, and gives that edge's lune.
     #[inline(always)]
-    pub(super) fn lune(&mut self, rank: usize) -> ([usize; 2], B) {
+    pub(super) fn lune(&mut self, rank: usize) -> B {
         let stars = &mut self.stars[..];
         let mut toggle = |edge: &Edge| {
             let [a, b] = edge.indices();
@@ -38,7 +39,7 @@ impl<'a, B: Bits> Walker<'a, B> {
         }
         self.added = rank;
         let [a, b] = self.edges[rank].indices();
-        ([a, b], stars[a].and(&stars[b]))
+        stars[a].and(&stars[b])
     }
 }
 

@@ -4,25 +4,29 @@
 //! tree. Each bounded face of that graph gives one death: the shortest length at which it can be
 //! triangulated. Taking the edges away from the longest down pairs the two.
 
-mod graph;
+mod faces;
 mod large_face;
+mod lunes;
+mod rims;
 mod small_face;
 
 use persist_topo_core::UnionFind;
-use persist_topo_core::delaunay::Mesh;
+use persist_topo_core::bits::{bits, mask};
+use persist_topo_core::delaunay::{Mesh, next};
+use persist_topo_core::memory::tabulate;
 use rayon::prelude::*;
 
-use self::graph::{Face, Graph, OUTSIDE};
+use self::faces::{Faces, OUTSIDE, Tracer};
+use self::lunes::{HALVES_PER_TASK, empty_lunes};
+use self::rims::Rims;
 use crate::Error;
 use crate::cloud::Cloud;
 use crate::filtration::Edge;
-use crate::job::{Job, LISTING, SWEEPING};
+use crate::job::{Job, LISTING};
 use crate::pairs::Intervals;
-use crate::sort::sorted;
-use crate::tree::Tree;
+use crate::sort::{cut, sorted};
+use crate::tree::{LEAF, Tree};
 
-/// The most corners for which the cubic recurrence is the faster.
-const SMALL_FACE: usize = 96;
 /// A face's squared death is at least 3/4 of its longest squared Delaunay edge; less rounding.
 const LEAST_DEATH: f64 = 0.7499;
 
@@ -48,22 +52,12 @@ pub(crate) fn run(
     irrelevant: f64,
 ) -> Result<(Intervals, Vec<u32>), Error> {
     job.afford(bytes(cloud.len()), bytes(cloud.len()))?;
-    let tree = Tree::new(cloud);
-    let cloud = &tree.cloud;
-    let points = cloud.axis(0).iter().zip(cloud.axis(1)).map(|(&x, &y)| [x, y]).collect();
-    let plane = Plane { cloud, points, job };
+    let tree = Tree::new(cloud, LEAF);
+    let (cloud, x, y) = (&tree.cloud, tree.cloud.axis(0), tree.cloud.axis(1));
+    let plane = Plane { cloud, points: tabulate(cloud.len(), |point| [x[point], y[point]]), job };
     let intervals = match Mesh::new(&plane.points, |done| job.report(LISTING, done, cloud.len()))? {
         None => plane.components(plane.along_line()),
-        Some(mesh) => {
-            let graph = Graph::new(mesh, &plane.points, &tree);
-            let (joins, births) = plane.spanning_tree(&graph);
-            let mut intervals = plane.components(joins);
-            if job.max_dim > 0 {
-                let deaths = plane.deaths(&graph, irrelevant)?;
-                plane.pair_holes(&graph, &births, deaths, &mut intervals)?;
-            }
-            intervals
-        }
+        Some(mesh) => plane.homology(mesh, &tree, irrelevant)?,
     };
     Ok((intervals, tree.cloud.rows))
 }
@@ -91,27 +85,50 @@ impl Plane<'_> {
         sorted(order.array_windows().map(|&ends| self.edge(ends)).collect())
     }
 
-    /// Kruskal's algorithm. Gives the tree's edges, and the others with their half-edges, in order.
-    fn spanning_tree(&self, graph: &Graph) -> (Vec<Edge>, Vec<(Edge, u32)>) {
-        // To be sorted, an edge carries its half-edge in place of its ends.
-        let tagged = |&half: &u32| Edge { ends: [half, 0], ..self.edge(graph.ends(half)) };
-        let mut edges = sorted(graph.edges.iter().map(tagged).collect());
-        // In a loop of their own, these scattered reads overlap.
-        let untag = |edge: &mut Edge| {
-            let half = edge.ends[0];
-            edge.ends = graph.ends(half);
-            half
+    fn homology(&self, mesh: Mesh, tree: &Tree, irrelevant: f64) -> Result<Intervals, Error> {
+        let is_first = empty_lunes(&mesh, &self.points, tree);
+        let mut edges = sorted(self.edges_as_halves(&mesh, &is_first));
+        let name_ends = |edges: &mut [Edge]| {
+            let name =
+                |edge: &mut Edge| edge.ends = edge.ends.map(|half| mesh.origin[half as usize]);
+            edges.par_chunks_mut(HALVES_PER_TASK).for_each(|edges| edges.iter_mut().for_each(name));
         };
-        let mut halves =
-            edges.par_iter_mut().with_min_len(1 << 14).map(untag).collect::<Vec<_>>().into_iter();
-        let (mut sets, mut others) =
-            (UnionFind::new(self.points.len()), Vec::with_capacity(graph.faces.len()));
-        edges.retain(|&edge| {
-            let joins = sets.union(edge.ends[0], edge.ends[1]).is_some();
-            others.extend(halves.next().filter(|_| !joins).map(|half| (edge, half)));
-            joins
+        if self.job.max_dim == 0 {
+            name_ends(&mut edges);
+            let mut sets = UnionFind::new(self.points.len());
+            edges.retain(|edge| sets.union(edge.ends[0], edge.ends[1]).is_some());
+            return Ok(self.components(edges));
+        }
+        let (twin, first) = (&mesh.twin[..], &is_first[..]);
+        let is_wall = tabulate(twin.len(), |half| first[half.min(twin[half] as usize)]);
+        let Faces { of_triangle, deaths } =
+            Tracer { plane: self, mesh: &mesh, is_wall: &is_wall, irrelevant }.faces()?;
+        let sides =
+            tabulate(edges.len(), |rank| edges[rank].indices().map(|half| of_triangle[half / 3]));
+        name_ends(&mut edges);
+        drop(mesh);
+        self.pair(edges, &sides, deaths)
+    }
+
+    /// The edges whose first halves are marked, each with its two halves in place of its ends.
+    fn edges_as_halves(&self, mesh: &Mesh, is_first: &[bool]) -> Vec<Edge> {
+        let tasks = is_first.par_chunks(HALVES_PER_TASK);
+        let count =
+            |marks: &[bool]| marks.iter().map(|&mark| u32::from(mark)).sum::<u32>() as usize;
+        let counts: Vec<usize> = tasks.clone().map(count).collect();
+        let mut edges = tabulate(counts.iter().sum(), |_| Edge::START);
+        let parts: Vec<_> = cut(&mut edges, counts.into_iter()).collect();
+        tasks.zip(parts).enumerate().for_each(|(task, (marks, edges))| {
+            let mut edges = edges.iter_mut();
+            for (first, marks) in (task * HALVES_PER_TASK..).step_by(64).zip(marks.chunks(64)) {
+                for (offset, edge) in bits(mask(marks.iter().copied())).zip(&mut edges) {
+                    let half = (first + offset) as u32;
+                    let ends = [mesh.origin[half as usize], mesh.origin[next(half) as usize]];
+                    *edge = Edge { ends: [half, mesh.twin[half as usize]], ..self.edge(ends) };
+                }
+            }
         });
-        (edges, others)
+        edges
     }
 
     /// H0, from the sorted edges of a spanning tree.
@@ -120,57 +137,26 @@ impl Plane<'_> {
         Intervals::of_forest(self.points.len(), joins)
     }
 
-    /// The edge that fills each face, or `NEVER` if that is beyond the cap.
-    fn deaths(&self, graph: &Graph, irrelevant: f64) -> Result<Vec<Edge>, Error> {
-        let death = |(corners, table): &mut (Vec<[f64; 2]>, Vec<f64>),
-                     (index, face): (usize, &Face)| {
-            if index % 4096 == 0 {
-                self.job.report(SWEEPING, index, graph.faces.len())?;
-            }
-            if self.cloud.length(LEAST_DEATH * face.longest) > self.job.cap {
-                return Ok(Edge::NEVER);
-            }
-            if self.cloud.length(face.longest) <= irrelevant {
-                return Ok(Edge::START);
-            }
-            let walk = &graph.walks[face.walk.clone()];
-            let point = |half: u32| graph.mesh.origin[half as usize];
-            corners.clear();
-            corners.extend(walk.iter().map(|&half| self.points[point(half) as usize]));
-            let chord = match corners.len() {
-                ..=SMALL_FACE => small_face::longest_chord(corners, table),
-                _ => large_face::longest_chord(corners, face.longest, self.job)?,
-            };
-            let edge = self.edge(chord.map(|corner| point(walk[corner])));
-            Ok(if edge.length <= self.job.cap { edge } else { Edge::NEVER })
-        };
-        graph
-            .faces
-            .par_iter()
-            .enumerate()
-            .with_min_len(1024)
-            .map_init(Default::default, death)
-            .collect()
-    }
-
-    /// Taking away an edge outside the tree merges two regions. The one to die sooner was born at it.
-    fn pair_holes(
+    /// Takes away the sorted edges, from the longest down. One with the same region on both `sides`
+    /// is in the spanning tree. Any other merges two regions, and the one to die sooner was born at it.
+    fn pair(
         &self,
-        graph: &Graph,
-        births: &[(Edge, u32)],
+        mut edges: Vec<Edge>,
+        sides: &[[u32; 2]],
         mut deaths: Vec<Edge>,
-        intervals: &mut Intervals,
-    ) -> Result<(), Error> {
-        let mut regions = UnionFind::new(deaths.len());
-        // Each region's faces, as a circular list.
-        let mut following: Vec<u32> = (0..deaths.len() as u32).collect();
-        let mut held = bytes(self.points.len());
-        let faces = |half: u32| (graph.face(half), graph.face(graph.mesh.twin[half as usize]));
-        let sides: Vec<_> = births.iter().map(|&(_, half)| faces(half)).collect();
-        intervals.all.reserve(births.len());
-        for (&(birth, _), &(left, right)) in births.iter().zip(&sides).rev() {
-            let (left, right) = (regions.find(left), regions.find(right));
+    ) -> Result<Intervals, Error> {
+        let (mut regions, mut holes) = (UnionFind::new(deaths.len()), Intervals::default());
+        let mut rims = self.job.cycles.then(|| Rims::new(&edges, sides, deaths.len()));
+        let (mut held, mut first_join) = (bytes(self.points.len()), edges.len());
+        holes.all.reserve(deaths.len());
+        for (rank, &[left, right]) in sides.iter().enumerate().rev() {
+            let (birth, left, right) = (edges[rank], regions.find(left), regions.find(right));
             let (elder, younger) = (left.min(right), left.max(right));
+            if elder == younger {
+                first_join -= 1;
+                edges[first_join] = birth;
+                continue;
+            }
             let mut dying = younger;
             if elder != OUTSIDE && deaths[elder as usize].length < deaths[younger as usize].length {
                 deaths.swap(elder as usize, younger as usize);
@@ -178,32 +164,19 @@ impl Plane<'_> {
             }
             let death = deaths[younger as usize];
             if birth.length <= self.job.cap && birth.length < death.length {
-                intervals.push(1, birth, death, intervals.cycles.len() as u32);
-                if self.job.cycles {
-                    let cycle = boundary(graph, dying, &following, &mut regions);
+                holes.push(1, birth, death, holes.cycles.len() as u32);
+                if let Some(cycle) = rims.as_mut().map(|rims| rims.cycle(dying, &mut regions)) {
                     held += 32 * cycle.len();
                     self.job.afford(held, 0)?;
-                    intervals.cycles.push(cycle);
+                    holes.cycles.push(cycle);
                 }
             }
             regions.union(elder, younger);
-            following.swap(elder as usize, younger as usize);
+            rims.iter_mut().for_each(|rims| rims.merge(elder, younger));
         }
-        Ok(())
+        edges.drain(..first_join);
+        // Sorting is quickest on bars that are nearly in order.
+        holes.all.reverse();
+        Ok(Intervals { all: holes.all, cycles: holes.cycles, ..self.components(edges) })
     }
-}
-
-/// The edges between a region and the others.
-fn boundary(
-    graph: &Graph,
-    region: u32,
-    following: &[u32],
-    regions: &mut UnionFind,
-) -> Vec<[u32; 2]> {
-    let next = |&face: &u32| Some(following[face as usize]).filter(|&next| next != region);
-    std::iter::successors(Some(region), next)
-        .flat_map(|face| &graph.walks[graph.faces[face as usize].walk.clone()])
-        .filter(|&&half| regions.find(graph.face(graph.mesh.twin[half as usize])) != region)
-        .map(|&half| graph.ends(half))
-        .collect()
 }

@@ -1,0 +1,52 @@
+//! Large arrays, which threads fill together, as first touching them costs more than most loops.
+
+use rayon::prelude::*;
+
+/// Fewer values are not worth waking a thread for.
+const SHARED_FROM: usize = 1 << 16;
+
+/// An empty vector. On Linux a large one asks for huge pages: arrays past the cache are read out of
+/// order, and would otherwise spend much of their time on page faults and address translation.
+#[inline]
+pub fn with_capacity<T>(len: usize) -> Vec<T> {
+    let values = Vec::<T>::with_capacity(len);
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        // From this size glibc gives a block its own mapping, so the advice ends with the block
+        // and does not linger in the caller's heap.
+        const LEAST: usize = 32 << 20;
+        let (start, bytes) = (values.as_ptr().cast::<u8>().cast_mut(), len * size_of::<T>());
+        if bytes >= LEAST {
+            let skipped = start.align_offset(HUGE_PAGE);
+            let whole = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
+            // SAFETY: the range lies within the vector's allocation, and this advice changes no
+            // contents. If the system declines it, the pages are ordinary ones.
+            unsafe { libc::madvise(start.add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
+        }
+    }
+    values
+}
+
+/// Appends `value(0)`, `value(1)` and so on.
+#[inline]
+pub fn extend<T: Send>(values: &mut Vec<T>, len: usize, value: impl Fn(usize) -> T + Sync + Send) {
+    if len < SHARED_FROM {
+        values.extend((0..len).map(value));
+    } else {
+        values.par_extend((0..len).into_par_iter().with_min_len(SHARED_FROM / 8).map(value));
+    }
+}
+
+/// `value(0)`, `value(1)` and so on.
+///
+/// ```
+/// let values = persist_topo_core::memory::tabulate(5_000_000, |index| index as u64);
+/// assert!(values.into_iter().eq(0..5_000_000));
+/// ```
+#[inline]
+pub fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    let mut values = with_capacity(len);
+    extend(&mut values, len, value);
+    values
+}
