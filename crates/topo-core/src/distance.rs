@@ -1,4 +1,4 @@
-use crate::matching::{Diagram, Metric, best_matching};
+use crate::matching::{Point, best_matching};
 use crate::{Barcode, Error, Norm};
 
 /// The most bars of one dimension in a barcode that is compared.
@@ -31,8 +31,9 @@ impl Barcode {
     /// in the `ground` norm. A censored bar ends at its cap. Essential bars match only each other,
     /// by birth, so the distance is infinite if their numbers differ.
     ///
-    /// Memory is linear in the number of bars, of which each side may have a million. Time is
-    /// usually quadratic or less, and cubic at worst. The barcodes must run in the same direction.
+    /// Memory is linear in the number of bars, of which each side may have a million. Equal bars
+    /// count as one, and bars that all have one birth take near linear time. Otherwise time is
+    /// usually under quadratic, and cubic at worst. The barcodes must run in the same direction.
     ///
     /// ```
     /// use persist_topo_core::{Bar, Barcode, Direction, Norm};
@@ -56,18 +57,13 @@ impl Barcode {
         if lasting_a.len() != lasting_b.len() {
             return Ok(f64::INFINITY);
         }
-        let largest = Metric { order: Norm::new(f64::INFINITY)?, ground, unit: 1.0 };
-        let mut matched = best_matching([&a, &b], largest);
-        if order.p().is_finite() && matched > 0.0 && matched.is_finite() {
-            // In units of the bottleneck, the powers that matter neither overflow nor vanish.
-            matched = best_matching([&a, &b], Metric { order, ground, unit: matched });
-        }
+        let matched = best_matching([a, b], order, ground);
         let lasting = lasting_a.iter().zip(&lasting_b).map(|(a, b)| (a - b).abs());
         Ok(order.of(lasting.chain([matched])))
     }
 
     /// The bars of one dimension that end, and the sorted births of those that do not.
-    fn diagram(&self, dim: usize) -> Result<(Diagram, Vec<f64>), Error> {
+    fn diagram(&self, dim: usize) -> Result<(Vec<Point>, Vec<f64>), Error> {
         Error::check_limit("bars", self.in_dim(dim).count(), MAX_BARS)?;
         let (mut points, mut lasting) = (Vec::new(), Vec::new());
         for (row, bar) in self.bars().iter().enumerate().filter(|(_, bar)| bar.dim == dim) {
@@ -81,6 +77,6 @@ impl Barcode {
             }
         }
         lasting.sort_unstable_by(f64::total_cmp);
-        Ok((Diagram::new(points), lasting))
+        Ok((points, lasting))
     }
 }

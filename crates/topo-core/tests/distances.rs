@@ -36,6 +36,22 @@ fn brute_force(a: &[[f64; 2]], b: &[[f64; 2]], order: f64, ground: f64) -> f64 {
     best[0]
 }
 
+/// For points in order with one birth, the recurrence of an edit distance on the whole table.
+fn whole_table(a: &[[f64; 2]], b: &[[f64; 2]], order: f64, ground: f64) -> f64 {
+    let alone = |p: &[f64; 2]| (p[1].abs() / 2.0 * 2f64.powf(ground.recip())).powf(order);
+    let mut costs = vec![0.0; b.len() + 1];
+    (0..b.len()).for_each(|j| costs[j + 1] = costs[j] + alone(&b[j]));
+    for p in a {
+        let above = costs.clone();
+        costs[0] += alone(p);
+        for (j, q) in b.iter().enumerate() {
+            let paired = above[j] + (p[1] - q[1]).abs().powf(order);
+            costs[j + 1] = paired.min(above[j + 1] + alone(p)).min(costs[j] + alone(q));
+        }
+    }
+    costs[b.len()].powf(order.recip())
+}
+
 fn random_points(count: usize, levels: u32, seed: u64) -> Vec<[f64; 2]> {
     let mut rng = stream(seed, count as u64);
     let mut level = || f64::from(rng.random_range(0..levels));
@@ -62,6 +78,35 @@ proptest! {
         let (a, b) = (barcode(&a), barcode(&b));
         assert_relative_eq!(distance(&a, &b, order, ground), expected, max_relative = 1e-12);
         assert_relative_eq!(distance(&b, &a, order, ground), expected, max_relative = 1e-12);
+    }
+
+    /// The deaths lie in clumps, near enough to each other or too far to be worth matching.
+    #[test]
+    fn many_bars_with_one_birth_match_the_whole_table(
+        sizes in (0..400usize, 0..400usize), levels in select(&[3, 30, 100_000]), seed: u64,
+        order in select(&[1.0, 2.0, 7.5]), ground in select(&[1.0, INFINITY]),
+    ) {
+        let mut rng = stream(seed, 0);
+        let (ratio, sign) = (rng.random_range(1.0..6.0f64), if seed % 3 == 1 { -1.0 } else { 1.0 });
+        let [mut a, mut b] = [sizes.0, sizes.1].map(|size| {
+            let clumps: [i32; 3] = std::array::from_fn(|_| rng.random_range(0..5));
+            let mut death = |clump| {
+                let spread = f64::from(rng.random_range(0..levels)) / f64::from(levels);
+                sign * ratio.powi(clump) * (1.0 + spread)
+            };
+            let mut points: Vec<_> = (0..size).map(|i| [0.0, death(clumps[i % 5 % 3])]).collect();
+            points.sort_by(|a, b| a[1].total_cmp(&b[1]));
+            points
+        });
+        let expected = whole_table(&a, &b, order, ground);
+        let on_line = distance(&barcode(&a), &barcode(&b), order, ground);
+        assert_relative_eq!(on_line, expected, max_relative = 1e-12);
+        // A far bar that both share changes nothing but the algorithm.
+        if seed.is_multiple_of(4) {
+            [&mut a, &mut b].into_iter().for_each(|points| points.push([1e9, 2e9]));
+            let in_plane = distance(&barcode(&a), &barcode(&b), order, ground);
+            assert_relative_eq!(in_plane, expected, max_relative = 1e-11);
+        }
     }
 
     #[test]
@@ -106,11 +151,37 @@ fn distances_match_gudhi_at_any_scale() {
 }
 
 #[test]
-fn the_bottleneck_of_many_bars_with_one_birth_is_within_reach() {
+fn many_bars_with_one_birth_are_within_reach() {
     let [a, b] = [0.0, 0.25].map(|shift| {
         barcode(&(1..=300_000).map(|death| [0.0, f64::from(death) + shift]).collect::<Vec<_>>())
     });
     assert_eq!(a.bottleneck(&b, 1), Ok(0.25));
+    assert_eq!(distance(&a, &b, 1.0, INFINITY), 75_000.0);
+}
+
+#[test]
+fn many_equal_bars_are_within_reach() {
+    let a = barcode(&[[1.0, 9.0], [1.0, 9.0], [20.0, 22.0]].repeat(100_000));
+    let b = barcode(&[[2.0, 9.0], [20.0, 22.5]].repeat(150_000));
+    assert_eq!(a.bottleneck(&b, 1), Ok(4.0));
+    let expected = 150_000.0 * 1.0 + 50_000.0 * 4.0 + 100_000.0 * 0.5 + 50_000.0 * 1.25;
+    assert_eq!(distance(&a, &b, 1.0, INFINITY), expected);
+}
+
+/// Moving every bar alike is the best matching of long bars, however they are mixed.
+#[test]
+fn a_large_diagram_is_as_far_from_its_shifted_copy_as_the_shift() {
+    let a: Vec<_> = random_points(1600, 200, 1).iter().map(|p| [p[0], p[1] + 1e4]).collect();
+    let b: Vec<_> = a.iter().map(|p| [p[0] + 6.0, p[1] + 8.0]).collect();
+    let (a, b) = (barcode(&a), barcode(&b));
+    for (order, expected) in [(1.0, 16_000.0), (2.0, 400.0), (INFINITY, 10.0)] {
+        assert_relative_eq!(distance(&a, &b, order, 2.0), expected, max_relative = 1e-12);
+    }
+    assert_relative_eq!(
+        distance(&a, &b, 300.0, 2.0),
+        10.0 * 1600f64.powf(1.0 / 300.0),
+        max_relative = 1e-12
+    );
 }
 
 #[test]
