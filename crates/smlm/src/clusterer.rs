@@ -111,7 +111,7 @@ impl Search<'_> {
     pub(crate) fn fit<'a>(&self, detections: &'a Detections) -> Result<Fit<'a>, Error> {
         let points = detections.coordinates.view();
         Ok(match self {
-            Self::Modes(tomato) => Fit::Modes(tomato.fit_f64(points)?),
+            Self::Modes(tomato) => Fit::Modes(tomato.fit(points)?),
             Self::Density(graph, density) => {
                 let graph = NeighbourGraph::new(points, graph)?;
                 let density = graph.density(density)?;
@@ -170,8 +170,8 @@ impl Clusterer {
         let (labels, threshold) = self.cut(&fit)?;
         let (clusters, density, diagram) = match fit {
             Fit::Modes(modes) => {
-                let (clusters, diagram) = rayon::join(|| labels.into(), || modes.diagram());
-                (clusters, Some(modes.into_density()), Some(diagram))
+                let (diagram, density) = (modes.diagram(), modes.into_density());
+                (labels.into(), Some(density), Some(diagram))
             }
             Fit::Density(_, density) => (labels.into(), Some(density), None),
             Fit::Groups(clusters) => (clusters, None, None),

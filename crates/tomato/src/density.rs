@@ -3,19 +3,26 @@
 use std::f64::consts::PI;
 
 use persist_topo_core::Error as Input;
-use rayon::prelude::*;
 
+use crate::parallel::tabulate;
 use crate::points::Points;
-use crate::radius::RadiusGraph;
-use crate::{Error, GRAIN, Graph};
-
-/// The Gaussian kernel is cut off at this many bandwidths.
-const KERNEL_REACH: f64 = 4.0;
+use crate::radius::{KERNEL_REACH, RadiusGraph};
+use crate::{Error, Graph};
 
 /// The most pairs of points that a Gaussian density sums over.
 const MOST_KERNEL_PAIRS: usize = 20_000_000_000u64 as usize;
 
 /// How the density at each point is estimated. Prominences are in the density's unit.
+///
+/// ```
+/// use persist_topo_tomato::{Density, Tomato};
+///
+/// let tomato = Tomato::new(2.0).density(Density::Gaussian { bandwidth: 1.0 });
+/// let modes = tomato.fit(&ndarray::array![[0, 0], [1, 1], [9, 9]])?;
+/// assert!((modes.density()[0] - (1.0 + (-1f64).exp())).abs() < 1e-14);
+/// assert_eq!(modes.density()[2], 1.0);
+/// # Ok::<(), persist_topo_tomato::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -70,25 +77,26 @@ impl Density {
     }
 }
 
-pub(crate) fn given(values: &[f64], len: usize) -> Result<Vec<f64>, Error> {
+pub(crate) fn check_given(values: &[f64], len: usize) -> Result<(), Error> {
     Input::check_shape("density values", len, values.len())?;
     match values.iter().position(|v| !v.is_finite()) {
         Some(row) => Err(Input::NotFinite { what: "the density", row, value: values[row] }.into()),
-        None => Ok(values.to_vec()),
+        None => Ok(()),
     }
 }
 
 pub(crate) fn gaussian(graph: &dyn RadiusGraph) -> Result<Vec<f64>, Error> {
-    if graph.slots().len().saturating_pow(2) > MOST_KERNEL_PAIRS {
-        let pairs = graph.counts().iter().sum::<f64>() as usize;
+    if graph.rows().len().saturating_pow(2) > MOST_KERNEL_PAIRS {
+        let pairs =
+            graph.counts().into_iter().fold(0, |sum: usize, n| sum.saturating_add(n as usize));
         Input::check_limit("pairs of points within four bandwidths", pairs, MOST_KERNEL_PAIRS)?;
     }
-    Ok(graph.kernel_sums(0.5 * KERNEL_REACH * KERNEL_REACH))
+    Ok(graph.kernel_sums())
 }
 
 /// Turns neighbour counts into `L - r`.
 pub(crate) fn ripley(
-    mut counts: Vec<f64>,
+    counts: &[u32],
     points: &Points,
     radius: f64,
     field: Option<f64>,
@@ -116,10 +124,10 @@ pub(crate) fn ripley(
         return Err(Error::Range { what: "the width of the field" });
     }
     let others = points.len().saturating_sub(1).max(1) as f64;
-    counts.par_iter_mut().with_min_len(GRAIN).for_each(|count| {
-        *count = side * root((*count - 1.0) / (others * unit_ball)) - radius;
-    });
-    Ok(counts)
+    let l_minus_r =
+        |count: usize| side * root((count as f64 - 1.0) / (others * unit_ball)) - radius;
+    let by_count = tabulate(counts.iter().max().map_or(0, |&most| most as usize + 1), l_minus_r);
+    Ok(tabulate(counts.len(), |slot| by_count[counts[slot] as usize]))
 }
 
 pub(crate) fn inverse_distance(distances: &[f64]) -> Vec<f64> {

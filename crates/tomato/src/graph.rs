@@ -1,16 +1,15 @@
 //! Neighbour graphs, and what can be computed on one.
 
-use ndarray::ArrayView2;
+use ndarray::{AsArray, Ix2};
+use num_traits::ToPrimitive;
 use persist_topo_core::{Error as Input, UnionFind};
 use petgraph::visit::{EdgeRef, IntoEdgeReferences, NodeIndexable};
 
-use crate::adjacency::{Adjacency, Embedded};
-use crate::basins::{Basins, Links};
-use crate::nearest::Nearest;
-use crate::order::{by_falling_density, invert, tabulate};
+use crate::basins::{Ascent, Basins, climb, meetings, merge};
+use crate::order::Heights;
+use crate::parallel::{scatter, scatter_reals, tabulate};
 use crate::points::Points;
-use crate::radius::{RadiusGraph, radius_graph};
-use crate::voronoi::Mesh;
+use crate::search::Search;
 use crate::{Density, Error, Labels, Modes, NONE, density};
 
 /// Which points are neighbours.
@@ -44,13 +43,6 @@ impl Graph {
     }
 }
 
-enum Search {
-    Radius(Box<dyn RadiusGraph>),
-    Nearest { edges: Adjacency, rms_distance: Vec<f64> },
-    Delaunay(Mesh),
-    Edges(Adjacency),
-}
-
 /// Points prepared for questions about their neighbours. Every answer is in input order.
 ///
 /// DBSCAN, for one, is three lines:
@@ -73,120 +65,84 @@ pub struct NeighbourGraph<'a> {
     search: Search,
 }
 
-impl Search {
-    fn new(points: &Points, graph: &Graph) -> Result<Self, Error> {
-        Ok(match graph {
-            Graph::Radius(radius) => Self::Radius(radius_graph(points, *radius)?),
-            Graph::Nearest(k) => {
-                let nearest = Nearest::new(points, *k)?;
-                Self::Nearest { edges: nearest.graph(), rms_distance: nearest.rms_distance }
-            }
-            Graph::Delaunay => Self::Delaunay(Mesh::new(points)?),
-            Graph::Edges(edges) => {
-                let check = |&end| Input::check_index("point", end, points.len());
-                edges.iter().flatten().try_for_each(check)?;
-                let edges = edges.iter().map(|ends| ends.map(|end| end as u32));
-                Self::Edges(Adjacency::new(points.len(), edges))
-            }
-        })
-    }
-
-    /// The density by slot. This must be the search that the density names.
-    fn density(&self, points: &Points, density: &Density) -> Result<Vec<f64>, Error> {
-        match (self, density) {
-            (Self::Radius(graph), Density::Count { .. }) => Ok(graph.counts()),
-            (Self::Radius(graph), Density::Gaussian { .. }) => density::gaussian(&**graph),
-            (Self::Radius(graph), &Density::Ripley { radius, field }) => {
-                density::ripley(graph.counts(), points, radius, field)
-            }
-            (Self::Nearest { rms_distance, .. }, _) => Ok(density::inverse_distance(rms_distance)),
-            (Self::Delaunay(mesh), &Density::Voronoi { first_rank }) => {
-                mesh.density(points, first_rank)
-            }
-            _ => unreachable!("`Density::search` pairs each density with its search"),
-        }
-    }
-
-    fn by_row<T: Copy + Send + Sync>(&self, by_slot: Vec<T>) -> Vec<T> {
-        let Self::Radius(graph) = self else { return by_slot };
-        let slots = graph.slots();
-        tabulate(slots.len(), |row| by_slot[slots[row] as usize])
-    }
-
-    fn by_slot<T: Copy + Send + Sync>(&self, by_row: Vec<T>) -> Vec<T> {
-        let Self::Radius(graph) = self else { return by_row };
-        tabulate(by_row.len(), |slot| by_row[graph.row(slot)])
-    }
-}
-
 impl<'a> NeighbourGraph<'a> {
-    /// Prepares the search. Each row of `points` is a point.
-    pub fn new(points: ArrayView2<'a, f64>, graph: &Graph) -> Result<Self, Error> {
-        Self::of_points(Points::new(points)?, graph)
-    }
-
-    pub(crate) fn of_points(points: Points<'a>, graph: &Graph) -> Result<Self, Error> {
+    /// Prepares the search. Each row of `points` is a point, of any numeric type.
+    pub fn new<T: ToPrimitive + Sync + 'static>(
+        points: impl AsArray<'a, T, Ix2>,
+        graph: &Graph,
+    ) -> Result<Self, Error> {
+        let points = Points::new(points.into())?;
         let kind = (!matches!(graph, Graph::Edges(_))).then(|| graph.clone());
         Ok(Self { search: Search::new(&points, graph)?, points, kind })
     }
 
     /// The density at each point. It reuses this graph's search if it has the same parameter.
     pub fn density(&self, density: &Density) -> Result<Vec<f64>, Error> {
-        Ok(self.search.by_row(self.density_by_slot(density)?))
+        let heights = self.heights(density)?;
+        Ok(scatter_reals(self.search.rows(), |slot| heights.at(slot)))
     }
 
-    fn density_by_slot(&self, density: &Density) -> Result<Vec<f64>, Error> {
-        let by_row = match (density.search()?, density) {
+    fn heights(&self, density: &Density) -> Result<Heights, Error> {
+        match (density.search()?, density) {
             (Some(graph), _) if self.kind.as_ref() == Some(&graph) => {
-                return self.search.density(&self.points, density);
+                self.search.density(&self.points, density)
             }
             (Some(graph), _) => {
                 let other = Search::new(&self.points, &graph)?;
-                other.by_row(other.density(&self.points, density)?)
+                let heights = other.density(&self.points, density)?;
+                let by_row = scatter_reals(&other.into_rows(), |slot| heights.at(slot));
+                Ok(Heights::Reals(self.by_slot(&by_row)))
             }
-            (None, Density::Given(values)) => density::given(values, self.points.len())?,
+            (None, Density::Given(values)) => {
+                density::check_given(values, self.points.len())?;
+                Ok(Heights::Reals(self.by_slot(values)))
+            }
             (None, _) => unreachable!("only a given density needs no search"),
-        };
-        Ok(self.search.by_slot(by_row))
-    }
-
-    fn with_links<T>(&self, job: impl FnOnce(&dyn Links) -> T) -> T {
-        match &self.search {
-            Search::Radius(graph) => job(&**graph),
-            Search::Nearest { edges, .. }
-            | Search::Delaunay(Mesh { edges, .. })
-            | Search::Edges(edges) => job(&Embedded::new(edges, &self.points)),
         }
     }
 
-    /// The modes of a density on this graph, as [`Tomato::fit`](crate::Tomato::fit) gives them.
-    pub fn modes(self, density: &Density) -> Result<Modes, Error> {
-        let density = self.density_by_slot(density)?;
-        let by_rank = match &self.search {
-            Search::Radius(graph) => graph.order(&density),
-            _ => {
-                let key = |row: usize| (self.points.row(row), row);
-                let tie_break = |a, b| key(a).partial_cmp(&key(b)).expect("coordinates are finite");
-                let x = |row| self.points.row(row).first().copied().unwrap_or(0.0);
-                by_falling_density(&density, x, tie_break)
-            }
-        };
-        let rank = invert(by_rank.len(), |rank| by_rank[rank]);
-        let (basins, meetings) = self.with_links(|links| {
-            let basins = Basins::climb(links, &rank, |rank| by_rank[rank as usize]);
-            let meetings = basins.meetings(links, &rank, &by_rank);
-            (basins, meetings)
+    fn by_slot<T: Copy + Send + Sync>(&self, by_row: &[T]) -> Vec<T> {
+        let rows = self.search.rows();
+        tabulate(rows.len(), |slot| by_row[rows[slot] as usize])
+    }
+
+    /// The modes of a density on this graph.
+    pub(crate) fn modes(self, density: &Density) -> Result<Modes, Error> {
+        let heights = self.heights(density)?;
+        let order = self.search.order(&self.points, &heights);
+        let ranking = heights.into_ranking(order);
+        let (peak, meetings) = self.search.with_links(&self.points, |links| {
+            let peak = climb(links, &ranking.rank, Ascent::Steepest);
+            let meetings = meetings(links, &ranking.rank, &peak);
+            (peak, meetings)
         });
-        let births = tabulate(basins.peaks.len(), |basin| density[basins.peaks[basin] as usize]);
-        let meetings = tabulate(meetings.len(), |at| {
-            (meetings[at].basins, density[by_rank[meetings[at].rank as usize] as usize])
+        // The results take the room of the search, which is most of the memory in use.
+        let rows = self.search.into_rows();
+        drop(self.points);
+        let basins = Basins::new(peak, &ranking.rank);
+        let births = tabulate(basins.peaks.len(), |b| ranking.density(basins.peaks[b] as usize));
+        let meetings = merge(meetings, &ranking.rank);
+        let saddles = tabulate(meetings.len(), |at| {
+            (basins.at(&meetings[at]), ranking.density(meetings[at].slot as usize))
         });
-        drop((rank, by_rank));
-        let basin = self.search.by_row(basins.of_slot);
-        Ok(Modes::new(self.search.by_row(density), basin, births, meetings))
+        drop(meetings);
+        let basin = scatter(&rows, |slot| basins.of(slot));
+        drop(basins);
+        let density = scatter_reals(&rows, |slot| ranking.density(slot));
+        drop((rows, ranking));
+        Ok(Modes::new(density, basin, births, saddles))
     }
 
     /// The connected components of the graph on the kept points. The other points are noise.
+    ///
+    /// ```
+    /// use persist_topo_tomato::{Graph, NeighbourGraph};
+    ///
+    /// let line = ndarray::array![[0], [1], [2], [3]];
+    /// let graph = NeighbourGraph::new(&line, &Graph::Radius(1.0))?;
+    /// assert_eq!(graph.components(&[true, false, true, true])?.sizes(), [1, 2]);
+    /// # Ok::<(), persist_topo_tomato::Error>(())
+    /// ```
     pub fn components(&self, kept: &[bool]) -> Result<Labels, Error> {
         self.label_components(kept, false)
     }
@@ -199,28 +155,28 @@ impl<'a> NeighbourGraph<'a> {
 
     fn label_components(&self, kept: &[bool], with_border: bool) -> Result<Labels, Error> {
         Input::check_shape("flags of kept points", self.points.len(), kept.len())?;
-        let kept = self.search.by_slot(kept.to_vec());
+        let kept = self.by_slot(kept);
         // Any order of the points gives basins that lie within components, and finding those is
         // parallel. That leaves only a few contacts between basins to be joined one by one.
         let rank = tabulate(kept.len(), |slot| if kept[slot] { slot as u32 } else { NONE });
-        let (component, count) = self.with_links(|links| {
-            let Basins { of_slot, peaks } = Basins::climb(links, &rank, |rank| rank);
-            let mut sets = UnionFind::new(peaks.len());
-            for contact in links.contacts(&rank, &of_slot) {
-                sets.union(contact.basins[0], contact.basins[1]);
-            }
-            let roots: Vec<u32> = (0..peaks.len() as u32).map(|basin| sets.find(basin)).collect();
-            let nearest = with_border.then(|| links.nearest_kept(&kept));
-            let component = tabulate(kept.len(), |slot| {
-                let anchor = match &nearest {
-                    Some(nearest) if !kept[slot] => nearest[slot],
-                    _ => rank[slot],
-                };
-                if anchor == NONE { NONE } else { roots[of_slot[anchor as usize] as usize] }
-            });
-            (component, roots.len())
+        let (basins, contacts, nearest) = self.search.with_links(&self.points, |links| {
+            let peak = climb(links, &rank, Ascent::Any);
+            let contacts = links.contacts(&rank, &peak);
+            (Basins::new(peak, &rank), contacts, with_border.then(|| links.nearest_kept(&kept)))
         });
-        let component = self.search.by_row(component);
-        Ok(Labels::from_codes(&component, count))
+        let mut sets = UnionFind::new(basins.peaks.len());
+        for [a, b] in contacts.iter().flatten().map(|contact| basins.at(contact)) {
+            sets.union(a, b);
+        }
+        let roots: Vec<u32> = (0..basins.peaks.len() as u32).map(|b| sets.find(b)).collect();
+        let component = scatter(self.search.rows(), |slot| {
+            let anchor = match &nearest {
+                Some(nearest) if !kept[slot] => nearest[slot],
+                _ => rank[slot],
+            };
+            if anchor == NONE { NONE } else { roots[basins.of(anchor as usize) as usize] }
+        });
+        drop((basins, nearest, rank));
+        Ok(Labels::from_codes(&component, roots.len()))
     }
 }

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use std::num::NonZeroU32;
 use std::ops::Deref;
 
-use crate::order::tabulate;
+use crate::parallel::tabulate;
 
 /// A cluster's number, counted from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -26,7 +26,7 @@ pub(crate) fn with_capacity<T>(len: usize) -> Vec<T> {
 mod tests {
     #[test]
     fn a_large_array_holds_its_values() {
-        let values = crate::order::tabulate(5_000_000, |i| i as u64);
+        let values = crate::parallel::tabulate(5_000_000, |i| i as u64);
         assert!(values.into_iter().eq(0..5_000_000));
     }
 }

@@ -5,7 +5,7 @@ use persist_topo_core::{Bar, Barcode, Direction, End, Error as Input, UnionFind}
 use petgraph::visit::{IntoEdgeReferences, NodeIndexable};
 
 use crate::labels::Numbering;
-use crate::order::tabulate;
+use crate::parallel::tabulate;
 use crate::{Density, Error, Graph, Labels, NONE, NeighbourGraph};
 
 /// Two basins that join, and the density at which they do.
@@ -32,7 +32,8 @@ pub struct Modes {
     /// The basins in the order of their first points.
     by_appearance: Vec<u32>,
     births: Vec<f64>,
-    deaths: Vec<Option<f64>>,
+    /// Minus infinity for a mode that never dies.
+    deaths: Vec<f64>,
     /// The meetings that join two components, in order. One that closes a cycle never merges: at
     /// any threshold, its two sides are either one cluster already or both prominent.
     saddles: Vec<Saddle>,
@@ -46,14 +47,15 @@ impl Modes {
         births: Vec<f64>,
         mut saddles: Vec<Saddle>,
     ) -> Self {
-        let mut deaths = vec![None; births.len()];
+        let mut deaths = vec![f64::NEG_INFINITY; births.len()];
         let mut sets = UnionFind::new(births.len());
         saddles.retain(|&([a, b], level)| {
-            sets.union(a, b).map(|(_, younger)| deaths[younger as usize] = Some(level)).is_some()
+            sets.union(a, b).map(|(_, younger)| deaths[younger as usize] = level).is_some()
         });
         let mut seen = vec![false; births.len()];
         let is_new = |&basin: &u32| !std::mem::replace(&mut seen[basin as usize], true);
-        let by_appearance = basin.iter().copied().filter(is_new).collect();
+        let mut by_appearance = Vec::with_capacity(births.len());
+        by_appearance.extend(basin.iter().copied().filter(is_new));
         Self { density, basin, by_appearance, births, deaths, saddles, floor: 0.0 }
     }
 
@@ -63,7 +65,7 @@ impl Modes {
         graph: G,
         density: &[f64],
     ) -> Result<Self, Error> {
-        let nowhere = Array2::zeros((graph.node_bound(), 0));
+        let nowhere = Array2::<f64>::zeros((graph.node_bound(), 0));
         NeighbourGraph::new(nowhere.view(), &Graph::from_petgraph(graph))?
             .modes(&Density::Given(density.to_vec()))
     }
@@ -88,19 +90,20 @@ impl Modes {
     /// The birth and death of every mode, highest first. It includes modes that die at birth, and
     /// the top mode of each connected component is essential.
     pub fn diagram(&self) -> Barcode {
-        let bar = |(&birth, death): (&f64, &Option<f64>)| Bar {
+        let bar = |mode: usize| Bar {
             dim: 0,
-            birth,
-            end: death.map_or(End::Essential, End::Finite),
+            birth: self.births[mode],
+            end: Some(self.deaths[mode])
+                .filter(|d| d.is_finite())
+                .map_or(End::Essential, End::Finite),
         };
-        Barcode::new(Direction::Superlevel, self.births.iter().zip(&self.deaths).map(bar).collect())
+        Barcode::new(Direction::Superlevel, tabulate(self.births.len(), bar))
     }
 
     /// For each mode of the [`diagram`](Self::diagram), the highest threshold at which it is a
     /// cluster: its height above its saddle, or above the floor if that is less.
     pub fn prominences(&self) -> Vec<f64> {
-        let base = |death: &Option<f64>| death.map_or(self.floor, |death| death.max(self.floor));
-        self.births.iter().zip(&self.deaths).map(|(birth, death)| birth - base(death)).collect()
+        tabulate(self.births.len(), |mode| self.births[mode] - self.deaths[mode].max(self.floor))
     }
 
     /// The clusters whose prominence is at least `threshold`.
@@ -140,6 +143,17 @@ impl Modes {
     /// The gap is Otsu's (1979), which leaves the least variance within the classes. It is taken on
     /// the scale `ln(1 + prominence / median)`. Peaks that tower over all the rest, as fiducial markers
     /// do (20 times the next and 500 times the median), are kept but have no say.
+    ///
+    /// ```
+    /// use persist_topo_tomato::Tomato;
+    ///
+    /// // Ten lone points, and two spots of twenty.
+    /// let place = |row: usize| if row < 10 { row } else { 10 + row % 2 };
+    /// let points = ndarray::Array2::from_shape_fn((50, 1), |(row, _)| 5 * place(row));
+    /// let modes = Tomato::new(1.0).fit(&points)?;
+    /// assert_eq!(modes.cut(modes.suggest_threshold().unwrap())?.sizes(), [20, 20]);
+    /// # Ok::<(), persist_topo_tomato::Error>(())
+    /// ```
     pub fn suggest_threshold(&self) -> Option<f64> {
         let mut rising = self.prominences();
         rising.retain(|&prominence| prominence > 0.0 && prominence.is_finite());

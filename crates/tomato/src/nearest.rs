@@ -1,27 +1,28 @@
 //! Exact k nearest neighbours in any dimension.
 
+use persist_topo_core::bits::{bits, mask};
 use rayon::prelude::*;
 
 use crate::adjacency::Adjacency;
-use crate::order::{invert, tabulate};
+use crate::parallel::tabulate;
 use crate::points::Points;
-use crate::tree::{Tree, distance2};
-use crate::{Error, NONE};
+use crate::tree::{LEAF, Tree, distance2};
+use crate::{Error, GRAIN, NONE};
 
 /// The most neighbours of one point, and of all points together.
 const MOST_EACH: usize = 10_000;
 const MOST_IN_ALL: usize = 300_000_000;
 
 pub(crate) struct Nearest {
-    /// Neighbours of each point: as many as were asked for, or all the others if those are fewer.
-    k: usize,
-    /// Each row's `k` neighbours, as rows. Equally distant points are taken in input order.
-    rows: Vec<u32>,
-    /// The root mean square of each row's distances to them.
+    /// Joins two points if either is among the other's nearest. Of equally distant points, the
+    /// first in the input is the nearer.
+    pub(crate) edges: Adjacency,
+    /// The root mean square of each slot's distances to its nearest.
     pub(crate) rms_distance: Vec<f64>,
 }
 
 impl Nearest {
+    /// Finds `k` neighbours of each point, or all the other points if those are fewer.
     pub(crate) fn new(points: &Points, k: usize) -> Result<Self, Error> {
         use persist_topo_core::Error as Input;
         Input::check("the number of neighbours", k as f64, k > 0, "at least 1")?;
@@ -30,18 +31,46 @@ impl Nearest {
         Input::check_limit("neighbours in all", k.saturating_mul(points.len()), MOST_IN_ALL)?;
         match points.dims() {
             0 => Err(Error::Dimensions { method: "a neighbour search", allowed: "some", found: 0 }),
-            _ if k == 0 => Ok(Self { k, rows: Vec::new(), rms_distance: vec![0.0; points.len()] }),
+            _ if k == 0 => Ok(Self {
+                edges: Adjacency::new(vec![0; points.len()], std::iter::empty()),
+                rms_distance: vec![0.0; points.len()],
+            }),
             1 | 2 => Ok(Search::<2>::new(points).all(k)),
             3 => Ok(Search::<3>::new(points).all(k)),
             _ => Ok(Search::<8>::new(points).all(k)),
         }
     }
+}
 
-    /// Joins two points if either is among the other's nearest.
-    pub(crate) fn graph(&self) -> Adjacency {
-        let rows = self.rows.chunks(self.k.max(1)).zip(0..);
-        let edges = rows.flat_map(|(nearest, from)| nearest.iter().map(move |&to| [from, to]));
-        Adjacency::new(self.rms_distance.len(), edges)
+/// A point as a neighbour: its squared distance, row and slot, in one integer that orders by those.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Neighbour(u128);
+
+impl Neighbour {
+    #[inline]
+    fn new(distance2: f64, row: u32, slot: usize) -> Self {
+        Self(u128::from(distance2.to_bits()) << 64 | u128::from(row) << 32 | slot as u128)
+    }
+
+    #[inline]
+    fn distance2(self) -> f64 {
+        f64::from_bits((self.0 >> 64) as u64)
+    }
+}
+
+/// The nearest points found so far. They are trimmed to `k` only now and then, so that taking one
+/// in costs the same whatever `k` is.
+struct Shortlist {
+    k: usize,
+    found: Vec<Neighbour>,
+    /// No point past this one is among the nearest.
+    limit: Neighbour,
+}
+
+impl Shortlist {
+    fn trim(&mut self) {
+        self.limit = *self.found.select_nth_unstable(self.k - 1).1;
+        self.found.truncate(self.k);
     }
 }
 
@@ -69,62 +98,67 @@ impl<'a, const D: usize> Search<'a, D> {
         let tree = Tree::new(points.len(), |row| {
             std::array::from_fn(|k| axes.get(k).map_or(0.0, |&axis| points.row(row)[axis] * scale))
         });
-        let first_row = tree.summarise(NONE, |slot| tree.items[slot].row, u32::min);
+        let first_row = tree.summarise(NONE, |slot| tree.rows[slot], u32::min);
         Self { points, scale, tree, first_row }
     }
 
-    fn all(&self, k: usize) -> Nearest {
-        let len = self.points.len();
-        let slots = invert(len, |slot| self.tree.items[slot].row);
-        // Searching in slot order keeps the tree in cache.
-        let mut found = vec![0; len * k];
-        let search = |best: &mut Vec<_>, (slot, rows): (usize, &mut [u32])| {
-            best.clear();
-            best.resize(k, (f64::INFINITY, NONE));
-            self.visit(0, slot, best);
-            rows.iter_mut().zip(&*best).for_each(|(row, nearest)| *row = nearest.1);
-            (best.iter().map(|nearest| nearest.0).sum::<f64>() / k as f64).sqrt() / self.scale
+    fn all(self, k: usize) -> Nearest {
+        let mut nearest = tabulate(self.points.len() * k, |_| 0);
+        let anywhere = Neighbour::new(f64::INFINITY, NONE, 0);
+        let search = |list: &mut Shortlist, (slot, nearest): (usize, &mut [u32])| {
+            list.found.clear();
+            list.limit = anywhere;
+            self.visit(0, slot, list);
+            list.found.sort_unstable();
+            nearest.iter_mut().zip(&list.found).for_each(|(slot, near)| *slot = near.0 as u32);
+            let squares = list.found[..k].iter().map(|near| near.distance2());
+            (squares.sum::<f64>() / k as f64).sqrt() / self.scale
         };
-        let queries = found.par_chunks_mut(k).enumerate().with_min_len(256);
-        let rms: Vec<f64> = queries.map_init(Vec::new, search).collect();
-        let mut rows = vec![0; len * k];
-        rows.par_chunks_mut(k).zip(&slots).with_min_len(crate::GRAIN).for_each(|(rows, &slot)| {
-            rows.copy_from_slice(&found[slot as usize * k..][..k]);
-        });
-        Nearest { k, rows, rms_distance: tabulate(len, |row| rms[slots[row] as usize]) }
+        let queries = nearest.par_chunks_mut(k).enumerate().with_min_len(GRAIN.div_ceil(k + 16));
+        let list = || Shortlist { k, found: Vec::new(), limit: anywhere };
+        let rms_distance = queries.with_max_len(GRAIN).map_init(list, search).collect();
+        let lists = nearest.chunks(k).zip(0..);
+        let edges = lists.flat_map(|(nearest, from)| nearest.iter().map(move |&to| [from, to]));
+        Nearest { edges: Adjacency::new(self.tree.rows, edges), rms_distance }
     }
 
-    /// Improves `best`, a sorted list of squared distances and rows, with the points of `node`.
-    fn visit(&self, node: usize, slot: usize, best: &mut [(f64, u32)]) {
-        let (query, last) = (&self.tree.items[slot], best.len() - 1);
+    /// Adds the points of `node` that may be among the nearest to the one in `slot`.
+    fn visit(&self, node: usize, slot: usize, list: &mut Shortlist) {
+        let Tree { points, rows, nodes } = &self.tree;
+        let query = &points[slot];
         if let Some(children) = self.tree.children(node) {
             // The first row makes the bound strict among duplicates, which would all tie otherwise.
-            let bound =
-                |c: usize| (self.tree.nodes[c].bounds.distance2(&query.at), self.first_row[c]);
-            let [a, b] = children.map(|child| (bound(child), child));
-            for (bound, child) in if b.0 < a.0 { [b, a] } else { [a, b] } {
-                if bound < best[last] {
-                    self.visit(child, slot, best);
+            let [a, b] = children.map(|child| {
+                Neighbour::new(nodes[child].bounds.distance2(query), self.first_row[child], child)
+            });
+            for bound in [a.min(b), a.max(b)] {
+                if bound < list.limit {
+                    self.visit(bound.0 as u32 as usize, slot, list);
                 }
             }
             return;
         }
-        for item in &self.tree.items[self.tree.nodes[node].slots()] {
-            let mut new = (distance2(&query.at, &item.at), item.row);
-            if new.0 > best[last].0 || item.row == query.row {
-                continue;
-            }
+        let (slots, before) = (nodes[node].slots(), list.found.len());
+        let (mut squares, reach) = ([0.0; LEAF], list.limit.distance2());
+        let squares = &mut squares[..slots.len()];
+        squares
+            .iter_mut()
+            .zip(&points[slots.clone()])
+            .for_each(|(d, at)| *d = distance2(query, at));
+        for at in bits(mask(squares.iter().map(|&square| square <= reach))) {
+            let (other, mut square) = (slots.start + at, squares[at]);
             if self.points.dims() > D {
-                new.0 = self.points.distance2(query.row as usize, item.row as usize, self.scale);
+                square =
+                    self.points.distance2(rows[slot] as usize, rows[other] as usize, self.scale);
             }
-            if new < best[last] {
-                let mut place = last;
-                while place > 0 && new < best[place - 1] {
-                    best[place] = best[place - 1];
-                    place -= 1;
-                }
-                best[place] = new;
+            let new = Neighbour::new(square, rows[other], other);
+            if new < list.limit && other != slot {
+                list.found.push(new);
             }
+        }
+        let now = list.found.len();
+        if now > list.k + list.k / 2 || (before < list.k && list.k <= now) {
+            list.trim();
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Checked access to the caller's coordinates.
 
+use std::any::TypeId;
 use std::borrow::Cow;
 
 use ndarray::ArrayView2;
@@ -8,7 +9,7 @@ use persist_topo_core::{Detections, Error, points_to_f64};
 use rayon::prelude::*;
 
 use crate::GRAIN;
-use crate::order::tabulate;
+use crate::parallel::tabulate;
 
 /// Finite coordinates in row-major order, borrowed where the caller's already are.
 pub(crate) struct Points<'a> {
@@ -18,28 +19,15 @@ pub(crate) struct Points<'a> {
 }
 
 impl<'a> Points<'a> {
-    pub(crate) fn new(points: ArrayView2<'a, f64>) -> Result<Self, Error> {
-        Self::checked(points, || points.to_slice().map(Cow::Borrowed))
-    }
-
-    pub(crate) fn convert<T: ToPrimitive + Sync>(points: ArrayView2<'_, T>) -> Result<Self, Error> {
-        Self::checked(points, || {
-            let values = points.as_slice()?;
-            Some(tabulate(values.len(), |i| values[i].to_f64().unwrap_or(f64::NAN)).into())
-        })
-    }
-
-    /// Takes the values of a row-major array from `in_order`. Any other layout, and the search for
-    /// a coordinate that is not finite, go through the general conversion.
-    fn checked<T: ToPrimitive>(
-        points: ArrayView2<'_, T>,
-        in_order: impl FnOnce() -> Option<Cow<'a, [f64]>>,
+    pub(crate) fn new<T: ToPrimitive + Sync + 'static>(
+        points: ArrayView2<'a, T>,
     ) -> Result<Self, Error> {
         let (len, dims) = points.dim();
         Error::check_limit("points", len, Detections::LIMIT)?;
         let finite = |values: &[f64]| values.iter().fold(true, |all, v| all & v.is_finite());
-        let values = match in_order() {
+        let values = match points.to_slice().map(as_f64) {
             Some(values) if values.par_chunks(16 * GRAIN).all(finite) => values,
+            // The general conversion takes any layout, and names a coordinate that is not finite.
             _ => points_to_f64(points)?.into_raw_vec_and_offset().0.into(),
         };
         Ok(Self { values, len, dims })
@@ -60,13 +48,15 @@ impl<'a> Points<'a> {
 
     /// The least and greatest coordinate on one axis.
     pub(crate) fn span(&self, axis: usize) -> (f64, f64) {
-        let column = self.values.iter().skip(axis).step_by(self.dims);
-        column.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &v| (low.min(v), high.max(v)))
+        let values = self.values.par_chunks(self.dims).with_min_len(GRAIN).map(|at| at[axis]);
+        let nothing = || (f64::INFINITY, f64::NEG_INFINITY);
+        values.map(|v| (v, v)).reduce(nothing, |a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
     /// The largest absolute coordinate.
     pub(crate) fn magnitude(&self) -> f64 {
-        self.values.iter().fold(0.0, |largest, v| v.abs().max(largest))
+        let largest = |values: &[f64]| values.iter().fold(0.0, |largest, v| v.abs().max(largest));
+        self.values.par_chunks(16 * GRAIN).map(largest).reduce(|| 0.0, f64::max)
     }
 
     /// A factor that leaves squared distances the most room on either side.
@@ -80,6 +70,16 @@ impl<'a> Points<'a> {
         let differences = self.row(a).iter().zip(self.row(b)).map(|(a, b)| a * scale - b * scale);
         differences.map(|d| d * d).sum()
     }
+}
+
+/// Converts the values, or borrows them if they need no conversion.
+fn as_f64<T: ToPrimitive + Sync + 'static>(values: &[T]) -> Cow<'_, [f64]> {
+    if TypeId::of::<T>() == TypeId::of::<f64>() {
+        // SAFETY: `T` is `f64`, so this is the same slice with the same type and lifetime.
+        return unsafe { std::slice::from_raw_parts(values.as_ptr().cast::<f64>(), values.len()) }
+            .into();
+    }
+    tabulate(values.len(), |i| values[i].to_f64().unwrap_or(f64::NAN)).into()
 }
 
 /// The power of two that takes `value` near `2^exponent`. Multiplying by it rounds nothing.

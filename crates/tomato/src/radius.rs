@@ -1,32 +1,38 @@
 //! The graph that joins points within a fixed distance, searched rather than stored.
 
+mod kernel;
 mod passes;
 mod walk;
 
-use self::passes::{Contacts, Count, Earliest, KernelSum, NearestKept, Span};
+use self::kernel::KernelSum;
+use self::passes::{Contacts, Count, Earliest, NearestKept, Span};
 use self::walk::walk;
 use crate::Error;
-use crate::basins::{Contact, Links};
-use crate::order::{by_falling_density, invert};
+use crate::basins::{Ascent, Contact, Links, ranked};
+use crate::order::Heights;
 use crate::points::{Points, power_of_two_scale};
 use crate::tree::{Tree, distance2};
 
 /// A radius graph of any supported dimension. Arrays are indexed by slot.
 pub(crate) trait RadiusGraph: Links + Send {
-    fn row(&self, slot: usize) -> usize;
+    /// Each slot's row in the input.
+    fn rows(&self) -> &[u32];
 
-    /// Each input row's slot.
-    fn slots(&self) -> &[u32];
+    /// The same, with everything else freed.
+    fn into_rows(self: Box<Self>) -> Vec<u32>;
 
     /// The number of points in range of each point, itself included.
-    fn counts(&self) -> Vec<f64>;
+    fn counts(&self) -> Vec<u32>;
 
-    /// The sums of a Gaussian kernel whose value at the radius is `exp(-exponent)`.
-    fn kernel_sums(&self, exponent: f64) -> Vec<f64>;
+    /// The sums of a Gaussian kernel that the radius cuts off at [`KERNEL_REACH`] bandwidths.
+    fn kernel_sums(&self) -> Vec<f64>;
 
     /// The slots by falling density, then by coordinates, then by row.
-    fn order(&self, density: &[f64]) -> Vec<u32>;
+    fn order(&self, density: &Heights) -> Vec<u32>;
 }
+
+/// The Gaussian kernel is cut off at this many bandwidths.
+pub(crate) const KERNEL_REACH: f64 = 4.0;
 
 pub(crate) fn radius_graph(points: &Points, radius: f64) -> Result<Box<dyn RadiusGraph>, Error> {
     persist_topo_core::Error::check_positive("the radius", radius)?;
@@ -44,7 +50,6 @@ pub(crate) fn radius_graph(points: &Points, radius: f64) -> Result<Box<dyn Radiu
 
 struct Balls<const D: usize> {
     tree: Tree<D>,
-    slots: Vec<u32>,
     radius2: f64,
 }
 
@@ -54,8 +59,7 @@ impl<const D: usize> Balls<D> {
             let at = points.row(row);
             std::array::from_fn(|axis| at.get(axis).map_or(0.0, |v| v * scale))
         });
-        let slots = invert(points.len(), |slot| tree.items[slot].row);
-        Self { tree, slots, radius2: (radius * scale) * (radius * scale) }
+        Self { tree, radius2: (radius * scale) * (radius * scale) }
     }
 
     fn search(&self, node: usize, at: &[f64; D], visit: &mut dyn FnMut(usize, f64)) {
@@ -66,7 +70,7 @@ impl<const D: usize> Balls<D> {
             return children.into_iter().for_each(|child| self.search(child, at, visit));
         }
         for slot in self.tree.nodes[node].slots() {
-            let distance2 = distance2(at, &self.tree.items[slot].at);
+            let distance2 = distance2(at, &self.tree.points[slot]);
             if distance2 <= self.radius2 {
                 visit(slot, distance2);
             }
@@ -75,49 +79,49 @@ impl<const D: usize> Balls<D> {
 }
 
 impl<const D: usize> RadiusGraph for Balls<D> {
-    fn row(&self, slot: usize) -> usize {
-        self.tree.items[slot].row as usize
+    fn rows(&self) -> &[u32] {
+        &self.tree.rows
     }
 
-    fn slots(&self) -> &[u32] {
-        &self.slots
+    fn into_rows(self: Box<Self>) -> Vec<u32> {
+        self.tree.rows
     }
 
-    fn counts(&self) -> Vec<f64> {
+    fn counts(&self) -> Vec<u32> {
         walk(&self.tree, self.radius2, &Count).0
     }
 
-    fn kernel_sums(&self, exponent: f64) -> Vec<f64> {
-        walk(&self.tree, self.radius2, &KernelSum { decay: exponent / self.radius2 }).0
+    fn kernel_sums(&self) -> Vec<f64> {
+        walk(&self.tree, self.radius2, &KernelSum::new(&self.tree, self.radius2)).0
     }
 
-    fn order(&self, density: &[f64]) -> Vec<u32> {
-        let items = &self.tree.items;
-        let key = |slot: usize| (items[slot].at, items[slot].row);
+    fn order(&self, density: &Heights) -> Vec<u32> {
+        let key = |slot: usize| (self.tree.points[slot], self.tree.rows[slot]);
         let tie_break = |a, b| key(a).partial_cmp(&key(b)).expect("coordinates are finite");
-        by_falling_density(density, |slot| items[slot].at[0], tie_break)
+        density.order(|slot| self.tree.points[slot][0], tie_break)
     }
 }
 
 impl<const D: usize> Links for Balls<D> {
-    fn earliest(&self, rank: &[u32]) -> Vec<u32> {
-        let pass = Earliest { rank, ranks: Span::of_nodes(&self.tree, rank) };
-        walk(&self.tree, self.radius2, &pass).0
+    fn uphill(&self, rank: &[u32], ascent: Ascent) -> Vec<u32> {
+        let ranks = Span::of_nodes(&self.tree, rank);
+        let earliest = self.tree.summarise(u64::MAX, |slot| ranked(rank, slot), u64::min);
+        walk(&self.tree, self.radius2, &Earliest { rank, ranks, earliest, ascent }).0
     }
 
-    fn contacts(&self, rank: &[u32], basin: &[u32]) -> Vec<Contact> {
-        let (ranks, basins) = (Span::of_nodes(&self.tree, rank), Span::of_nodes(&self.tree, basin));
-        let (_, found) = walk(&self.tree, self.radius2, &Contacts { rank, ranks, basin, basins });
-        found.into_iter().map(|task| task.contacts).collect::<Vec<_>>().concat()
+    fn contacts(&self, rank: &[u32], peak: &[u32]) -> Vec<Vec<Contact>> {
+        let (ranks, peaks) = (Span::of_nodes(&self.tree, rank), Span::of_nodes(&self.tree, peak));
+        let (_, found) = walk(&self.tree, self.radius2, &Contacts { rank, ranks, peak, peaks });
+        found.into_iter().map(|task| task.contacts).collect()
     }
 
     fn neighbours(&self, slot: usize, visit: &mut dyn FnMut(usize, f64)) {
-        self.search(0, &self.tree.items[slot].at, visit);
+        self.search(0, &self.tree.points[slot], visit);
     }
 
     fn nearest_kept(&self, kept: &[bool]) -> Vec<u32> {
         let either = |a: [bool; 2], b: [bool; 2]| [a[0] | b[0], a[1] | b[1]];
         let holds = self.tree.summarise([false; 2], |slot| [!kept[slot], kept[slot]], either);
-        walk(&self.tree, self.radius2, &NearestKept { kept, holds }).0
+        walk(&self.tree, self.radius2, &NearestKept { kept, holds, rows: &self.tree.rows }).0
     }
 }

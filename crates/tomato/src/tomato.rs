@@ -1,7 +1,6 @@
 use ndarray::{AsArray, Ix2};
 use num_traits::ToPrimitive;
 
-use crate::points::Points;
 use crate::{Density, Error, Graph, Modes, NeighbourGraph};
 
 /// The Topological Mode Analysis Tool: a density, and a graph along which points climb it.
@@ -67,17 +66,12 @@ impl Tomato {
         if let Graph::Radius(radius) = self.graph { Some(radius) } else { None }
     }
 
-    /// Finds the modes. Each row of `points` is a point, of any numeric type.
-    pub fn fit<'a, T: ToPrimitive + Sync + 'a>(
+    /// Finds the modes. Each row of `points` is a point, of any numeric type. An `f64` array in
+    /// row-major order is read where it is, and any other is converted first.
+    pub fn fit<'a, T: ToPrimitive + Sync + 'static>(
         &self,
         points: impl AsArray<'a, T, Ix2>,
     ) -> Result<Modes, Error> {
-        NeighbourGraph::of_points(Points::convert(points.into())?, &self.graph)?
-            .modes(&self.density)
-    }
-
-    /// As [`fit`](Self::fit), without its copy of the coordinates if they are in row-major order.
-    pub fn fit_f64<'a>(&self, points: impl AsArray<'a, f64, Ix2>) -> Result<Modes, Error> {
-        NeighbourGraph::new(points.into(), &self.graph)?.modes(&self.density)
+        NeighbourGraph::new(points, &self.graph)?.modes(&self.density)
     }
 }

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use robust::{Coord, orient2d};
 
 use crate::adjacency::Adjacency;
-use crate::order::tabulate;
+use crate::order::{order_by, rising_key};
+use crate::parallel::{scatter, tabulate};
 use crate::points::{Points, power_of_two_scale};
 use crate::tree::Tree;
 use crate::{Error, GRAIN};
@@ -15,17 +16,12 @@ use crate::{Error, GRAIN};
 /// Tiles stop at the bounding box, widened on each side by this share of its range.
 const MARGIN: f64 = 0.1;
 
-/// A distinct position, and the first row that has it.
-struct Site {
-    at: Coord<f64>,
-    row: u32,
-}
-
+/// The first slots hold the *sites*: the first row at each position. Duplicates follow.
 pub(crate) struct Mesh {
     /// The Delaunay edges between sites, and an edge from each duplicate to its site.
     pub(crate) edges: Adjacency,
-    /// For each row, the first row at its position.
-    site: Vec<u32>,
+    /// Each site's position, times `scale`.
+    sites: Vec<[f64; 2]>,
     scale: f64,
 }
 
@@ -38,60 +34,69 @@ impl Mesh {
         persist_topo_core::Error::check_limit("points", points.len(), delaunay::MOST_POINTS)?;
         // Near the top of the range in which the triangulation's predicates are exact.
         let scale = power_of_two_scale(points.magnitude(), 160);
-        let mut sites = tabulate(points.len(), |row| Site {
-            at: position(points, row, scale),
-            row: row as u32,
-        });
-        sites.par_sort_unstable_by(|a, b| {
-            (a.at.x.total_cmp(&b.at.x)).then(a.at.y.total_cmp(&b.at.y)).then(a.row.cmp(&b.row))
-        });
-        let mut site: Vec<u32> = (0..points.len() as u32).collect();
-        let mut edges = Vec::with_capacity(3 * points.len());
-        sites.dedup_by(|later, first| {
-            let duplicate = later.at == first.at;
-            if duplicate {
-                site[later.row as usize] = first.row;
-                edges.push([first.row, later.row]);
-            }
+        let at = |row: usize| position(points, row, scale);
+        let key = |row: usize| (at(row).map(rising_key), row);
+        let [x, y] = [0, 1].map(|axis| move |row| rising_key(at(row)[axis]));
+        let order = order_by(points.len(), x, y, |a, b| key(a).cmp(&key(b)));
+        let mut sorted = tabulate(order.len(), |i| (at(order[i] as usize), order[i]));
+        drop(order);
+        let (mut duplicates, mut site) = (Vec::new(), 0);
+        sorted.dedup_by(|later, first| {
+            let duplicate = later.0 == first.0;
+            duplicates.extend(duplicate.then_some((later.1, site)));
+            site += usize::from(!duplicate);
             duplicate
         });
-        triangulate(&sites, &mut edges);
-        Ok(Self { edges: Adjacency::new(points.len(), edges.iter().copied()), site, scale })
+        // Built from sorted sites, the tree and so the mesh do not depend on the order of the rows.
+        let Tree { points: sites, rows: places, .. } = Tree::new(sorted.len(), |i| sorted[i].0);
+        let slots = scatter(&places, |slot| slot as u32);
+        let rows = tabulate(points.len(), |slot| match places.get(slot) {
+            Some(&place) => sorted[place as usize].1,
+            None => duplicates[slot - sites.len()].0,
+        });
+        drop((sorted, places));
+        let mut edges = Vec::with_capacity(3 * points.len());
+        match delaunay::Mesh::new(&sites, |_| Ok::<_, Infallible>(())) {
+            Ok(Some(mesh)) => edges.extend(mesh.edges()),
+            // The sites are on a line, along which they were sorted.
+            Ok(None) => edges.extend(slots.array_windows::<2>()),
+        }
+        let others = duplicates.iter().zip(sites.len() as u32..);
+        edges.extend(others.map(|(&(_, site), slot)| [slots[site], slot]));
+        Ok(Self { edges: Adjacency::new(rows, edges.iter().copied()), sites, scale })
     }
 
-    /// Points per area of each point's tile or, at first rank, of that and the adjacent tiles.
+    /// Points per area of each slot's tile or, at first rank, of that and the adjacent tiles.
     pub(crate) fn density(&self, points: &Points, first_rank: bool) -> Result<Vec<f64>, Error> {
-        let walls = self.walls(points);
-        let is_site = |row: usize| self.site[row] as usize == row;
-        let adjacent = |row: usize| self.edges.of(row).filter(move |&other| is_site(other));
-        let tile = |[poles, hull]: &mut [Vec<Coord<f64>>; 2], row: usize| {
-            if !is_site(row) {
-                return (0.0, 0.0);
-            }
-            let centre = position(points, row, self.scale);
+        let (walls, sites) = (self.walls(points), self.sites.len());
+        let adjacent = |site: usize| self.edges.of(site).filter(move |&other| other < sites);
+        let tile = |[poles, hull]: &mut [Vec<Coord<f64>>; 2], site: usize| {
+            let [x, y] = self.sites[site];
             poles.clear();
-            poles.extend(walls(centre));
-            poles.extend(adjacent(row).map(|other| {
-                let other = position(points, other, self.scale);
-                let (x, y) = (other.x - centre.x, other.y - centre.y);
+            poles.extend(walls(Coord { x, y }));
+            poles.extend(adjacent(site).map(|other| {
+                let (x, y) = (self.sites[other][0] - x, self.sites[other][1] - y);
                 let half_square = 0.5 * (x * x + y * y);
                 Coord { x: x / half_square, y: y / half_square }
             }));
-            let duplicates = self.edges.of(row).filter(|&other| !is_site(other)).count();
+            let duplicates = self.edges.of(site).filter(|&other| other >= sites).count();
             (1.0 + duplicates as f64, tile_area(poles, hull))
         };
-        let rows = (0..points.len()).into_par_iter().with_min_len(GRAIN / 8);
-        let tiles: Vec<(f64, f64)> = rows.map_init(Default::default, tile).collect();
-        let of_site = tabulate(points.len(), |row| {
-            let ring = adjacent(row).take(if first_rank { usize::MAX } else { 0 });
-            let (count, area) = ring.fold(tiles[row], |(n, a), o| (n + tiles[o].0, a + tiles[o].1));
+        let all = (0..sites).into_par_iter().with_min_len(GRAIN / 8);
+        let tiles: Vec<(f64, f64)> = all.map_init(Default::default, tile).collect();
+        let mut density = tabulate(sites, |site| {
+            let ring = adjacent(site).take(if first_rank { usize::MAX } else { 0 });
+            let (count, area) =
+                ring.fold(tiles[site], |(n, a), o| (n + tiles[o].0, a + tiles[o].1));
             count / area * self.scale * self.scale
         });
-        let density = tabulate(points.len(), |row| of_site[self.site[row] as usize]);
-        if density.iter().all(|d| d.is_normal()) {
-            return Ok(density);
+        if !density.iter().all(|d| d.is_normal()) {
+            return Err(Error::Range { what: "the area of a Voronoi tile" });
         }
-        Err(Error::Range { what: "the area of a Voronoi tile" })
+        for site in (sites..points.len()).flat_map(|duplicate| self.edges.of(duplicate)) {
+            density.push(density[site]);
+        }
+        Ok(density)
     }
 
     /// For a site, the poles of the four walls that tiles are clipped to. An axis without extent
@@ -112,21 +117,10 @@ impl Mesh {
     }
 }
 
-/// Appends the edges between sorted sites, as pairs of rows.
-fn triangulate(sites: &[Site], edges: &mut Vec<[u32; 2]>) {
-    let nearby = Tree::new(sites.len(), |site| [sites[site].at.x, sites[site].at.y]).items;
-    let points = tabulate(sites.len(), |slot| nearby[slot].at);
-    let rows = tabulate(sites.len(), |slot| sites[nearby[slot].row as usize].row);
-    match delaunay::Mesh::new(&points, |_| Ok::<_, Infallible>(())) {
-        Ok(Some(mesh)) => edges.extend(mesh.edges().map(|ends| ends.map(|end| rows[end as usize]))),
-        Ok(None) => edges.extend(sites.array_windows().map(|[a, b]| [a.row, b.row])),
-    }
-}
-
-fn position(points: &Points, row: usize, scale: f64) -> Coord<f64> {
+fn position(points: &Points, row: usize, scale: f64) -> [f64; 2] {
     // Smaller values would underflow in the predicates. This also turns -0 into 0.
     let flushed = |value: f64| if value.abs() < 1e-42 { 0.0 } else { value };
-    Coord { x: flushed(points.row(row)[0] * scale), y: flushed(points.row(row)[1] * scale) }
+    [0, 1].map(|axis| flushed(points.row(row)[axis] * scale))
 }
 
 /// The area of the points `p` with `p · pole <= 1` for every pole.

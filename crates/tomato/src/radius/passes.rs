@@ -7,7 +7,7 @@ use persist_topo_core::bits::{bits, mask};
 
 use super::walk::{LANES, Leaf, Pass};
 use crate::NONE;
-use crate::basins::Contact;
+use crate::basins::{Ascent, Contact, ranked};
 use crate::tree::Tree;
 
 /// The least and greatest of a node's values, leaving out `NONE`.
@@ -39,7 +39,7 @@ pub(super) struct Count;
 
 impl Pass for Count {
     type Carry = usize;
-    type Answer = f64;
+    type Answer = u32;
     type Extra = ();
     const START: usize = 0;
 
@@ -54,7 +54,7 @@ impl Pass for Count {
         &self,
         leaf: Leaf<'_, S, D>,
         absorbed: usize,
-        answers: &mut [f64],
+        answers: &mut [u32],
         (): &mut (),
     ) {
         let (zero, one) = (f64x8::splat(leaf.simd, 0.0), f64x8::splat(leaf.simd, 1.0));
@@ -62,65 +62,47 @@ impl Pass for Count {
             let lanes = leaf.lanes(group);
             let mut count = f64x8::splat(leaf.simd, absorbed as f64);
             for &slot in leaf.candidates {
-                count += lanes.in_range(&leaf.items[slot as usize]).select(one, zero);
+                count += lanes.in_range(&leaf.points[slot as usize]).select(one, zero);
             }
-            answers.copy_from_slice(&count.as_slice()[..answers.len()]);
+            answers.iter_mut().zip(count.as_slice()).for_each(|(answer, &n)| *answer = n as u32);
         }
     }
 }
 
-/// The sum of `exp(-decay * distance²)` over the points in range.
-pub(super) struct KernelSum {
-    pub(super) decay: f64,
-}
-
-impl Pass for KernelSum {
-    type Carry = ();
-    type Answer = f64;
-    type Extra = ();
-    const START: () = ();
-
-    #[inline(always)]
-    fn answer<S: Simd, const D: usize>(
-        &self,
-        leaf: Leaf<'_, S, D>,
-        (): (),
-        answers: &mut [f64],
-        (): &mut (),
-    ) {
-        for (group, answers) in answers.chunks_mut(LANES).enumerate() {
-            let lanes = leaf.lanes(group);
-            for &slot in leaf.candidates {
-                let item = &leaf.items[slot as usize];
-                let distance2 = lanes.distance2(item);
-                for lane in bits(lanes.in_range(item).to_bitmask()) {
-                    answers[lane] += (-self.decay * distance2[lane]).exp();
-                }
-            }
-        }
-    }
-}
-
-/// The least rank in range.
+/// The slot of the earliest point in range, or of one that is early enough for the ascent.
 pub(super) struct Earliest<'a> {
     pub(super) rank: &'a [u32],
     pub(super) ranks: Vec<Span>,
+    /// Each node's earliest point, [`ranked`].
+    pub(super) earliest: Vec<u64>,
+    pub(super) ascent: Ascent,
+}
+
+/// A normal float that orders as a [`ranked`] slot does and keeps its low bits, since most
+/// processors have a vector minimum only for floats of this width. Ranks end below its cap.
+#[inline(always)]
+fn as_float(ranked: u64) -> f64 {
+    const NORMAL: u64 = f64::MIN_POSITIVE.to_bits();
+    f64::from_bits(ranked.min(f64::MAX.to_bits() - NORMAL) + NORMAL)
 }
 
 impl Pass for Earliest<'_> {
-    type Carry = u32;
+    type Carry = u64;
     type Answer = u32;
-    type Extra = ();
-    const START: u32 = NONE;
+    /// Room for the keys of a leaf's candidates.
+    type Extra = Vec<f64>;
+    const START: u64 = u64::MAX;
 
     #[inline(always)]
-    fn skips(&self, query: usize, source: usize, earliest: u32) -> bool {
-        self.ranks[source].least >= earliest.min(self.ranks[query].end)
+    fn skips(&self, query: usize, source: usize, earliest: u64) -> bool {
+        let (earliest, ranks) = ((earliest >> 32) as u32, self.ranks[query]);
+        self.ranks[source].least >= ranks.end.min(earliest)
+            || (self.ascent == Ascent::Any && earliest < ranks.least)
     }
 
     #[inline(always)]
-    fn absorbs(&self, source: usize, _: usize, earliest: &mut u32) -> bool {
-        *earliest = self.ranks[source].least.min(*earliest);
+    fn absorbs(&self, source: usize, _: usize, earliest: &mut u64) -> bool {
+        *earliest = self.earliest[source].min(*earliest);
         true
     }
 
@@ -134,32 +116,37 @@ impl Pass for Earliest<'_> {
     fn answer<S: Simd, const D: usize>(
         &self,
         leaf: Leaf<'_, S, D>,
-        absorbed: u32,
+        absorbed: u64,
         answers: &mut [u32],
-        (): &mut (),
+        keys: &mut Vec<f64>,
     ) {
-        let absorbed = f64x8::splat(leaf.simd, f64::from(absorbed));
+        let absorbed = f64x8::splat(leaf.simd, as_float(absorbed));
+        keys.clear();
+        keys.extend(leaf.candidates.iter().map(|&slot| as_float(ranked(self.rank, slot as usize))));
         for (group, answers) in answers.chunks_mut(LANES).enumerate() {
             let lanes = leaf.lanes(group);
             let mut earliest = absorbed;
-            for &slot in leaf.candidates {
-                let rank = f64x8::splat(leaf.simd, f64::from(self.rank[slot as usize]));
-                let in_range = lanes.in_range(&leaf.items[slot as usize]);
-                earliest = earliest.min(in_range.select(rank, absorbed));
+            for (&slot, &key) in leaf.candidates.iter().zip(&*keys) {
+                let in_range = lanes.in_range(&leaf.points[slot as usize]);
+                earliest = earliest.min(in_range.select(f64x8::splat(leaf.simd, key), absorbed));
             }
-            for (answer, &rank) in answers.iter_mut().zip(earliest.as_slice()) {
-                *answer = rank as u32;
+            for (answer, key) in answers.iter_mut().zip(earliest.as_slice()) {
+                *answer = key.to_bits() as u32;
             }
         }
     }
+
+    fn finish(&self, keys: &mut Vec<f64>) {
+        *keys = Vec::new();
+    }
 }
 
-/// The earliest contact, within each leaf, of each pair of basins.
+/// The earliest contact, within each task, of each pair of basins.
 pub(super) struct Contacts<'a> {
     pub(super) rank: &'a [u32],
     pub(super) ranks: Vec<Span>,
-    pub(super) basin: &'a [u32],
-    pub(super) basins: Vec<Span>,
+    pub(super) peak: &'a [u32],
+    pub(super) peaks: Vec<Span>,
 }
 
 #[derive(Default)]
@@ -179,15 +166,15 @@ impl Pass for Contacts<'_> {
 
     #[inline(always)]
     fn skips(&self, query: usize, source: usize, (): ()) -> bool {
-        let only = self.basins[query].only();
+        let only = self.peaks[query].only();
         self.ranks[source].least >= self.ranks[query].end
-            || (only != NONE && only == self.basins[source].only())
+            || (only != NONE && only == self.peaks[source].only())
     }
 
     #[inline(always)]
     fn wants(&self, query: usize, slots: Range<usize>) -> u64 {
-        let (end, only) = (self.ranks[query].end, self.basins[query].only());
-        let points = self.rank[slots.clone()].iter().zip(&self.basin[slots]);
+        let (end, only) = (self.ranks[query].end, self.peaks[query].only());
+        let points = self.rank[slots.clone()].iter().zip(&self.peak[slots]);
         mask(points.map(|(&rank, &basin)| (rank < end) & (basin != only)))
     }
 
@@ -208,17 +195,21 @@ impl Pass for Contacts<'_> {
             let lanes = leaf.lanes(group);
             // `NONE` wraps to 0, which is later than nothing.
             let ends = leaf.load(group, |slot| f64::from(self.rank[slot].wrapping_add(1)));
-            let (ranks, basins) =
-                (ends - 1.0, leaf.load(group, |slot| f64::from(self.basin[slot])));
+            let (ranks, basins) = (ends - 1.0, leaf.load(group, |slot| f64::from(self.peak[slot])));
             for (touches, &slot) in found.touches.iter_mut().zip(leaf.candidates) {
                 let slot = slot as usize;
                 let later = ranks.simd_gt(f64::from(self.rank[slot]));
-                let same = basins.simd_eq(f64::from(self.basin[slot]));
-                let touching = lanes.in_range(&leaf.items[slot]) & later & !same;
+                let same = basins.simd_eq(f64::from(self.peak[slot]));
+                let touching = lanes.in_range(&leaf.points[slot]) & later & !same;
                 *touches |= touching.to_bitmask() << (group * LANES);
             }
         }
         self.record(leaf.slots.start, leaf.candidates, found);
+    }
+
+    fn finish(&self, found: &mut Found) {
+        Contact::keep_earliest(&mut found.contacts, self.rank);
+        (found.touches, found.by_basin) = Default::default();
     }
 }
 
@@ -227,7 +218,7 @@ impl Contacts<'_> {
         let Found { contacts, touches, by_basin } = found;
         by_basin.clear();
         for (&touches, &slot) in touches.iter().zip(candidates).filter(|(t, _)| **t != 0) {
-            let basin = self.basin[slot as usize];
+            let basin = self.peak[slot as usize];
             match by_basin.iter_mut().rfind(|(other, _)| *other == basin) {
                 Some((_, all)) => *all |= touches,
                 None => by_basin.push((basin, touches)),
@@ -236,9 +227,10 @@ impl Contacts<'_> {
         let first_contact = contacts.len();
         for &(other, touches) in by_basin.iter() {
             for slot in bits(touches).map(|lane| first_slot + lane) {
-                let new = Contact::new(self.basin[slot], other, self.rank[slot]);
-                match contacts[first_contact..].iter_mut().rfind(|old| old.basins == new.basins) {
-                    Some(old) => old.rank = old.rank.min(new.rank),
+                let new = Contact::new(slot, other, self.peak);
+                match contacts[first_contact..].iter_mut().rfind(|old| old.peaks == new.peaks) {
+                    Some(old) if new.rank(self.rank) < old.rank(self.rank) => *old = new,
+                    Some(_) => {}
                     None => contacts.push(new),
                 }
             }
@@ -251,6 +243,7 @@ pub(super) struct NearestKept<'a> {
     pub(super) kept: &'a [bool],
     /// For each node, whether it holds a point that is not kept, and whether it holds one that is.
     pub(super) holds: Vec<[bool; 2]>,
+    pub(super) rows: &'a [u32],
 }
 
 impl Pass for NearestKept<'_> {
@@ -283,11 +276,11 @@ impl Pass for NearestKept<'_> {
             let open = leaf.load(group, |slot| f64::from(self.kept[slot])).simd_eq(0.0);
             let mut best = [(f64::INFINITY, NONE); LANES];
             for &slot in leaf.candidates {
-                let item = &leaf.items[slot as usize];
-                let distance2 = lanes.distance2(item);
-                for lane in bits((lanes.in_range(item) & open).to_bitmask()) {
-                    if (distance2[lane], item.row) < best[lane] {
-                        (best[lane], answers[lane]) = ((distance2[lane], item.row), slot);
+                let at = &leaf.points[slot as usize];
+                let (distance2, row) = (lanes.distance2(at), self.rows[slot as usize]);
+                for lane in bits((lanes.in_range(at) & open).to_bitmask()) {
+                    if (distance2[lane], row) < best[lane] {
+                        (best[lane], answers[lane]) = ((distance2[lane], row), slot);
                     }
                 }
             }

@@ -10,8 +10,8 @@ use persist_topo_core::bits::{bits, mask};
 use rayon::prelude::*;
 
 use crate::GRAIN;
-use crate::order::tabulate;
-use crate::tree::{Item, Tree};
+use crate::parallel::tabulate;
+use crate::tree::Tree;
 
 /// The number of a leaf's points that are compared with a candidate at once.
 pub(super) const LANES: usize = 8;
@@ -37,6 +37,12 @@ pub(super) trait Pass: Sync {
         false
     }
 
+    /// Whether a node in range of the whole query goes to [`Leaf::whole`] rather than being opened.
+    /// It must not be a leaf.
+    fn takes_whole(&self, _source: usize) -> bool {
+        false
+    }
+
     /// The mask of a leaf's points that can change the answers in `query`.
     fn wants(&self, _query: usize, _slots: Range<usize>) -> u64 {
         u64::MAX
@@ -49,20 +55,25 @@ pub(super) trait Pass: Sync {
         answers: &mut [Self::Answer],
         extra: &mut Self::Extra,
     );
+
+    /// Ends a task, whose findings are kept until all are done.
+    fn finish(&self, _extra: &mut Self::Extra) {}
 }
 
 /// A leaf and its candidate neighbours.
 pub(super) struct Leaf<'a, S: Simd, const D: usize> {
     pub(super) simd: S,
-    pub(super) items: &'a [Item<D>],
+    pub(super) points: &'a [[f64; D]],
     pub(super) slots: Range<usize>,
     pub(super) candidates: &'a [u32],
+    /// The nodes that the pass takes whole.
+    pub(super) whole: &'a [u32],
     pub(super) radius2: f64,
 }
 
 /// Up to [`LANES`] points of a leaf. Spare lanes hold NaN, which is in range of nothing.
 pub(super) struct Lanes<S: Simd, const D: usize> {
-    axes: [f64x8<S>; D],
+    pub(super) axes: [f64x8<S>; D],
     radius2: f64x8<S>,
 }
 
@@ -82,7 +93,7 @@ impl<S: Simd, const D: usize> Leaf<'_, S, D> {
         let radius2 = f64x8::splat(self.simd, self.radius2);
         let mut axes = [radius2; D];
         for (k, axis) in axes.iter_mut().enumerate() {
-            *axis = self.load(group, |slot| self.items[slot].at[k]);
+            *axis = self.load(group, |slot| self.points[slot][k]);
         }
         Lanes { axes, radius2 }
     }
@@ -90,19 +101,19 @@ impl<S: Simd, const D: usize> Leaf<'_, S, D> {
 
 impl<S: Simd, const D: usize> Lanes<S, D> {
     #[inline(always)]
-    pub(super) fn distance2(&self, item: &Item<D>) -> f64x8<S> {
-        let along = self.axes[0] - item.at[0];
+    pub(super) fn distance2(&self, at: &[f64; D]) -> f64x8<S> {
+        let along = self.axes[0] - at[0];
         let mut sum = along * along;
         for k in 1..D {
-            let along = self.axes[k] - item.at[k];
+            let along = self.axes[k] - at[k];
             sum += along * along;
         }
         sum
     }
 
     #[inline(always)]
-    pub(super) fn in_range(&self, item: &Item<D>) -> mask64x8<S> {
-        self.distance2(item).simd_le(self.radius2)
+    pub(super) fn in_range(&self, at: &[f64; D]) -> mask64x8<S> {
+        self.distance2(at).simd_le(self.radius2)
     }
 }
 
@@ -112,7 +123,7 @@ pub(super) fn walk<P: Pass, const D: usize>(
     radius2: f64,
     pass: &P,
 ) -> (Vec<P::Answer>, Vec<P::Extra>) {
-    let mut answers = tabulate(tree.items.len(), |_| P::Answer::default());
+    let mut answers = tabulate(tree.points.len(), |_| P::Answer::default());
     let (mut tasks, mut rest, mut pending) = (Vec::new(), &mut answers[..], vec![0]);
     while let Some(node) = pending.pop() {
         let len = tree.nodes[node].len();
@@ -123,9 +134,11 @@ pub(super) fn walk<P: Pass, const D: usize>(
     }
     let level = Level::new();
     let run = |(node, answers)| {
-        let (sources, candidates, extra) = (vec![0], Vec::new(), P::Extra::default());
-        let mut walker = Walker { tree, radius2, pass, level, sources, candidates, extra };
+        let (sources, extra) = (vec![0], P::Extra::default());
+        let (candidates, whole) = (Vec::new(), Vec::new());
+        let mut walker = Walker { tree, radius2, pass, level, sources, candidates, whole, extra };
         walker.descend(node, 0, P::START, answers);
+        pass.finish(&mut walker.extra);
         walker.extra
     };
     let extras = tasks.into_par_iter().with_max_len(1).map(run).collect();
@@ -140,6 +153,7 @@ struct Walker<'a, P: Pass, const D: usize> {
     /// A stack of lists: for each query on the way down, the nodes that it has yet to settle.
     sources: Vec<u32>,
     candidates: Vec<u32>,
+    whole: Vec<u32>,
     extra: P::Extra,
 }
 
@@ -172,15 +186,16 @@ impl<P: Pass, const D: usize> Walker<'_, P, D> {
     /// Settles `source`, or lists its unsettled parts as leaves or nodes of at most `largest` points.
     fn sift(&mut self, query: usize, source: usize, largest: usize, carry: &mut P::Carry) {
         let (bounds, node) = (&self.tree.nodes[query].bounds, &self.tree.nodes[source]);
-        if bounds.nearest2(&node.bounds) > self.radius2
-            || self.pass.skips(query, source, *carry)
-            || (bounds.farthest2(&node.bounds) <= self.radius2
-                && self.pass.absorbs(source, node.len(), carry))
-        {
+        if bounds.nearest2(&node.bounds) > self.radius2 || self.pass.skips(query, source, *carry) {
             return;
         }
+        let within = bounds.farthest2(&node.bounds) <= self.radius2;
+        if within && self.pass.absorbs(source, node.len(), carry) {
+            return;
+        }
+        let opens = node.len() > largest && !(within && self.pass.takes_whole(source));
         match self.tree.children(source) {
-            Some([first, second]) if node.len() > largest => {
+            Some([first, second]) if opens => {
                 self.sift(query, first, largest, carry);
                 self.sift(query, second, largest, carry);
             }
@@ -197,15 +212,22 @@ impl<P: Pass, const D: usize> Walker<'_, P, D> {
         carry: P::Carry,
         answers: &mut [P::Answer],
     ) {
-        let (node, items, radius2) = (self.tree.nodes[query], &self.tree.items[..], self.radius2);
-        self.candidates.clear();
+        let (node, points) = (self.tree.nodes[query], &self.tree.points[..]);
+        let Self { radius2, candidates, whole, .. } = self;
+        let radius2 = *radius2;
+        candidates.clear();
+        whole.clear();
         for &source in &self.sources[own..] {
+            if self.pass.takes_whole(source as usize) {
+                whole.push(source);
+                continue;
+            }
             let slots = self.tree.nodes[source as usize].slots();
-            let near = items[slots.clone()].iter().map(|i| node.bounds.distance2(&i.at) <= radius2);
+            let near = points[slots.clone()].iter().map(|at| node.bounds.distance2(at) <= radius2);
             let chosen = mask(near) & self.pass.wants(query, slots.clone());
-            self.candidates.extend(bits(chosen).map(|bit| (slots.start + bit) as u32));
+            candidates.extend(bits(chosen).map(|bit| (slots.start + bit) as u32));
         }
-        let leaf = Leaf { simd, items, slots: node.slots(), candidates: &self.candidates, radius2 };
+        let leaf = Leaf { simd, points, slots: node.slots(), candidates, whole, radius2 };
         self.pass.answer(leaf, carry, answers, &mut self.extra);
     }
 }

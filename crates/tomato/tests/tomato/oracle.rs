@@ -20,7 +20,10 @@ pub(crate) fn nearest(points: &Array2<f64>, k: usize) -> Lists {
     let of = |a| {
         let others = (0..points.nrows()).filter(|&b| b != a);
         let mut others: Vec<_> = others.map(|b| (distance2(points, a, b), b)).collect();
-        others.sort_by(|x, y| x.0.total_cmp(&y.0));
+        let by_distance = |x: &(f64, usize), y: &(f64, usize)| x.partial_cmp(y).unwrap();
+        if k < others.len() {
+            others.select_nth_unstable_by(k, by_distance);
+        }
         others.into_iter().take(k).map(|(_, b)| b).collect()
     };
     (0..points.nrows()).map(of).collect()

@@ -175,6 +175,34 @@ fn a_cloud_of_many_tasks_matches_the_definition() {
 }
 
 #[test]
+fn dense_spots_have_the_gaussian_density_of_the_definition() {
+    for dims in [2, 3] {
+        // The blobs run from far narrower than the bandwidth to wider than its reach.
+        let mut points = cloud(7, 12_000, dims, None) * 0.25;
+        let spot = cloud(8, 4000, dims, None) * 0.02;
+        points.append(Axis(0), spot.view()).unwrap();
+        let graph = NeighbourGraph::new(points.view(), &Graph::Radius(8.0)).unwrap();
+        let found = graph.density(&Density::Gaussian { bandwidth: 2.0 }).unwrap();
+        for a in (0..points.nrows()).step_by(97) {
+            let squares = (0..points.nrows()).map(|b| oracle::distance2(&points, a, b));
+            let sum: f64 = squares.filter(|&d| d <= 64.0).map(|d| (-d / 8.0).exp()).sum();
+            assert!((found[a] / sum - 1.0).abs() < 1e-12, "{} is not {sum}", found[a]);
+        }
+    }
+}
+
+#[test]
+fn stored_graphs_of_many_tasks_match_the_definition() {
+    let points = cloud(6, 4500, 2, Some(0.125));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    let lists = oracle::symmetric(&oracle::nearest(&points, 40));
+    pool.install(|| {
+        assert_modes(&Tomato::nearest(40).fit(points.view()).unwrap(), &points, &lists);
+        assert_components(&Graph::Nearest(40), &points, &lists, 0.1);
+    });
+}
+
+#[test]
 fn threads_and_row_order_change_nothing() {
     let points = cloud(2, 70_000, 3, Some(0.125));
     let fit = |threads, points: &Array2<f64>| {
