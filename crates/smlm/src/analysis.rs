@@ -99,6 +99,15 @@ impl Analysis {
     }
 
     /// Only the steps before clustering, such as for a [`Sweep`](crate::Sweep).
+    ///
+    /// ```
+    /// use persist_topo_core::Detections;
+    /// use persist_topo_smlm::{Analysis, Clusterer, Filter};
+    ///
+    /// let analysis = Analysis::new(Clusterer::tomato(30.0, 10.0)).filter(Filter::default().dims(2));
+    /// assert_eq!(analysis.prepare(Detections::new(&ndarray::array![[1, 2, 3]])?)?.dims(), 2);
+    /// # Ok::<(), persist_topo_smlm::Error>(())
+    /// ```
     pub fn prepare(&self, detections: Detections) -> Result<Detections, Error> {
         self.merge(self.filter.apply(detections)?)
     }

@@ -1,15 +1,18 @@
 use persist_topo_core::{Detections, UnionFind};
 use persist_topo_tomato::Labels;
 use rayon::prelude::*;
-use rstar::RTree;
 use rstar::primitives::GeomWithData;
+use rstar::{PointDistance, RTree};
 
-use crate::cloud::{position, unit_near};
+use crate::cloud::{Point, minus, position, unit_near};
 use crate::error::required;
 use crate::{Clusters, Error, Input};
 
 /// The most detections in one frame that may lie within the distance of one in the frame before.
 const MOST_PARTNERS: usize = 100;
+
+/// The most detections in a frame that are quicker to scan than to put in a tree.
+const MOST_SCANNED: usize = 256;
 
 /// Makes one detection of those in consecutive frames that lie within `distance` of each other,
 /// however long the chain. Detections of different channels or groups stay apart.
@@ -36,14 +39,16 @@ pub fn merge_blinks(detections: &Detections, distance: f64) -> Result<Detections
         2 => chains::<2>(detections, frame, distance)?,
         _ => chains::<3>(detections, frame, distance)?,
     };
-    let earliest = |chain: &[u32]| {
-        let members = chain.iter().map(|&at| at as usize);
-        members.min_by_key(|&at| frame[at]).expect("a chain is not empty")
+    let earliest = |chain: usize| {
+        let members = chains.members(chain).iter().copied();
+        members.min_by_key(|&at| frame[at as usize]).expect("a chain is not empty")
     };
-    let mut merged = detections.select(&chains.iter().map(earliest).collect::<Vec<_>>());
-    for (to, chain) in chains.iter().enumerate().filter(|(_, chain)| chain.len() > 1) {
-        combine(detections, chain, &mut merged, to);
-    }
+    let all = (0..chains.len()).into_par_iter().with_min_len(4096);
+    let earliest: Vec<u32> = all.clone().map(earliest).collect();
+    let blend = |to: usize| (to, Blend::of(detections, chains.members(to), earliest[to]));
+    let blends: Vec<_> = all.filter(|&to| chains.members(to).len() > 1).map(blend).collect();
+    let mut merged = detections.select(&earliest);
+    blends.into_iter().for_each(|(to, blend)| blend.write(&mut merged, to));
     Ok(merged)
 }
 
@@ -53,7 +58,8 @@ fn chains<const D: usize>(
     distance: f64,
 ) -> Result<Clusters, Error> {
     let unit = unit_near(distance);
-    let reach = detections.coordinates.fold(0.0, |most: f64, v| most.max(v.abs())) / distance;
+    let larger = |most: f64, v: &f64| if v.abs() > most { v.abs() } else { most };
+    let reach = detections.coordinates.fold(0.0, larger) / distance;
     Input::check("a coordinate over the blink distance", reach, reach < 1e100, "below 1e100")?;
     let at = |row: u32| -> [f64; D] {
         let point = position(&detections.coordinates, row);
@@ -72,11 +78,10 @@ fn chains<const D: usize>(
         if this[0].0 != next[0].0 || this[0].1 + 1 != next[0].1 {
             return Ok(links);
         }
-        let tree = RTree::bulk_load(next.iter().map(|d| GeomWithData::new(at(d.2), d.2)).collect());
+        let next = Frame::new(next.iter().map(|d| GeomWithData::new(at(d.2), d.2)).collect());
         for &(_, _, row) in this {
             let before = links.len();
-            let partners = tree.locate_within_distance(at(row), (distance / unit).powi(2));
-            links.extend(partners.take(MOST_PARTNERS + 1).map(|partner| (row, partner.data)));
+            next.partners(at(row), (distance / unit).powi(2), |other| links.push((row, other)));
             if links.len() - before > MOST_PARTNERS {
                 let row = detections.rows[row as usize];
                 return Err(Error::CrowdedFrame { row, limit: MOST_PARTNERS });
@@ -92,23 +97,66 @@ fn chains<const D: usize>(
     Ok(Labels::from_codes(&roots, roots.len()).into())
 }
 
-/// Writes the combination of a chain's detections to position `to` of `merged`.
-fn combine(detections: &Detections, chain: &[u32], merged: &mut Detections, to: usize) {
-    let members = || chain.iter().map(|&at| at as usize);
-    let uncertainty = |at: usize| detections.uncertainty.as_ref().map_or(1.0, |u| u[at].abs());
-    let best = members().map(uncertainty).fold(f64::INFINITY, f64::min);
-    // Weights relative to the best stay finite, even if its uncertainty is 0.
-    let weight = |at| if uncertainty(at) == best { 1.0 } else { (best / uncertainty(at)).powi(2) };
-    let total: f64 = members().map(weight).sum();
-    for axis in 0..detections.dims() {
-        let origin = merged.coordinates[[to, axis]];
-        let pull = |at| weight(at) * (detections.coordinates[[at, axis]] - origin);
-        merged.coordinates[[to, axis]] += members().map(pull).sum::<f64>() / total;
+/// The detections of one frame, with their rows.
+enum Frame<const D: usize> {
+    Few(Vec<GeomWithData<[f64; D], u32>>),
+    Many(RTree<GeomWithData<[f64; D], u32>>),
+}
+
+impl<const D: usize> Frame<D> {
+    fn new(all: Vec<GeomWithData<[f64; D], u32>>) -> Self {
+        if all.len() <= MOST_SCANNED { Self::Few(all) } else { Self::Many(RTree::bulk_load(all)) }
     }
-    if let Some(merged) = &mut merged.uncertainty {
-        merged[to] = best / total.sqrt();
+
+    /// Calls `found` with each row in range, or at least with more than [`MOST_PARTNERS`].
+    fn partners(&self, at: [f64; D], reach2: f64, found: impl FnMut(u32)) {
+        match self {
+            Self::Few(all) => {
+                let near = all.iter().filter(|other| other.distance_2(&at) <= reach2);
+                near.map(|other| other.data).for_each(found);
+            }
+            Self::Many(tree) => {
+                let near = tree.locate_within_distance(at, reach2).take(MOST_PARTNERS + 1);
+                near.map(|other| other.data).for_each(found);
+            }
+        }
     }
-    if let (Some(merged), Some(photons)) = (&mut merged.photons, &detections.photons) {
-        merged[to] = members().map(|at| photons[at]).sum();
+}
+
+/// What a chain of several detections becomes.
+struct Blend {
+    at: Point,
+    uncertainty: f64,
+    photons: f64,
+}
+
+impl Blend {
+    fn of(detections: &Detections, chain: &[u32], earliest: u32) -> Self {
+        let of =
+            |column: &Option<Vec<f64>>, at: u32| column.as_ref().map_or(1.0, |c| c[at as usize]);
+        let uncertainty = |at: u32| of(&detections.uncertainty, at).abs();
+        let best = chain.iter().map(|&at| uncertainty(at)).fold(f64::INFINITY, f64::min);
+        let origin = position(&detections.coordinates, earliest);
+        let (mut pull, mut total, mut photons) = ([0.0; 3], 0.0, 0.0);
+        for &at in chain {
+            // Weights relative to the best stay finite, even if its uncertainty is 0.
+            let weight =
+                if uncertainty(at) == best { 1.0 } else { (best / uncertainty(at)).powi(2) };
+            let offset = minus(position(&detections.coordinates, at), origin);
+            pull = [0, 1, 2].map(|k| pull[k] + weight * offset[k]);
+            (total, photons) = (total + weight, photons + of(&detections.photons, at));
+        }
+        let at = [0, 1, 2].map(|k| origin[k] + pull[k] / total);
+        Self { at, uncertainty: best / f64::sqrt(total), photons }
+    }
+
+    fn write(self, merged: &mut Detections, to: usize) {
+        (0..merged.dims()).for_each(|axis| merged.coordinates[[to, axis]] = self.at[axis]);
+        if let Some(uncertainty) = &mut merged.uncertainty {
+            uncertainty[to] = self.uncertainty;
+        }
+        if let Some(photons) = &mut merged.photons {
+            photons[to] = self.photons;
+        }
     }
 }

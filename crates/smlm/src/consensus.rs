@@ -12,6 +12,11 @@ use rayon::prelude::*;
 use crate::cloud::Cloud;
 use crate::{Clusters, Configuration, Error, Input, Shape, Skipped, Topology, Vote};
 
+/// The default persistence, in nanometres.
+const DEFAULT_PERSISTENCE: f64 = 15.0;
+
+const MOST_REPLICATES: usize = 1_000_000;
+
 /// The fewest points that can enclose a hole.
 const FEWEST_FOR_A_HOLE: usize = 4;
 
@@ -73,12 +78,8 @@ impl Default for Consensus {
 }
 
 impl Consensus {
-    /// The default persistence, in nanometres.
-    pub const DEFAULT_PERSISTENCE: f64 = 15.0;
     /// By default, a cluster with more detections than this is skipped.
     pub const DEFAULT_MAX_POINTS: usize = 5_000;
-    /// The most replicates.
-    pub const MAX_REPLICATES: usize = 1_000_000;
 
     /// Counts the bars that are strictly longer than `persistence`, in edge length.
     pub fn new(persistence: f64) -> Self {
@@ -96,7 +97,8 @@ impl Consensus {
         Self { max_scale: Some(max_scale), ..self }
     }
 
-    /// Sets the number of replicates. The default is 100, and 0 gives the full diagrams alone.
+    /// Sets the number of replicates. The default is 100, the most is a million, and 0 gives the
+    /// full diagrams alone.
     pub fn replicates(self, replicates: usize) -> Self {
         Self { replicates, ..self }
     }
@@ -125,7 +127,7 @@ impl Consensus {
     /// Analyses every cluster, in parallel. One that cannot be done does not stop the others.
     pub fn run(&self, detections: &Detections, clusters: &Clusters) -> Result<Topology, Error> {
         clusters.check(detections)?;
-        let persistence = self.persistence.unwrap_or(Self::DEFAULT_PERSISTENCE);
+        let persistence = self.persistence.unwrap_or(DEFAULT_PERSISTENCE);
         let max_dim = self.max_dim.unwrap_or(detections.dims() - 1);
         self.check(persistence, max_dim)?;
         if self.persistence.is_none() {
@@ -162,12 +164,12 @@ impl Consensus {
         if let Some(cap) = self.max_scale {
             Input::check("the maximum scale", cap, cap > 0.0, "above 0")?;
         }
-        Input::check_limit("replicates", self.replicates, Self::MAX_REPLICATES)
+        Input::check_limit("replicates", self.replicates, MOST_REPLICATES)
     }
 
     /// Clusters too small for a hole at any scale say nothing about the unit, and are left out.
     fn check_unit(&self, detections: &Detections, clusters: &Clusters) -> Result<(), Error> {
-        let (persistence, mut cloud) = (Self::DEFAULT_PERSISTENCE, Cloud::default());
+        let (persistence, mut cloud) = (DEFAULT_PERSISTENCE, Cloud::default());
         let sizes = FEWEST_FOR_A_HOLE..=self.max_points;
         let telling = clusters.iter().filter(|rows| sizes.contains(&rows.len()));
         let clusters = telling.clone().count();

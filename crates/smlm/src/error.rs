@@ -92,3 +92,7 @@ pub(crate) fn required<'a, T>(
 ) -> Result<&'a T, Error> {
     values.as_ref().ok_or(Error::MissingColumn { step, column })
 }
+
+pub(crate) fn check_dims(dims: usize) -> Result<(), crate::Input> {
+    crate::Input::check("the number of dimensions", dims as f64, matches!(dims, 2 | 3), "2 or 3")
+}

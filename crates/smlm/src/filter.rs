@@ -4,8 +4,7 @@ use ndarray::s;
 use persist_topo_core::Detections;
 use rayon::prelude::*;
 
-use crate::error::required;
-use crate::simulate::check_dims;
+use crate::error::{check_dims, required};
 use crate::{Error, Input, Region};
 
 /// Which detections to analyse. The default keeps all, and every limit is inclusive.

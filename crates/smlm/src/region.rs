@@ -16,6 +16,42 @@ use crate::{Error, Input};
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Region {
     vertices: Vec<[f64; 2]>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    bands: Bands,
+}
+
+/// A side's two ends.
+type Side = ([f64; 2], [f64; 2]);
+
+/// The sides that reach into each of some level bands, so that a point is tested against few.
+#[derive(Debug, Clone, PartialEq)]
+struct Bands {
+    bottom: f64,
+    per_unit: f64,
+    sides: Vec<Vec<Side>>,
+}
+
+impl Bands {
+    fn new(vertices: &[[f64; 2]]) -> Self {
+        let heights = || vertices.iter().map(|vertex| vertex[1]);
+        let bottom = heights().fold(f64::INFINITY, f64::min);
+        let height = heights().fold(bottom, f64::max) - bottom;
+        // So many bands that a side is in three on average, however the boundary winds.
+        let climb: f64 = sides(vertices).map(|(a, b)| (a[1] - b[1]).abs()).sum();
+        let count = ((2.0 * vertices.len() as f64 * (height / climb)) as usize).max(1);
+        let per_unit = count as f64 / height;
+        let mut bands = Self { bottom, per_unit, sides: vec![Vec::new(); count] };
+        for (a, b) in sides(vertices) {
+            let reach = bands.at(a[1].min(b[1]))..=bands.at(a[1].max(b[1]));
+            bands.sides[reach].iter_mut().for_each(|band| band.push((a, b)));
+        }
+        bands
+    }
+
+    /// The band at a height. It never falls as the height rises, so rounding loses no side.
+    fn at(&self, y: f64) -> usize {
+        (((y - self.bottom) * self.per_unit) as usize).min(self.sides.len() - 1)
+    }
 }
 
 impl Region {
@@ -33,26 +69,20 @@ impl Region {
             let allowed = "between -1e150 and 1e150";
             Input::check("a coordinate of the region", value, value.abs() <= 1e150, allowed)?;
         }
-        let region = Self { vertices };
-        let has_area = region.sides().any(|(a, b)| turn(region.vertices[0], a, b) != 0.0);
+        let has_area = sides(&vertices).any(|(a, b)| turn(vertices[0], a, b) != 0.0);
         Input::check("the region's area", 0.0, has_area, "above 0")?;
-        Ok(region)
-    }
-
-    /// The vertices.
-    pub fn vertices(&self) -> &[[f64; 2]] {
-        &self.vertices
+        Ok(Self { bands: Bands::new(&vertices), vertices })
     }
 
     /// The area, if the boundary does not cross itself.
     pub fn area(&self) -> f64 {
-        0.5 * self.sides().map(|(a, b)| turn(self.vertices[0], a, b)).sum::<f64>().abs()
+        0.5 * sides(&self.vertices).map(|(a, b)| turn(self.vertices[0], a, b)).sum::<f64>().abs()
     }
 
     /// Whether a point is inside or on the boundary. The test is exact.
     pub fn contains(&self, [x, y]: [f64; 2]) -> bool {
         let mut inside = false;
-        for (a, b) in self.sides() {
+        for &(a, b) in &self.bands.sides[self.bands.at(y)] {
             if (y < a[1] && y < b[1]) || (y > a[1] && y > b[1]) || (x > a[0] && x > b[0]) {
                 continue;
             }
@@ -69,11 +99,11 @@ impl Region {
         }
         inside
     }
+}
 
-    fn sides(&self) -> impl Iterator<Item = ([f64; 2], [f64; 2])> {
-        let last = self.vertices[self.vertices.len() - 1];
-        self.vertices.iter().scan(last, |from, &to| Some((std::mem::replace(from, to), to)))
-    }
+fn sides(vertices: &[[f64; 2]]) -> impl Iterator<Item = Side> {
+    let last = vertices[vertices.len() - 1];
+    vertices.iter().scan(last, |from, &to| Some((std::mem::replace(from, to), to)))
 }
 
 /// Twice the triangle's signed area, with an exact sign.

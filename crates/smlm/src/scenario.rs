@@ -1,6 +1,6 @@
 //! Ready-made layouts for the simulator.
 
-use crate::simulate::check_dims;
+use crate::error::check_dims;
 use crate::{Error, Input, Pattern, Simulation};
 
 /// The least distance between the centres of separated structures, and the depth of a 3D field.
@@ -87,6 +87,14 @@ impl Scenario {
 impl Simulation {
     /// `count` copies of a pattern on a square grid, in two or three dimensions. Their centres are
     /// 300 nm apart, or five times the radius or standard deviation if that is more.
+    ///
+    /// ```
+    /// use persist_topo_smlm::{Pattern, Simulation};
+    ///
+    /// let rings = Simulation::grid(Pattern::RING, 6, 2)?;
+    /// assert_eq!((rings.field_size(), rings.run()?.truth.clusters()), (900.0 * 600.0, 6));
+    /// # Ok::<(), persist_topo_smlm::Error>(())
+    /// ```
     pub fn grid(pattern: Pattern, count: usize, dims: usize) -> Result<Self, Error> {
         check_dims(dims)?;
         Input::check("the number of structures", 0.0, count > 0, "at least 1")?;

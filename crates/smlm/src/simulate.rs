@@ -10,6 +10,7 @@ use rand::seq::SliceRandom;
 use rand_distr::StandardNormal;
 
 use crate::cloud::Point;
+use crate::error::check_dims;
 use crate::{Error, Input};
 
 /// The mean and standard deviation of the logarithm of a label's precision in nanometres.
@@ -278,10 +279,6 @@ impl Simulation {
         at[..self.field.len()].iter_mut().for_each(|v| *v += sd * normal(rng));
         at
     }
-}
-
-pub(crate) fn check_dims(dims: usize) -> Result<(), Input> {
-    Input::check("the number of dimensions", dims as f64, matches!(dims, 2 | 3), "2 or 3")
 }
 
 fn normal(rng: &mut Stream) -> f64 {

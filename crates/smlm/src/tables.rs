@@ -68,6 +68,15 @@ fn score_columns(scores: &[Option<Score>]) -> Columns {
 impl FieldResult {
     /// Every table that this result has, with its name: `labels`, `clusters`, `modes` for ToMATo, and
     /// with the topology `bars`, `radial` and `shares`.
+    ///
+    /// ```
+    /// use persist_topo_smlm::{Analysis, Clusterer, Scenario};
+    ///
+    /// let field = Scenario::HighSeparated.simulation(2)?.run()?;
+    /// let tables = Analysis::new(Clusterer::tomato(30.0, 10.0)).run(field.detections)?.tables();
+    /// assert_eq!((tables[1].0, tables[1].1.rows(), tables.len()), ("clusters", 4, 3));
+    /// # Ok::<(), persist_topo_smlm::Error>(())
+    /// ```
     pub fn tables(&self) -> Vec<(&'static str, Table)> {
         let all = [
             ("labels", Some(self.labels_table())),

@@ -82,8 +82,28 @@ proptest! {
     #![proptest_config(seeded(100))]
 
     #[test]
+    fn a_region_follows_the_even_odd_rule(
+        vertices in prop::collection::vec((0..20i64, 0..20i64), 3..40),
+    ) {
+        let corners = vertices.iter().map(|&(x, y)| [x as f64, y as f64]).collect();
+        let Ok(region) = Region::polygon(corners) else { return Ok(()) };
+        for (x, y) in (-1..21).flat_map(|x| (-1..21).map(move |y| (x, y))) {
+            let (mut inside, mut on_a_side) = (false, false);
+            for (a, b) in vertices.iter().zip(vertices.iter().cycle().skip(1)) {
+                let turn = (b.0 - a.0) * (y - a.1) - (b.1 - a.1) * (x - a.0);
+                on_a_side |= turn == 0 && (a.0 - x) * (b.0 - x) + (a.1 - y) * (b.1 - y) <= 0;
+                inside ^= (a.1 > y) != (b.1 > y) && turn * (b.1 - a.1) > 0;
+            }
+            assert_eq!(region.contains([x as f64, y as f64]), inside || on_a_side, "({x}, {y})");
+        }
+    }
+
+    #[test]
     fn blink_chains_match_the_definition(
-        blinks in prop::collection::vec((0..12i32, 0..12i32, 0..7i64), 0..80),
+        blinks in prop_oneof![
+            9 => prop::collection::vec((0..12i32, 0..12i32, 0..7i64), 0..80),
+            1 => prop::collection::vec((0..70i32, 0..70i32, 0..2i64), 500..700),
+        ],
     ) {
         let mut chain: Vec<usize> = (0..blinks.len()).collect();
         for (i, a) in blinks.iter().enumerate() {
