@@ -54,6 +54,32 @@ pub fn with_fiducial(points: &Array2<f64>, sd: f64, seed: u64) -> Array2<f64> {
     concatenate![Axis(0), *points, marker]
 }
 
+/// Fields of about `len` points that are unlike [`clustered`], each in one way, with their names.
+pub fn awkward(len: usize, dims: usize, seed: u64) -> Vec<(&'static str, Array2<f64>)> {
+    let usual = clustered(len, dims, seed);
+    let rounded = |step: f64| usual.mapv(|v| (v / step).round() * step);
+    let side = (len as f64).powf((dims as f64).recip()).ceil() as usize;
+    let on_grid = |(row, axis): (usize, usize)| (row / side.pow(axis as u32) % side) as f64 * 10.0;
+    // The field is cut into strips, which are laid end to end.
+    let (mut thin, strip) = (usual.clone(), 5.0 * RADIUS);
+    for mut point in thin.rows_mut() {
+        point[0] += (point[1] / strip).floor() * (len as f64 * 1000.0).sqrt();
+        point[1] = point[1].rem_euclid(strip);
+    }
+    vec![
+        ("uniform", uniform(len, dims, seed)),
+        ("uneven", uneven(len, dims, seed)),
+        ("outlier", with_outlier(&usual)),
+        ("tight fiducial", with_fiducial(&usual, 0.01, seed)),
+        ("fiducial", with_fiducial(&usual, 3.0, seed)),
+        ("wide fiducial", with_fiducial(&usual, 10.0, seed)),
+        ("grid", Array2::from_shape_fn((len, dims), on_grid)),
+        ("rounded", rounded(RADIUS)),
+        ("duplicates", rounded(100.0 * RADIUS)),
+        ("thin", thin),
+    ]
+}
+
 /// Clusters whose size and deviation `cluster` draws, up to four fifths of the points, then noise.
 fn field(
     len: usize,

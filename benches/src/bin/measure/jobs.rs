@@ -1,5 +1,8 @@
 //! The jobs, each through the public API.
 
+use std::fs::File;
+use std::io::Read;
+
 use ndarray::{Array2, Array3, Axis};
 use persist_topo_benches::{clouds, fields, sections};
 use persist_topo_core::{Detections, Features, LatticeKind};
@@ -9,7 +12,7 @@ use persist_topo_rips::{Rips, Space};
 use persist_topo_smlm::{Basis, Clusterer, Consensus, measure};
 use persist_topo_svg::{Coss, Cutoff, Method, Section};
 
-use crate::{Measured, Result, best_of};
+use crate::{Measured, Result, best_of, best_of_after_peak};
 
 pub(crate) fn run(job: &[&str]) -> Result<Measured> {
     match *job {
@@ -69,8 +72,13 @@ fn generate(kind: &str, count: u64, points: usize, dims: usize) -> Result<Measur
 
 /// Clouds of one shape. A square one is a distance matrix.
 fn stack(file: &str, points: usize, dims: usize) -> Result<Array3<f64>> {
-    let values: Vec<_> =
-        std::fs::read(file)?.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect();
+    // In blocks, so that the process never holds the input twice.
+    let (mut file, mut block) = (File::open(file)?, Vec::new());
+    let mut values = Vec::with_capacity(file.metadata()?.len() as usize / 8);
+    while file.by_ref().take(1 << 16).read_to_end(&mut block)? > 0 {
+        values.extend(block.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)));
+        block.clear();
+    }
     Ok(Array3::from_shape_vec((values.len() / (points * dims), points, dims), values)?)
 }
 
@@ -100,7 +108,7 @@ fn cluster(method: &str, detections: &Detections) -> Result<Measured> {
         measure(detections, &clusters)?;
         (started.elapsed().as_secs_f64(), clusters)
     } else {
-        best_of(work)?
+        best_of_after_peak(work)?
     };
     Ok((seconds, clusters.labels().numbers().map(|number| number as f64).collect()))
 }

@@ -6,6 +6,7 @@
 mod jobs;
 
 use std::error::Error;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -27,7 +28,21 @@ fn best_of<T>(mut work: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
     unreachable!("the loop returns")
 }
 
+/// As [`best_of`], against a peer too slow to be repeated. The peak memory is then that of one run on
+/// both sides, without the gaps that repeats leave in the heap.
+fn best_of_after_peak<T>(mut work: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
+    work()?;
+    peak_megabytes();
+    best_of(work)
+}
+
+/// The process's peak memory when this was first called.
 fn peak_megabytes() -> Option<f64> {
+    static PEAK: OnceLock<Option<f64>> = OnceLock::new();
+    *PEAK.get_or_init(peak_so_far)
+}
+
+fn peak_so_far() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(kilobytes.trim_end_matches("kB").trim().parse::<f64>().ok()? / 1024.0)
