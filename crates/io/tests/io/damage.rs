@@ -75,6 +75,42 @@ fn parquet_files() {
     damage(&folder, "p.parquet", &fixture("positions.parquet"), read);
 }
 
+#[cfg(feature = "parquet")]
+#[test]
+fn a_parquet_page_cannot_state_billions_of_values() {
+    let folder = Folder::new();
+    let read = |bytes: &[u8]| {
+        LocalisationReader::new().group_by("id").read(folder.file("t.parquet", bytes))
+    };
+    let billions = [0xfe, 0xff, 0xff, 0xff, 0x0f];
+    for name in ["deltas_v1.parquet", "deltas_v2.parquet"] {
+        let whole = fixture(name);
+        let data = read(&whole).unwrap().data;
+        assert_eq!((data.len(), &*data.group.unwrap().names[2]), (139, "pick9"));
+        assert_eq!(data.channel.unwrap().names, ["red"]);
+
+        // Each list of lengths starts with its block size, 128, and its 4 miniblocks.
+        let lists: Vec<_> =
+            (0..whole.len()).filter(|&at| whole[at..].starts_with(&[0x80, 1, 4])).collect();
+        assert_eq!(lists.len(), 3);
+        for at in lists {
+            let bytes = [&whole[..at + 3], &billions, &whole[at + 8..]].concat();
+            assert_refused(read(&bytes), &["more values than it holds"]);
+        }
+        // Byte 12 is the size of the first dictionary.
+        let bytes = [&whole[..12], &billions, &whole[13..]].concat();
+        assert_refused(read(&bytes), &["more values than it holds"]);
+    }
+}
+
+#[cfg(feature = "hdf5")]
+#[test]
+fn a_small_hdf5_file_cannot_state_a_billion_values() {
+    let folder = Folder::new();
+    let read = SpatialReader::new().read(folder.file("hollow.h5", fixture("hollow.h5")));
+    assert_refused(read, &["mm10/indices", "too small"]);
+}
+
 #[cfg(feature = "imzml")]
 #[test]
 fn imzml_files() {

@@ -9,7 +9,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use index::{Array, Index, Spectrum};
-use persist_topo_core::Error as CoreError;
+use persist_topo_core::{Error as CoreError, SparseMatrix};
 use rayon::prelude::*;
 
 use super::{Counts, Parts, SpatialReader, SpectrumNorm, Wells};
@@ -109,6 +109,7 @@ fn check_fit(index: &Index, ibd: &Path) -> Result<()> {
         );
         return Err(Error::invalid(ibd, problem));
     }
+    CoreError::check_limit("spectra", index.spectra.len(), SparseMatrix::LIMIT).at(ibd)?;
     let longest = arrays().map(|array| array.length).max().unwrap_or(0);
     CoreError::check_limit("values in a spectrum", longest, LONGEST_SPECTRUM).at(ibd)?;
     let values = index.spectra.iter().map(|spectrum| spectrum.intensities.length).sum();

@@ -1,15 +1,18 @@
 //! The flat columns of a Parquet file.
 
+mod pages;
+
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use parquet::basic::{ConvertedType, Type};
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use persist_topo_core::{Detections, Error as CoreError};
 
+use self::pages::CheckedPages;
 use crate::columns::{ColumnSource, Columns, Numbers, Texts, Wanted, label};
 use crate::error::{At, Error, Result, shown};
 
@@ -86,7 +89,9 @@ impl ParquetTable {
             };
             for group in 0..file.num_row_groups() {
                 let take = &mut take;
-                match file.get_row_group(group)?.get_column_reader(leaf)? {
+                let pages = file.get_row_group(group)?.get_column_page_reader(leaf)?;
+                let pages = CheckedPages { pages, rows: self.rows, is_nullable: level > 0 };
+                match get_column_reader(schema.clone(), Box::new(pages)) {
                     ColumnReader::BoolColumnReader(r) => {
                         each(r, level, take, |&v| Cell::Integer(v.into()))
                     }

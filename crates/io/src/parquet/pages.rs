@@ -1,0 +1,89 @@
+//! Checks the counts in a page before the library allocates by them.
+
+use parquet::basic::Encoding;
+use parquet::column::page::{Page, PageMetadata, PageReader};
+use parquet::errors::{ParquetError, Result};
+
+pub(super) struct CheckedPages {
+    pub(super) pages: Box<dyn PageReader>,
+    /// The rows of the whole file.
+    pub(super) rows: usize,
+    pub(super) is_nullable: bool,
+}
+
+impl CheckedPages {
+    /// `None` if the page states more values than it can have.
+    fn check(&self, page: &Page) -> Option<()> {
+        let (bytes, count) = (&page.buffer()[..], page.num_values() as usize);
+        if page.is_dictionary_page() {
+            // An entry takes at least a byte, unless it is one of the two booleans.
+            return (count <= bytes.len().max(2)).then_some(());
+        }
+        let lists = match page.encoding() {
+            Encoding::DELTA_LENGTH_BYTE_ARRAY => 1,
+            Encoding::DELTA_BYTE_ARRAY => 2,
+            _ => return Some(()),
+        };
+        let levels = match *page {
+            Page::DataPageV2 { def_levels_byte_len, rep_levels_byte_len, .. } => {
+                def_levels_byte_len as usize + rep_levels_byte_len as usize
+            }
+            Page::DataPage { def_level_encoding: Encoding::RLE, .. } if self.is_nullable => {
+                4 + u32::from_le_bytes(*bytes.first_chunk()?) as usize
+            }
+            _ => (!self.is_nullable).then_some(0)?,
+        };
+        let mut rest = bytes.get(levels..)?;
+        (0..lists).try_for_each(|_| skip_lengths(&mut rest, count.min(self.rows)))
+    }
+}
+
+/// Passes over a list of at most `most` strings' lengths, in the encoding `DELTA_BINARY_PACKED`.
+fn skip_lengths(bytes: &mut &[u8], most: usize) -> Option<()> {
+    let (block, miniblocks, count) = (varint(bytes)?, varint(bytes)?, varint(bytes)?);
+    let each = block.checked_div(miniblocks).filter(|&each| each > 0 && count <= most)?;
+    let _first = varint(bytes)?;
+    let mut left = count.saturating_sub(1);
+    while left > 0 {
+        let _least_step = varint(bytes)?;
+        for &width in bytes.split_off(..miniblocks)?.iter().take(left.div_ceil(each)) {
+            // The very last miniblock need not be padded.
+            *bytes = bytes.get(each.checked_mul(width.into())? / 8..).unwrap_or_default();
+            left = left.saturating_sub(each);
+        }
+    }
+    Some(())
+}
+
+fn varint(bytes: &mut &[u8]) -> Option<usize> {
+    let last = bytes.iter().take(10).position(|&byte| byte < 0x80)?;
+    let digits = bytes.split_off(..=last)?.iter().rev();
+    Some(digits.fold(0, |sum: usize, &byte| sum.saturating_mul(128) | usize::from(byte & 0x7f)))
+}
+
+impl PageReader for CheckedPages {
+    fn get_next_page(&mut self) -> Result<Option<Page>> {
+        match self.pages.get_next_page()? {
+            Some(page) if self.check(&page).is_none() => {
+                Err(ParquetError::General("a page states more values than it holds".to_owned()))
+            }
+            page => Ok(page),
+        }
+    }
+
+    fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
+        self.pages.peek_next_page()
+    }
+
+    fn skip_next_page(&mut self) -> Result<()> {
+        self.pages.skip_next_page()
+    }
+}
+
+impl Iterator for CheckedPages {
+    type Item = Result<Page>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.get_next_page().transpose()
+    }
+}
