@@ -235,6 +235,18 @@ fn strays_do_not_shrink_the_rest() {
 }
 
 #[test]
+fn what_did_not_count_is_marked() {
+    let values = Array2::from_shape_fn((64, 9), |(well, f)| {
+        (well * well * (f + 1) % 5 + usize::from(f == 0) * (well / 8)) as f64
+    });
+    let section = Section::new(Lattice::fit(&grid(8, 8)).unwrap(), &values).unwrap();
+    let scores = Coss::new().score(&section, &values).unwrap();
+    assert!(read(&[rank_curve(&scores.call(Cutoff::default()).unwrap())]).contains(", not used"));
+    let text = read(&field(rings(1), Clusterer::tomato(40.0, 15.0), 500.0, &[]));
+    assert!(text.contains("No hole lasts over 500 nm"));
+}
+
+#[test]
 fn crowded_diagrams_are_heat_maps() {
     let is_heat_map = |bars: usize| {
         let bars = (0..bars).map(|at| Bar::finite(1, at as f64, 1.5 * at as f64)).collect();

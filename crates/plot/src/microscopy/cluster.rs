@@ -208,6 +208,13 @@ pub(super) fn close_up(
             }
             let complex = Complex::new(points.view(), None)?;
             put!(caption, ". {}", complex.caption(unit));
+            if shape.full.holes == 0 {
+                put!(
+                    caption,
+                    " No hole lasts over {}, so none counts.",
+                    unit.length(topology.persistence)
+                );
+            }
             panels.push(complex.panel(unit));
             let bars = shape.barcode.bars().iter();
             panels.extend(dimensions(topology).map(|dim| {

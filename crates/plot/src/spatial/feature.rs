@@ -14,6 +14,8 @@ use crate::text::{self, counted, number, typeset};
 use crate::{Error, Figure, Input};
 
 const MOST_BARS: usize = 16;
+/// The diameter of the disc that holds a hotspot's number.
+const BADGE: f64 = 17.0;
 /// The hotspots that get a colour and a number.
 const MARKED: usize = 6;
 /// The shares of the tissue at which level sets are drawn.
@@ -109,14 +111,18 @@ fn hotspots(map: &Map, detail: &FeatureDetail) -> Result<Panel, Input> {
         }
     }
     let palette = Palette::categories(PALE, &CATEGORIES);
-    let mut panel = map.paint(["Hotspots", "numbered at their peaks"], &palette, &colours);
-    for (at, hotspot) in detail.hotspots.iter().enumerate().take(MARKED).rev() {
+    let mut panel =
+        map.paint(["Hotspots", "numbered at their peaks, where there is room"], &palette, &colours);
+    let mut numbered: Vec<[f64; 2]> = Vec::new();
+    for (at, hotspot) in detail.hotspots.iter().enumerate().take(MARKED) {
         let [x, y] = map.centres[hotspot.peak];
-        if !map.area().holds([x, y]) {
+        let is_covered = numbered.iter().any(|other| (other[0] - x).hypot(other[1] - y) < BADGE);
+        if is_covered || !map.area().holds([x, y]) {
             continue;
         }
-        panel.dot([x, y], 17.0, CATEGORIES[at]);
-        panel.dot([x, y], 13.0, Colour::WHITE);
+        numbered.push([x, y]);
+        panel.dot([x, y], BADGE, CATEGORIES[at]);
+        panel.dot([x, y], BADGE - 4.0, Colour::WHITE);
         panel.text([x, y + 4.0], &(at + 1).to_string(), Font::CENTRE);
     }
     Ok(panel)
