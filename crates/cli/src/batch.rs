@@ -1,7 +1,7 @@
 //! Several inputs in one call, each with a result folder of its own.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use persist_topo::topo_core::{Column, Table};
@@ -33,23 +33,30 @@ impl<'a> Job<&'a Path> {
 }
 
 /// Runs a lone job in the output folder itself. Several each get a subfolder, and one that fails
-/// does not stop the rest.
-pub(crate) fn run_all<T>(
+/// does not stop the rest. `files` are all that the user named as input.
+pub(crate) fn run_all<'a, T>(
     command: &str,
     output: &Output,
     seed: u64,
     jobs: &[Job<T>],
+    files: impl Iterator<Item = &'a PathBuf>,
     mut run_one: impl FnMut(&T, &Output) -> Result<()>,
 ) -> Result<()> {
     if let [only] = jobs {
         return run_one(&only.input, output);
     }
+    // One job's input may be an earlier result in another's folder.
+    let root = output.out.canonicalize();
+    let is_within = |file: &PathBuf| root.as_ref().is_ok_and(|root| file.starts_with(root));
+    let protected = files.filter_map(|file| file.canonicalize().ok()).filter(is_within).collect();
+    let output = &Output { protected, ..output.clone() };
     let mut batch = Run::start("batch", output, &serde_json::json!({ "command": command }), seed)?;
     let folders = folder_names(jobs.iter().map(|job| job.stem.as_str()));
     let mut statuses = Vec::new();
     for (number, (job, folder)) in (1..).zip(jobs.iter().zip(&folders)) {
         say(format_args!("[{number}/{}] {}", jobs.len(), job.label));
-        let outcome = run_one(&job.input, &Output { out: output.out.join(folder), ..*output });
+        let outcome =
+            run_one(&job.input, &Output { out: output.out.join(folder), ..output.clone() });
         let failure = outcome.err().map(|error| describe(&error));
         failure.iter().for_each(|message| say(format_args!("error: {message}")));
         statuses.push(failure);

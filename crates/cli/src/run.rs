@@ -21,6 +21,9 @@ pub(crate) struct Output {
     /// Write no report.html and no figures
     #[arg(long)]
     pub(crate) no_report: bool,
+    /// Files that other jobs of the same call read.
+    #[arg(skip)]
+    pub(crate) protected: Vec<PathBuf>,
 }
 
 pub(crate) struct Run {
@@ -53,8 +56,10 @@ impl Run {
             ("command", json!(command)),
             ("parameters", parameters),
         ];
+        let mut folder = ResultFolder::create(&output.out)?;
+        folder.protect(&output.protected);
         Ok(Self {
-            folder: ResultFolder::create(&output.out)?,
+            folder,
             title: format!("persist-topo {command}"),
             wants_report: !output.no_report,
             summary: head.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
@@ -203,7 +208,10 @@ fn facts(fields: &Map<String, Value>) -> Vec<(String, String)> {
             other => other.to_string().trim_end_matches(".0").to_owned(),
         }
     }
-    let label = |key: &str| key[..1].to_uppercase() + &key[1..].replace('_', " ");
+    let label = |key: &str| match key {
+        "fdr" => "FDR".to_owned(),
+        _ => key[..1].to_uppercase() + &key[1..].replace('_', " "),
+    };
     let all = fields.iter().map(|(key, value)| (label(key), words(value)));
     all.filter(|(_, words)| !words.is_empty()).collect()
 }

@@ -3,7 +3,7 @@
 #[non_exhaustive]
 pub enum Error {
     /// A parameter is out of range, or NaN.
-    #[error("{name} is {value}, but must be {allowed}")]
+    #[error("{name} is {}, but must be {allowed}", brief(*value))]
     Parameter {
         /// The parameter's name.
         name: &'static str,
@@ -78,6 +78,12 @@ pub enum Error {
     /// The progress callback asked to stop.
     #[error(transparent)]
     Cancelled(#[from] crate::Cancelled),
+}
+
+/// `Display` would write out every digit of 1e300.
+fn brief(value: f64) -> String {
+    let is_plain = value == 0.0 || (1e-9..1e16).contains(&value.abs());
+    if is_plain { value.to_string() } else { format!("{value:e}") }
 }
 
 // For the other persist-topo crates. Not a stable interface.

@@ -182,7 +182,8 @@ impl Cluster {
         let has_labels = self.group_by.is_some() || self.truth.truth.is_some();
         ensure!(has_labels || self.truth.noise.is_empty(), "--noise needs --truth or --group-by");
         let jobs: Vec<_> = self.inputs.iter().map(|path| Job::of_path(path)).collect();
-        run_all(command, &self.output, seed, &jobs, |path, output| {
+        let files = self.inputs.iter().chain(&self.reading.region);
+        run_all(command, &self.output, seed, &jobs, files, |path, output| {
             let mut run = Run::start(command, output, parameters, seed)?;
             self.run_field(&mut run, path, shapes, seed)?;
             run.finish()

@@ -73,7 +73,7 @@ pub(super) struct Reading {
     rectangle: Vec<f64>,
     /// Keep detections in the polygon whose corners this table lists
     #[arg(long, value_name = "FILE", conflicts_with = "rectangle")]
-    region: Option<PathBuf>,
+    pub(super) region: Option<PathBuf>,
     /// Merge detections of consecutive frames within this distance
     #[arg(long, value_name = "LENGTH")]
     merge_blinks: Option<f64>,

@@ -48,7 +48,8 @@ impl CossCommand {
         // A wrong parameter is reported once, before any file is read.
         self.scoring.checked(seed)?;
         let reader = self.reading.reader()?;
-        run_all("coss", &self.output, seed, &self.jobs()?, |(path, sample), output| {
+        let files = self.inputs.iter().chain(&self.reading.positions);
+        run_all("coss", &self.output, seed, &self.jobs()?, files, |(path, sample), output| {
             let mut run = Run::start("coss", output, self, seed)?;
             let reader = sample.iter().fold(reader.clone(), |reader, name| reader.sample(name));
             let data = run.load(path, || Ok(reader.read(path)?))?.data;

@@ -145,7 +145,7 @@ pub(super) struct Reading {
     sample_column: Option<String>,
     /// Take the coordinates from this table, joined by well name
     #[arg(long, value_name = "FILE")]
-    positions: Option<PathBuf>,
+    pub(super) positions: Option<PathBuf>,
     /// The column of x coordinates
     #[arg(long, value_name = "COLUMN", requires = "y_column")]
     x_column: Option<String>,

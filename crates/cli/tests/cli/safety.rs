@@ -25,6 +25,7 @@ fn bad_input_is_named_and_earlier_results_stay() {
         ("coss twice.csv", &["`A` and `C`", "one site"]),
         ("coss missing.csv", &["missing.csv"]),
         ("coss grid.csv --mass -0.1", &["mass is -0.1"]),
+        ("coss grid.csv --mass 1e300", &["mass is 1e300,"]),
         ("coss grid.csv --mass NaN", &["mass is NaN"]),
         ("coss grid.csv --norm 0.5", &["norm is 0.5"]),
         ("coss grid.csv --sensitivity 0", &["sensitivity is 0"]),
@@ -98,6 +99,19 @@ fn an_input_is_never_overwritten() {
     let before = bench.contents("results");
     bench.fails("cluster results/labels.csv --radius 3 --prominence 1", &["labels.csv"]);
     assert_eq!(bench.contents("results"), before);
+
+    // In a batch, an input is neither removed as stale nor replaced by another job.
+    let labels = bench.text("results/labels.csv");
+    bench.ok("cluster grid.csv results/labels.csv --radius 2 --prominence 1");
+    bench.fails(
+        "cluster grid.csv results/grid/labels.csv --radius 0.5 --prominence 9",
+        &["this input"],
+    );
+    assert!(
+        ["results/labels.csv", "results/grid/labels.csv"]
+            .iter()
+            .all(|name| bench.text(name) == labels)
+    );
 }
 
 #[test]
@@ -133,4 +147,41 @@ fn a_killed_run_or_a_full_disk_leaves_earlier_results_whole() {
         assert!(after == before);
     }
     assert!(bench.contents("results") == before);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_endless_file_is_refused_under_a_memory_cap() {
+    let script = "ulimit -v 700000; yes 1,2,3,4,5,6,7,8 | \"$0\" rips /dev/stdin --format lower-distance --threads 2";
+    let output = Command::new("sh").args(["-c", script, BINARY]).output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.code() == Some(1) && message.contains("too large for the memory"),
+        "{message}"
+    );
+}
+
+#[test]
+fn the_scale_of_the_input_does_not_change_the_answer() {
+    let bench = Bench::new();
+    let section = |place: fn(f64) -> f64, scale: f64| {
+        let row = |i: u8| {
+            let ([x, y], value) =
+                ([i % 8, i / 8].map(|at| place(at.into())), f64::from(i % 8 / 3 + i % 3));
+            format!("{x:e},{y:e},{:e}\n", value * scale)
+        };
+        bench.put("in.csv", &format!("x,y,a\n{}", (0..64).map(row).collect::<String>()));
+        bench.ok("coss in.csv --no-p-values");
+        let holes = bench.ok("rips in.csv --columns x,y").0.matches("\n1,").count();
+        (bench.table("results/features.csv").numbers("score").unwrap()[0], holes)
+    };
+    let (score, holes) = section(|at| at, 1.0);
+    assert!(score > 0.0 && holes == 49);
+    for found in [
+        section(|at| at * 1e300, 1e-300),
+        section(|at| at * 1e-300, 1e300),
+        section(|at| at + 1e9, 1.0),
+    ] {
+        assert!((found.0 / score - 1.0).abs() < 1e-9 && found.1 == holes, "{found:?}");
+    }
 }
