@@ -3,11 +3,11 @@
 #![no_main]
 
 use persist_topo::prelude::*;
-use persist_topo_fuzz::files;
+use persist_topo_fuzz::{check_section, files};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let folder = files(&["image.imzML", "image.ibd"], input);
     if let Ok(read) = SpatialReader::new().read(folder.join("image.imzML")) {
-        assert_eq!(read.data.matrix.wells(), read.data.coordinates.nrows());
+        check_section(&read.data);
     }
 });

@@ -3,12 +3,11 @@
 #![no_main]
 
 use persist_topo::prelude::*;
-use persist_topo_fuzz::files;
+use persist_topo_fuzz::{check_section, files};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let names = ["matrix.mtx", "features.tsv", "barcodes.tsv", "tissue_positions.csv"];
     if let Ok(read) = SpatialReader::new().read(files(&names, input)) {
-        assert_eq!(read.data.matrix.wells(), read.data.well_names.len());
-        assert_eq!(read.data.matrix.features(), read.data.feature_names.len());
+        check_section(&read.data);
     }
 });

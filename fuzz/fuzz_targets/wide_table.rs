@@ -3,16 +3,13 @@
 #![no_main]
 
 use persist_topo::prelude::*;
-use persist_topo_fuzz::files;
+use persist_topo_fuzz::{check_section, files};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let folder = files(&["table.csv", "places.csv"], input);
     let positions = input.contains(&0x0c).then(|| folder.join("places.csv"));
     let reader = positions.into_iter().fold(SpatialReader::new(), SpatialReader::positions);
     if let Ok(read) = reader.read(folder.join("table.csv")) {
-        let data = read.data;
-        assert_eq!(data.matrix.wells(), data.coordinates.nrows());
-        assert_eq!(data.matrix.features(), data.feature_ids.len());
-        assert!(data.coordinates.iter().all(|value| value.is_finite()));
+        check_section(&read.data);
     }
 });

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use ndarray::Array2;
+use persist_topo::topo_core::{Features, SpatialData};
 use tempfile::TempDir;
 
 thread_local! {
@@ -24,6 +25,22 @@ pub fn files(names: &[&str], input: &[u8]) -> PathBuf {
         file(name, parts.next().unwrap_or_default());
     }
     FOLDER.with(|folder| folder.path().to_owned())
+}
+
+/// The readers turn a library's panic into an error, which libFuzzer's hook would not let them do.
+/// A panic that escapes still ends the run.
+pub fn allow_caught_panics() {
+    drop(std::panic::take_hook());
+}
+
+/// Checks what every reader promises of a section.
+pub fn check_section(data: &SpatialData) {
+    let (wells, features) = (data.matrix.wells(), data.matrix.features());
+    assert_eq!((data.coordinates.nrows(), data.well_names.len()), (wells, wells));
+    assert_eq!((data.feature_names.len(), data.feature_ids.len()), (features, features));
+    assert!(data.coordinates.iter().all(|value| value.is_finite()));
+    let mut values = (0..features).flat_map(|feature| data.matrix.feature(feature).1);
+    assert!(values.all(|&value| value > 0.0 && value.is_finite()));
 }
 
 /// At most `most` points with a byte for each coordinate. Few `levels` bring ties and duplicates.

@@ -1,0 +1,18 @@
+//! A Parquet file of positions or localisations is read or refused.
+
+#![no_main]
+
+use persist_topo::prelude::*;
+use persist_topo_fuzz::{allow_caught_panics, check_section, file};
+
+libfuzzer_sys::fuzz_target!(init: {
+    allow_caught_panics();
+    file("counts.csv", b"barcode,Mbp\nAA-1,1\nAC-1,2\nAG-1,3\nAT-1,4\n");
+}, |input: &[u8]| {
+    let path = file("table.parquet", input);
+    if let Ok(read) = SpatialReader::new().positions(&path).read(path.with_file_name("counts.csv")) {
+        check_section(&read.data);
+    } else if let Ok(read) = LocalisationReader::new().group_by("id").read(&path) {
+        read.data.validate().unwrap();
+    }
+});
