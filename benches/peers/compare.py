@@ -5,6 +5,7 @@ import sys
 if __name__ == "__main__":
     # Imported here so that each peer's process loads only what that peer needs.
     import clustering
+    import commands
     import homology
     import omics
     import reading
@@ -20,10 +21,12 @@ if __name__ == "__main__":
         "threads": scaling.compare_threads,
         "sizes": scaling.compare_sizes,
         "visium-hd": scaling.compare_visium_hd,
+        "commands": commands.compare,
     }
     names = sys.argv[1:] or list(groups)
     if not set(names) <= set(groups):
         sys.exit(f"the groups are {', '.join(groups)}")
-    timing.header()
-    for name in names:
+    if names != ["commands"]:
+        timing.header()
+    for name in sorted(names, key=list(groups).index):
         groups[name]()

@@ -58,11 +58,17 @@ def ours(threads: int, *job: object) -> Measured:
     return Measured(seconds, megabytes, np.fromfile(answer, "<f8"))
 
 
+def run_command(*arguments: object) -> None:
+    command = [str(word) for word in (BINARIES / "persist-topo", *arguments)]
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if done.returncode:
+        raise SystemExit(f"{' '.join(command)}: {done.stderr}")
+
+
 def command_line(threads: int, *arguments: object) -> Measured:
     """The whole process, from its start to its exit."""
     _set_threads(threads)
-    command = [str(word) for word in (BINARIES / "persist-topo", *arguments)]
-    seconds, _ = best_of(lambda: subprocess.run(command, check=True, capture_output=True))
+    seconds, _ = best_of(lambda: run_command(*arguments))
     return Measured(seconds, float("nan"), np.empty(0))
 
 
@@ -81,14 +87,14 @@ def peer(
         return pool.apply_async(_measure, (job, arguments)).get(limit)
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     value, unit = (seconds, "s") if seconds >= 1 else (seconds * 1000, "ms")
     return f"{float(f'{value:.3g}'):g} {unit}"
 
 
 def _side(side: Measured) -> str:
     memory = "" if np.isnan(side.megabytes) else f", {side.megabytes:.0f} MB"
-    return _duration(side.seconds) + memory
+    return duration(side.seconds) + memory
 
 
 def header() -> None:

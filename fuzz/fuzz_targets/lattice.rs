@@ -4,9 +4,9 @@
 #![no_main]
 
 use ndarray::{Array1, Array2};
-use persist_topo::FeatureColumn;
 use persist_topo::lattice::{Bins, Dtm, ShellRule};
 use persist_topo::prelude::*;
+use persist_topo::topo_core::FeatureColumn;
 use persist_topo_fuzz::points;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
