@@ -64,6 +64,14 @@ impl Bins {
     }
 
     /// Pools blocks of `factor` × `factor` sites, which gives a lattice of the same kind.
+    ///
+    /// ```
+    /// use persist_topo_lattice::{Bins, Lattice, LatticeKind};
+    ///
+    /// let fine = Lattice::rectangle(LatticeKind::Square, 5, 2, |_, _| true)?;
+    /// assert_eq!(Bins::coarsen(&fine, 2)?.sizes(), [4, 4, 2]);
+    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// ```
     pub fn coarsen(lattice: &Lattice, factor: usize) -> Result<Self, Error> {
         let allowed = (1..=Site::LIMIT as usize).contains(&factor);
         Input::check("the coarsening factor", factor as f64, allowed, "from 1 to 250 million")?;

@@ -126,6 +126,14 @@ impl Lattice {
     }
 
     /// The lattice of just these wells, numbered in this order.
+    ///
+    /// ```
+    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    ///
+    /// let row = Lattice::rectangle(LatticeKind::Square, 5, 1, |_, _| true)?;
+    /// assert_eq!(row.select(&[4, 0, 1])?.pieces(), [0, 1, 1]);
+    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// ```
     pub fn select(&self, wells: &[usize]) -> Result<Self, Error> {
         wells.iter().try_for_each(|&well| Input::check_index("well", well, self.wells()))?;
         Self::new(
@@ -198,6 +206,14 @@ impl Lattice {
     }
 
     /// The wells and their adjacency as a graph, with node `i` for well `i`.
+    ///
+    /// ```
+    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    ///
+    /// let graph = Lattice::rectangle(LatticeKind::Hexagonal, 2, 2, |_, _| true)?.to_graph();
+    /// assert_eq!((graph.node_count(), graph.edge_count()), (4, 5));
+    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// ```
     pub fn to_graph(&self) -> UnGraph<(), ()> {
         let mut graph = UnGraph::with_capacity(self.wells(), self.edges());
         for well in 0..self.wells() {

@@ -85,6 +85,16 @@ impl Section {
     ///
     /// Where [`Normalise::Auto`] would leave sums over bins as they are, they are divided by each
     /// bin's number of points, or every feature would follow the density of the points.
+    ///
+    /// ```
+    /// use persist_topo_lattice::Alignment;
+    /// use persist_topo_svg::{Divisor, Method, Normalise, Pattern, Section, TissueSimulation};
+    ///
+    /// let panel = TissueSimulation::new(12, 12).plant(Pattern::Noise, 3).run()?.data;
+    /// let section = Section::aligned(&Alignment::new().bin(3.0).apply(panel)?, Normalise::Auto)?;
+    /// assert_eq!(section.tissue(Method::default()).divisor(), Some(Divisor::Points));
+    /// # Ok::<(), persist_topo_svg::Error>(())
+    /// ```
     pub fn aligned(aligned: &Aligned, normalise: Normalise) -> Result<Self, Error> {
         let mut section =
             Self::normalised(aligned.lattice.clone(), &aligned.data.matrix, normalise)?;

@@ -51,6 +51,15 @@ impl Lattice {
     }
 
     /// As [`fit`](Self::fit), for a lattice whose kind is known.
+    ///
+    /// ```
+    /// use ndarray::array;
+    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    ///
+    /// let turned = array![[0, 0], [1, 1], [2, 0], [1, -1]];
+    /// assert_eq!(Lattice::fit_as(turned.view(), LatticeKind::Square)?.edges(), 4);
+    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// ```
     pub fn fit_as<'a, T: ToPrimitive + 'a>(
         coordinates: impl AsArray<'a, T, Ix2>,
         kind: LatticeKind,
@@ -61,6 +70,15 @@ impl Lattice {
     /// The same lattice, with [`centres`](Self::centres), [`outline`](Self::outline) and
     /// [`spacing`](Self::spacing) in the frame of these coordinates, such as an image's pixels.
     /// Coordinates that are no regular picture of the sites leave the frame as it is.
+    ///
+    /// ```
+    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    ///
+    /// let sites = Lattice::rectangle(LatticeKind::Square, 3, 3, |_, _| true)?;
+    /// let pixels = sites.centres() * 20.0 + 500.0;
+    /// assert!((sites.located(pixels.view())?.spacing() - 20.0).abs() < 1e-9);
+    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// ```
     pub fn located<'a, T: ToPrimitive + 'a>(
         self,
         coordinates: impl AsArray<'a, T, Ix2>,
