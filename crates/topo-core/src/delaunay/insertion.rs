@@ -217,7 +217,8 @@ impl<'a> Inserter<'a> {
 
     #[inline(always)]
     fn fill_cavity(&mut self, point: u32) {
-        let View { origin, twin, .. } = self.view;
+        let View { points, origin, twin, .. } = self.view;
+        let ([x, y], mut largest) = (points[point as usize], f64::NEG_INFINITY);
         let last = self.rim.len() - 1;
         let ((mut begin, mut outside), mut half) = (self.rim[last], self.freed[last]);
         for (&(end, beyond), &following) in self.rim.iter().zip(&self.freed) {
@@ -228,8 +229,11 @@ impl<'a> Inserter<'a> {
             twin[outside as usize].store(half, Relaxed);
             twin[half as usize + 1].store(following + 2, Relaxed);
             twin[following as usize + 2].store(half + 1, Relaxed);
-            if begin != GHOST && end != GHOST {
-                self.start = half;
+            // A walk that starts in a sliver along a line can leave it far from any new point.
+            if let (Some(a), Some(b)) = (points.get(begin as usize), points.get(end as usize)) {
+                let area = (a[0] - x) * (b[1] - y) - (a[1] - y) * (b[0] - x);
+                self.start = if area > largest { half } else { self.start };
+                largest = if area > largest { area } else { largest };
             }
             (begin, outside, half) = (end, beyond, following);
         }
