@@ -57,6 +57,19 @@ pub(super) trait Bits: Clone + Send + Sync {
     }
 
     #[inline(always)]
+    fn insert_all(&mut self, vertices: impl Iterator<Item = usize>) {
+        // In memory, each insertion would wait for the last.
+        match self.words_mut() {
+            [word] => *word |= vertices.fold(0, |set, vertex| set | 1 << vertex),
+            [low, high] => {
+                let set = vertices.fold(0u128, |set, vertex| set | 1 << vertex);
+                (*low, *high) = (*low | set as u64, *high | (set >> 64) as u64);
+            }
+            _ => vertices.for_each(|vertex| self.insert(vertex)),
+        }
+    }
+
+    #[inline(always)]
     fn toggle(&mut self, vertex: usize) {
         self.words_mut()[vertex / 64] ^= 1 << (vertex % 64);
     }

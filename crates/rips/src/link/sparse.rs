@@ -157,12 +157,13 @@ impl<B: Bits> Stars<B> for Local<'_, B> {
             }
             return star;
         }
-        let mut count = 0;
-        for neighbour in unseen.iter().take_while(|neighbour| neighbour.rank < self.now) {
-            // Strangers share one spare bit, which no lune holds.
-            star.insert((self.places[neighbour.vertex as usize] as usize).min(self.members.len()));
-            count += 1;
-        }
+        let (mut count, (now, places, spare)) = (0, (self.now, self.places, self.members.len()));
+        let arrived =
+            unseen.iter().take_while(|neighbour| neighbour.rank < now).inspect(|_| count += 1);
+        // Strangers share one spare bit, which no lune holds.
+        star.insert_all(
+            arrived.map(|neighbour| (places[neighbour.vertex as usize] as usize).min(spare)),
+        );
         *seen += count;
         star
     }
