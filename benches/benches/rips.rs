@@ -4,8 +4,10 @@
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
 use ndarray::Array2;
-use persist_topo_benches::clouds::{CAP, circle, replicates, ring, sphere, uniform};
-use persist_topo_core::Norm;
+use persist_topo_benches::clouds::{
+    CAP, bead, circle, replicates, ring, slanting_lines, sphere, uniform,
+};
+use persist_topo_core::{Bar, Barcode, Direction, Norm};
 use persist_topo_rips::{Rips, Space};
 
 /// Times `run` on the input that `make` gives for each size.
@@ -28,6 +30,15 @@ fn over_sizes<I, O>(
     }
 }
 
+/// A grid whose cells grow towards one corner, so that its holes nest.
+fn stretched_grid(points: usize) -> Array2<f64> {
+    let side = points.isqrt();
+    Array2::from_shape_fn((points, 2), |(point, axis)| {
+        let step = [point / side, point % side][axis] as f64;
+        step + 0.2 * step * step / side as f64
+    })
+}
+
 fn barcodes(c: &mut Criterion) {
     let mut time = |name, sizes: &[usize], rips: Rips, make: fn(usize) -> Array2<f64>| {
         over_sizes(c, name, sizes, make, |points| rips.compute(points).unwrap());
@@ -39,6 +50,14 @@ fn barcodes(c: &mut Criterion) {
     time("circle", &[1000, 10_000], Rips::new(1), circle);
     time("square", &[10_000, 100_000, 1_000_000], Rips::new(1), |size| uniform(size, 2, 1));
     time("cube", &[1000, 10_000], Rips::new(1).max_scale(0.12), |size| uniform(size, 3, 1));
+
+    time("sparse_cube", &[100_000], Rips::new(2).max_scale(0.04), |size| uniform(size, 3, 1));
+    time("cube_h0", &[1000, 100_000], Rips::new(0), |size| uniform(size, 3, 1));
+    time("bead", &[1000, 5000], capped(2), |size| bead(size, 1));
+    time("slanting_lines", &[10_000, 100_000], Rips::new(1), |size| slanting_lines(size, 1));
+
+    let with_cycles = |points: &Array2<f64>| Rips::new(1).cycles(true).pairs(points).unwrap();
+    over_sizes(c, "grid_cycles", &[10_000, 100_000], stretched_grid, with_cycles);
 
     let of_matrix = |matrix: &Array2<f64>| {
         Rips::new(1).compute(Space::metric(matrix.nrows(), |a, b| matrix[[a, b]])).unwrap()
@@ -53,6 +72,15 @@ fn subsets(c: &mut Criterion) {
             Rips::new(dims - 1).subsets(points.view()).unwrap().count_above(masks, 15.0).unwrap()
         });
     }
+    let make = |size| (bead(size, 1), replicates(size, 100, 1));
+    over_sizes(c, "replicates_bead", &[2000], make, |(points, masks)| {
+        Rips::new(2)
+            .max_scale(CAP)
+            .subsets(points.view())
+            .unwrap()
+            .count_above(masks, 15.0)
+            .unwrap()
+    });
 }
 
 fn distances(c: &mut Criterion) {
@@ -60,6 +88,18 @@ fn distances(c: &mut Criterion) {
     let (sizes, two) = ([100, 3000, 30_000], Norm::default());
     over_sizes(c, "bottleneck", &sizes, make, |[a, b]| a.bottleneck(b, 1).unwrap());
     over_sizes(c, "wasserstein", &sizes, make, |[a, b]| a.wasserstein(b, 1, two, two).unwrap());
+
+    let sizes = [100, 10_000, 100_000];
+    over_sizes(c, "wasserstein_h0", &sizes, make, |[a, b]| a.wasserstein(b, 0, two, two).unwrap());
+    let on_grid = |size, seed| {
+        let values = (uniform(size, 2, seed) * 6.0).ceil();
+        let bars = values.rows().into_iter().map(|row| Bar::finite(1, row[0], row[0] + row[1]));
+        Barcode::new(Direction::Sublevel, bars.collect())
+    };
+    let make = |size| [1, 2].map(|seed| on_grid(size, seed));
+    over_sizes(c, "wasserstein_equal_bars", &sizes, make, |[a, b]| {
+        a.wasserstein(b, 1, two, two).unwrap()
+    });
 }
 
 criterion_group!(benches, barcodes, subsets, distances);

@@ -50,6 +50,20 @@ pub fn uniform(points: usize, dims: usize, seed: u64) -> Array2<f64> {
     Array2::from_shape_simple_fn((points, dims), || rng.random())
 }
 
+/// A Gaussian bead in three dimensions, whose deviation is [`NOISE`]: nearly all pairs are edges.
+pub fn bead(points: usize, seed: u64) -> Array2<f64> {
+    let mut rng = stream(seed, 0);
+    Array2::from_shape_simple_fn((points, 3), || NOISE * rng.sample::<f64, _>(StandardNormal))
+}
+
+/// Uniform points on two slanting lines of length 1, which are 3 apart.
+pub fn slanting_lines(points: usize, seed: u64) -> Array2<f64> {
+    let along = uniform(points, 1, seed);
+    Array2::from_shape_fn((points, 2), |(point, axis)| {
+        along[[point, 0]] * [0.8, 0.6][axis] + (point % 2 * 3) as f64 * [-0.6, 0.8][axis]
+    })
+}
+
 /// Bootstrap replicates as masks: each holds the points drawn in `points` draws, about 63%.
 pub fn replicates(points: usize, count: usize, seed: u64) -> Vec<Vec<bool>> {
     let mut rng = stream(seed, 1);

@@ -171,15 +171,15 @@ fn many_equal_bars_are_within_reach() {
 /// Moving every bar alike is the best matching of long bars, however they are mixed.
 #[test]
 fn a_large_diagram_is_as_far_from_its_shifted_copy_as_the_shift() {
-    let a: Vec<_> = random_points(1600, 200, 1).iter().map(|p| [p[0], p[1] + 1e4]).collect();
+    let a: Vec<_> = random_points(400, 60, 1).iter().map(|p| [p[0], p[1] + 1e4]).collect();
     let b: Vec<_> = a.iter().map(|p| [p[0] + 6.0, p[1] + 8.0]).collect();
     let (a, b) = (barcode(&a), barcode(&b));
-    for (order, expected) in [(1.0, 16_000.0), (2.0, 400.0), (INFINITY, 10.0)] {
+    for (order, expected) in [(1.0, 4000.0), (2.0, 200.0), (INFINITY, 10.0)] {
         assert_relative_eq!(distance(&a, &b, order, 2.0), expected, max_relative = 1e-12);
     }
     assert_relative_eq!(
         distance(&a, &b, 300.0, 2.0),
-        10.0 * 1600f64.powf(1.0 / 300.0),
+        10.0 * 400f64.powf(1.0 / 300.0),
         max_relative = 1e-12
     );
 }

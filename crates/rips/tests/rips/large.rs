@@ -1,7 +1,7 @@
 //! Inputs too large for the oracle, against holos-tda and each other.
 
 use holos_tda::{DistanceMatrix, RipsParams, rips_persistence};
-use ndarray::{Array2, s};
+use ndarray::{Array2, array, s};
 use persist_topo_core::stream;
 use persist_topo_rips::{Algorithm, Rips, Space};
 use rand::RngExt;
@@ -112,14 +112,15 @@ fn a_hub_does_not_hide_its_links() {
 
 #[test]
 fn results_do_not_depend_on_the_number_of_threads() {
-    let plane = Shape::Grid.draw(70_000, 2, 4);
+    let (plane, lattice) = (Shape::Grid.draw(150_000, 2, 4), Shape::Grid.draw(20_000, 3, 4));
     let (sparse, dense) = (Shape::Grid.draw(4000, 3, 5), Shape::Shell.draw(1100, 3, 6));
     let rng = &mut stream(7, 0);
     let masks: Vec<Vec<bool>> =
         (0..6).map(|_| (0..1100).map(|_| rng.random_bool(0.6)).collect()).collect();
     let run = || {
         let pairs = [
-            Rips::new(1).pairs(&plane).unwrap(),
+            Rips::new(1).cycles(true).pairs(&plane).unwrap(),
+            Rips::new(0).pairs(&lattice).unwrap(),
             Rips::new(2).max_scale(2.0).cycles(true).pairs(&sparse).unwrap(),
             Rips::new(2).cycles(true).pairs(&dense).unwrap(),
         ];
@@ -147,4 +148,81 @@ fn two_hubs_with_many_shared_neighbours_match_the_table() {
     });
     assert!((1..3).all(|dim| table.in_dim(dim).any(|bar| bar.death() == Some(9.0))));
     assert_eq!(lists, table);
+}
+
+#[test]
+fn spanning_trees_match_the_link_algorithm() {
+    for (shape, (size, dims)) in
+        SHAPES.iter().flat_map(|s| [(600, 1), (1300, 3), (2200, 4)].map(|case| (s, case)))
+    {
+        let points = shape.draw(size, dims, 10);
+        for cap in [0.05, 1.0, f64::INFINITY] {
+            let rips = Rips::new(0).max_scale(cap);
+            let tree = rips.pairs(&points).unwrap();
+            assert_eq!(
+                tree.barcode(),
+                rips.algorithm(Algorithm::DenseLink).compute(&points).unwrap()
+            );
+            for pair in tree.as_slice() {
+                let length =
+                    |[a, b]: [usize; 2]| (&points.row(a) - &points.row(b)).pow2().sum().sqrt();
+                assert!(pair.death_edge.is_none_or(|edge| Some(length(edge)) == pair.bar.death()));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_large_lattice_is_joined_by_its_sides() {
+    let point =
+        |(row, axis): (usize, usize)| (row * 7919 % 125_000 / [1, 50, 2500][axis] % 50) as f64;
+    let barcode = Rips::new(0).compute(&Array2::from_shape_fn((125_000, 3), point)).unwrap();
+    assert_eq!(triples(&barcode)[..124_999], vec![(0, 0.0, 1.0); 124_999]);
+    assert_eq!(barcode.bars().len(), 125_000);
+}
+
+/// A matrix has no positions, so it takes none of the short cuts that they allow.
+#[test]
+fn dense_clouds_match_their_matrices() {
+    let rng = &mut stream(11, 0);
+    let mut bead = Array2::from_shape_simple_fn((2100, 3), || rng.random::<f64>().powi(3));
+    bead.slice_mut(s![..300, ..]).mapv_inplace(|value| (value * 8.0).round() / 8.0);
+    let (rips, matrix) = (Rips::new(2).max_scale(0.45), distances(&bead));
+    assert_eq!(rips.compute(&bead).unwrap(), rips.compute(Space::matrix(matrix.view())).unwrap());
+
+    let (part, rows) = (bead.slice(s![..800, ..]), Vec::from_iter(0..800));
+    let masks: Vec<Vec<bool>> =
+        (0..4).map(|_| rows.iter().map(|_| rng.random_bool(0.6)).collect()).collect();
+    let rips = Rips::new(2).max_scale(0.9);
+    let counts = rips.subsets(part).unwrap().count_above(&masks, 0.0).unwrap();
+    for (mask, counts) in masks.iter().zip(counts) {
+        let kept: Vec<usize> = rows.iter().copied().filter(|&row| mask[row]).collect();
+        let own =
+            rips.compute(Space::metric(kept.len(), |a, b| matrix[[kept[a], kept[b]]])).unwrap();
+        assert_eq!(counts, [1, 2].map(|dim| own.in_dim(dim).count()));
+    }
+}
+
+#[test]
+fn a_large_plane_matches_the_link_algorithm() {
+    let points = Shape::Uniform.draw(70_000, 2, 12);
+    let [planar, link] = [Algorithm::Planar, Algorithm::SparseLink].map(|algorithm| {
+        Rips::new(1).max_scale(0.014).algorithm(algorithm).compute(&points).unwrap()
+    });
+    assert!(planar.in_dim(1).count() > 5000);
+    assert!(planar == link);
+}
+
+#[test]
+fn two_slanting_lines_match_the_link_algorithm() {
+    let rng = &mut stream(13, 0);
+    let mut points = Array2::zeros((3000, 2));
+    for (row, mut point) in points.rows_mut().into_iter().enumerate() {
+        let (along, across) = (rng.random::<f64>(), (row % 2 * 400) as f64);
+        point.assign(&array![0.8 * along - 0.6 * across, 0.6 * along + 0.8 * across]);
+    }
+    let [planar, link] = [Algorithm::Planar, Algorithm::DenseLink]
+        .map(|algorithm| Rips::new(1).algorithm(algorithm).compute(&points).unwrap());
+    assert!(link.count_above(1, 1e-11) > 300);
+    assert_close(&planar, &triples(&link), 1e-12);
 }
