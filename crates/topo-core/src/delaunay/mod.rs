@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use self::insertion::{Draft, Inserter};
 
-/// Threads share a round in this many parts at most. Their borders are left to one thread.
+/// Threads share a round in this many parts at most. Their borders are left for afterwards.
 const MAX_PARTS: usize = 16;
 /// A smaller part would be mostly border.
 const BLOCKS_PER_PART: usize = 1 << 11;
@@ -87,20 +87,24 @@ impl Round<'_> {
         }
     }
 
-    /// Inserts the inner points of some parts at once, and gives the others.
+    /// Inserts the inner points of some parts at once, and gives the others. `start` is a half-edge of
+    /// a real triangle.
     fn insert_in_parts<E: Send>(
         &self,
         parts: usize,
-        whole: &mut Inserter,
+        start: u32,
         report: impl Fn(usize) -> Result<(), E> + Sync,
     ) -> Result<Vec<u32>, E> {
         let first_block = |part: usize| self.blocks() * part / parts;
         let first_point = |part| self.draft.len().min(first_block(part) << (2 * self.level)) as u32;
         // The last block may be too short to have had a point drawn, so no run starts there.
         let runs = |part| (first_block(part)..first_block(part + 1) - 1).step_by(BLOCKS_PER_RUN);
-        let mut find = |block| whole.find(drawn_point(self.level, block as u32));
-        let starts: Vec<Vec<u32>> =
-            (0..parts).map(|part| runs(part).map(&mut find).collect()).collect();
+        let find_starts = |part| {
+            let mut finder = Inserter::whole(self.draft);
+            finder.start = start;
+            runs(part).map(|block| finder.find(drawn_point(self.level, block as u32))).collect()
+        };
+        let starts: Vec<Vec<u32>> = (0..parts).into_par_iter().map(find_starts).collect();
         let insert = |part: usize| {
             let mut inserter = Inserter::part(self.draft, first_point(part)..first_point(part + 1));
             let (mut left, ends) = (Vec::new(), runs(part).skip(1).chain([first_block(part + 1)]));
@@ -112,9 +116,25 @@ impl Round<'_> {
             }
             report(self.blocks() + 3 * first_block(part)).map(|()| left)
         };
-        let left: Vec<_> =
+        let mut left: Vec<_> =
             (0..parts).into_par_iter().with_max_len(1).map(insert).collect::<Result<_, E>>()?;
+        // Most borders lie within one half of the parts.
+        if parts > 2 && self.pays(left.iter().map(Vec::len).sum()) {
+            left.par_chunks_mut(parts / 2).zip([0, parts / 2]).for_each(|(left, first)| {
+                let mut inserter =
+                    Inserter::part(self.draft, first_point(first)..first_point(first + parts / 2));
+                for (left, starts) in left.iter_mut().zip(&starts[first..]) {
+                    inserter.start = starts[0];
+                    left.retain(|&point| !inserter.insert(point));
+                }
+            });
+        }
         Ok(left.concat())
+    }
+
+    /// Whether parts are worth trying, if they leave this many points.
+    fn pays(&self, left: usize) -> bool {
+        left < self.blocks()
     }
 }
 
@@ -155,9 +175,9 @@ impl Mesh {
                 }
                 continue;
             }
-            let borders = round.insert_in_parts(parts, &mut whole, &report)?;
+            let borders = round.insert_in_parts(parts, whole.start, &report)?;
             // Along a curve, nearly every triangle reaches another part.
-            parts_pay = borders.len() < round.blocks();
+            parts_pay = round.pays(borders.len());
             for some in borders.chunks(3 * BLOCKS_PER_REPORT) {
                 report(round.blocks())?;
                 some.iter().for_each(|&point| _ = whole.insert(point));
@@ -226,7 +246,7 @@ mod tests {
             &|i| [i / 2, i % 2].map(f64::from),
         ];
         for shape in shapes {
-            let points: Vec<_> = (0..70_001).map(shape).collect();
+            let points: Vec<_> = (0..140_001).map(shape).collect();
             let [mesh, other] = [1, 3].map(|threads| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
                 pool.install(|| Mesh::new(&points, |_| Ok::<_, ()>(())).unwrap().unwrap())
