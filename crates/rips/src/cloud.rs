@@ -5,10 +5,10 @@ use persist_topo_core::Error as CoreError;
 use persist_topo_core::memory::{extend, tabulate, with_capacity};
 
 use crate::Error;
+use crate::bounds::{extent, gap};
 use crate::filtration::Edge;
 use crate::simd::vectorised;
 use crate::sort::sorted;
-use crate::tree::{extent, gap};
 
 /// Distances are computed this many at a time.
 pub(crate) const CHUNK: usize = 32;

@@ -1,10 +1,10 @@
 //! Edges in order of length. An edge's position is its *rank*; the engines compare only ranks.
 
 use crate::Error;
+use crate::bounds::extent;
 use crate::job::{Job, LISTING};
 use crate::link;
 use crate::sort::sorted;
-use crate::tree::extent;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Edge {

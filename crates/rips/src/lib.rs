@@ -19,6 +19,7 @@
 //! # Ok::<(), persist_topo_rips::Error>(())
 //! ```
 
+mod bounds;
 mod close_pairs;
 mod cloud;
 mod error;

@@ -16,6 +16,10 @@ const MAX_BUCKETS: usize = 1 << 11;
 const EDGES_PER_TASK: usize = 1 << 16;
 
 pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
+    if edges.len() < RADIX.start {
+        edges.sort_by_key(|edge| edge.length.to_bits());
+        return edges;
+    }
     if edges.len() < BUCKETS_FROM {
         sort(&edges.clone(), &mut edges, &mut Vec::new());
         return edges;

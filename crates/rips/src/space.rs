@@ -55,6 +55,16 @@ impl<'a> Space<'a> {
     /// A square matrix of distances, of which the upper triangle is used.
     ///
     /// It must be symmetric with a zero diagonal, to one part in a million.
+    ///
+    /// ```
+    /// use ndarray::array;
+    /// use persist_topo_rips::{Rips, Space};
+    ///
+    /// let distances = array![[0.0, 1.0, 5.0], [1.0, 0.0, 2.0], [5.0, 2.0, 0.0]];
+    /// let barcode = Rips::new(0).compute(Space::matrix(distances.view()))?;
+    /// assert!(barcode.in_dim(0).map(|bar| bar.death()).eq([Some(1.0), Some(2.0), None]));
+    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// ```
     pub fn matrix(distances: ArrayView2<'a, f64>) -> Self {
         Self(Source::Distances(distances.nrows(), Distances::Matrix(distances)))
     }
@@ -72,6 +82,16 @@ impl<'a> Space<'a> {
     /// Some distances, as `(a, b, distance)`. Pairs that are not listed are never joined.
     ///
     /// A pair may be listed again, in either direction, with the same distance.
+    ///
+    /// ```
+    /// use persist_topo_core::Bar;
+    /// use persist_topo_rips::{Rips, Space};
+    ///
+    /// let ring_and_chord = [(0, 1, 1.0), (1, 2, 1.0), (2, 3, 1.0), (3, 0, 2.0), (0, 2, 7.0)];
+    /// let barcode = Rips::new(1).compute(Space::sparse(4, &ring_and_chord))?;
+    /// assert!(barcode.in_dim(1).eq(&[Bar::finite(1, 2.0, 7.0)]));
+    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// ```
     pub fn sparse(points: usize, edges: &'a [(usize, usize, f64)]) -> Self {
         Self(Source::Distances(
             points,

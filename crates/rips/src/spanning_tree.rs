@@ -25,7 +25,7 @@ const LEAVES_PER_TASK: usize = 64;
 
 /// Whether a tree prunes enough pairs, which takes ever more points in more dimensions.
 pub(crate) fn suits_tree(cloud: &Cloud) -> bool {
-    cloud.dims < 20 && cloud.len() >= 128 << cloud.dims
+    cloud.dims < 20 && cloud.len() >= 256 << cloud.dims
 }
 
 /// The intervals, and each of their points' row in the input.

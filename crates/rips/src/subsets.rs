@@ -55,6 +55,18 @@ impl Subsets {
     /// own barcode, with censored bars ending at the cap, but the subsets share most of the work:
     /// pass them all in one call. Those of a large cloud run in parallel, and the memory limit is
     /// for each thread.
+    ///
+    /// ```
+    /// use ndarray::array;
+    /// use persist_topo_rips::Rips;
+    ///
+    /// // The rectangle's hole lives from 4 to 5.
+    /// let rectangle = array![[0., 0.], [4., 0.], [4., 3.], [0., 3.]];
+    /// let mut subsets = Rips::new(1).subsets(rectangle.view())?;
+    /// assert_eq!(subsets.count_above(&[vec![true; 4]], 0.9)?, [[1, 0]]);
+    /// assert_eq!(subsets.count_above(&[vec![true; 4]], 1.0)?, [[0, 0]]);
+    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// ```
     pub fn count_above(
         &mut self,
         masks: &[Vec<bool>],

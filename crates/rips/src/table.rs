@@ -1,3 +1,5 @@
+//! Results as rows and columns.
+
 use persist_topo_core::{Column, Table};
 
 use crate::{Error, Pair, Pairs};
@@ -10,6 +12,16 @@ impl Pairs {
 
     /// A row for each bar: the points of its edges, `birth_a`, `birth_b`, `death_a` and `death_b`,
     /// and `cycle`, the points on its cycle with spaces between them.
+    ///
+    /// ```
+    /// use persist_topo_core::Column;
+    /// use persist_topo_rips::{Rips, Space};
+    ///
+    /// let pairs = Rips::new(0).pairs(Space::sparse(3, &[(2, 1, 5.0)]))?;
+    /// let deaths = Column::Integer(vec![Some(2), None, None]);
+    /// assert_eq!(pairs.edges_table()?.column("death_b"), Some(&deaths));
+    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// ```
     pub fn edges_table(&self) -> Result<Table, Error> {
         let pairs = || self.as_slice().iter();
         let ends = |edge: fn(&Pair) -> Option<[usize; 2]>, end: usize| {

@@ -5,6 +5,7 @@
 //! keeps them in the cache. Only the choice of the class that dies is made in order of rank.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
@@ -15,6 +16,7 @@ use super::homology::{Homology, Rewriter};
 use super::neighbours::Neighbours;
 use super::shape::Depth;
 use super::sparse::Scratch;
+use super::walker::share;
 use crate::Error;
 use crate::job::{Job, SWEEPING};
 
@@ -23,6 +25,7 @@ const BATCHES: usize = 32;
 const BOUNDARIES_PER_BATCH: Range<usize> = 16..1 << 15;
 /// A thread is worth waking for this many edges.
 const EDGES_PER_THREAD: usize = 64;
+const EDGES_PER_PIECE: usize = 16;
 
 /// An edge whose link can change homology.
 #[derive(Clone, Copy)]
@@ -61,6 +64,7 @@ pub(super) fn add_in_batches<'a>(
         (batch, events) = events.split_at(last.map_or(events.len(), |last| last + 1));
         team.add_batch(batch, homology)?;
     }
+    team.workers.into_par_iter().for_each(drop);
     homology.held_elsewhere = 0;
     Ok(())
 }
@@ -132,6 +136,7 @@ impl<'a> Team<'a, '_> {
     }
 
     /// Gives each worker the events of a range of owners, which stays much the same in each batch.
+    /// One that is done helps the others, from the far end of their ranges.
     fn share<'e>(
         &mut self,
         events: impl Iterator<Item = &'e Event>,
@@ -145,9 +150,20 @@ impl<'a> Team<'a, '_> {
             rewriter: Rewriter::default(),
             found: Found::default(),
         });
-        let shares = events.par_chunks(events.len().div_ceil(threads).max(1));
-        shares.zip(&mut self.workers).for_each(|(events, worker)| {
-            events.iter().for_each(|event| work(worker, event));
+        let pieces: Vec<_> = events.chunks(EDGES_PER_PIECE).collect();
+        let shares: Vec<_> = (0..threads)
+            .map(|thread| Mutex::new(share(&(0..pieces.len()), thread, threads)))
+            .collect();
+        let take = |thread: usize, from: usize| {
+            let mut left = shares[from % threads].lock().ok()?;
+            if from == thread { left.next() } else { left.next_back() }
+        };
+        self.workers[..threads].par_iter_mut().enumerate().for_each(|(thread, worker)| {
+            for from in thread..thread + threads {
+                while let Some(piece) = take(thread, from) {
+                    pieces[piece].iter().for_each(|event| work(worker, event));
+                }
+            }
             worker.found.boundaries.sort_by_key(|boundary| boundary.rank);
         });
     }

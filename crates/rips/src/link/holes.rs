@@ -5,6 +5,9 @@ use rustc_hash::FxHashMap;
 use super::Complex;
 use super::classes::{Chain, Classes, Sum};
 
+/// A map of the edges met starts with room for this many, which spares a small cloud its growth.
+pub(super) const FIRST_ROOM: usize = 100;
+
 /// What an edge equals, in terms of earlier ones.
 #[derive(Debug, Clone, Copy)]
 enum Step {
@@ -48,6 +51,9 @@ impl LoopRewriter {
         sum: &mut Sum,
     ) {
         let Some(horizon) = holes.horizon() else { return };
+        if self.steps.is_empty() {
+            self.steps.reserve(FIRST_ROOM);
+        }
         sides.into_iter().filter(|&side| side >= horizon).for_each(|side| self.chain.add(side));
         while let Some(rank) = self.chain.pop() {
             match self.step(rank, holes, complex) {

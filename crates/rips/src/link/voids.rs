@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Complex;
 use super::classes::{Chain, Classes, Sum};
+use super::holes::FIRST_ROOM;
 
 /// The root of one component of a link, and the void born at its triangle if one was.
 type Root = (u32, Option<u32>);
@@ -65,6 +66,9 @@ impl SurfaceRewriter {
         sum: &mut Sum,
     ) {
         let Some(horizon) = voids.classes.horizon() else { return };
+        if self.links.is_empty() {
+            self.links.reserve(FIRST_ROOM);
+        }
         for &side in link_loop {
             add_faces(&mut self.chain, ends, side, horizon, complex);
         }

@@ -14,7 +14,7 @@ pub(super) const OUTSIDE: u32 = 0;
 const NO_FACE: u32 = u32::MAX;
 /// The most corners for which the cubic recurrence is the faster.
 const SMALL_FACE: usize = 96;
-const TRIANGLES_PER_TASK: usize = 1 << 16;
+const TRIANGLES_PER_TASK: usize = 1 << 17;
 
 pub(super) struct Faces {
     pub of_triangle: Vec<u32>,

@@ -9,9 +9,9 @@ use persist_topo_core::bits::bits;
 
 use super::{LEAST_DEATH, square};
 use crate::Error;
+use crate::bounds::{extent, gap};
 use crate::job::{Job, SWEEPING};
 use crate::simd::vectorised;
-use crate::tree::{extent, gap};
 
 /// The two corners that this longest edge joins, given the square of a length that is enough.
 pub(super) fn longest_chord(

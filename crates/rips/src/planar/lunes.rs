@@ -10,7 +10,8 @@ use persist_topo_core::memory::tabulate;
 use rayon::prelude::*;
 
 use super::square;
-use crate::tree::{Tree, gap, widen};
+use crate::bounds::{gap, widen};
+use crate::tree::Tree;
 
 /// A point counts as inside a lune only if rounding cannot have put it there. An edge kept
 /// for that reason adds at most a bar as short as the rounding.

@@ -23,7 +23,7 @@ use crate::Error;
 use crate::cloud::Cloud;
 use crate::filtration::Edge;
 use crate::job::{Job, LISTING};
-use crate::pairs::Intervals;
+use crate::pairs::{Interval, Intervals};
 use crate::sort::{cut, sorted};
 use crate::tree::{LEAF, Tree};
 
@@ -148,7 +148,10 @@ impl Plane<'_> {
         let (mut regions, mut holes) = (UnionFind::new(deaths.len()), Intervals::default());
         let mut rims = self.job.cycles.then(|| Rims::new(&edges, sides, deaths.len()));
         let (mut held, mut first_join) = (bytes(self.points.len()), edges.len());
-        holes.all.reserve(deaths.len());
+        // Threads share the cost of first touching the room for the holes.
+        let unused = Interval { dim: 1, birth: Edge::START, death: Edge::START, cycle: 0 };
+        holes.all = tabulate(deaths.len(), |_| unused);
+        holes.all.clear();
         for (rank, &[left, right]) in sides.iter().enumerate().rev() {
             let (birth, left, right) = (edges[rank], regions.find(left), regions.find(right));
             let (elder, younger) = (left.min(right), left.max(right));

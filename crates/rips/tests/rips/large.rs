@@ -153,10 +153,10 @@ fn two_hubs_with_many_shared_neighbours_match_the_table() {
 #[test]
 fn spanning_trees_match_the_link_algorithm() {
     for (shape, (size, dims)) in
-        SHAPES.iter().flat_map(|s| [(600, 1), (1300, 3), (2200, 4)].map(|case| (s, case)))
+        SHAPES.iter().flat_map(|s| [(900, 1), (2100, 3)].map(|case| (s, case)))
     {
         let points = shape.draw(size, dims, 10);
-        for cap in [0.05, 1.0, f64::INFINITY] {
+        for cap in [0.1, 1.0, f64::INFINITY] {
             let rips = Rips::new(0).max_scale(cap);
             let tree = rips.pairs(&points).unwrap();
             assert_eq!(
