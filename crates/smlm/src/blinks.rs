@@ -46,9 +46,9 @@ pub fn merge_blinks(detections: &Detections, distance: f64) -> Result<Detections
     let all = (0..chains.len()).into_par_iter().with_min_len(4096);
     let earliest: Vec<u32> = all.clone().map(earliest).collect();
     let blend = |to: usize| (to, Blend::of(detections, chains.members(to), earliest[to]));
-    let blends: Vec<_> = all.filter(|&to| chains.members(to).len() > 1).map(blend).collect();
+    let blends = all.filter(|&to| chains.members(to).len() > 1).map(blend).collect_vec_list();
     let mut merged = detections.select(&earliest);
-    blends.into_iter().for_each(|(to, blend)| blend.write(&mut merged, to));
+    blends.into_iter().flatten().for_each(|(to, blend)| blend.write(&mut merged, to));
     Ok(merged)
 }
 

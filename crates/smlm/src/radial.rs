@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
 use persist_topo_core::Detections;
+use rayon::prelude::*;
 
 use crate::cloud::Cloud;
 use crate::{Basis, Clusters, Configuration, Error, Input, Topology};
@@ -98,12 +99,17 @@ impl Radial {
     ) -> Result<Vec<RadialProfile>, Error> {
         clusters.check(detections)?;
         Input::check_shape("cluster shapes", clusters.len(), topology.shapes.len())?;
-        let mut cloud = Cloud::default();
+        let chosen = self.chosen(topology)?;
+        let of_cluster = |cloud: &mut Cloud, (index, configuration): (usize, Option<_>)| {
+            let configuration = configuration?;
+            cloud.load(&detections.coordinates, clusters.members(index));
+            Some((configuration, cloud.radii().collect()))
+        };
+        let each = chosen.into_par_iter().enumerate().with_min_len(64);
+        let each: Vec<_> = each.map_init(Cloud::default, of_cluster).collect();
         let mut radii = BTreeMap::<Configuration, Vec<Vec<f64>>>::new();
-        for (rows, configuration) in clusters.iter().zip(self.chosen(topology)?) {
-            let Some(configuration) = configuration else { continue };
-            cloud.load(&detections.coordinates, rows);
-            radii.entry(configuration).or_default().push(cloud.radii().collect());
+        for (configuration, own) in each.into_iter().flatten() {
+            radii.entry(configuration).or_default().push(own);
         }
         let mut all: Vec<f64> = radii.values().flatten().flatten().copied().collect();
         let farthest = all.iter().copied().fold(0.0, f64::max);

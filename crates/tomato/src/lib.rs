@@ -25,7 +25,6 @@ mod density;
 mod error;
 mod graph;
 mod labels;
-mod memory;
 mod modes;
 mod nearest;
 mod order;

@@ -2,16 +2,10 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+pub(crate) use persist_topo_core::memory::tabulate;
 use rayon::prelude::*;
 
 use crate::GRAIN;
-
-/// `value(0)`, `value(1)` and so on.
-pub(crate) fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    let mut values = crate::memory::with_capacity(len);
-    (0..len).into_par_iter().with_min_len(GRAIN).map(value).collect_into_vec(&mut values);
-    values
-}
 
 /// Calls `visit` with each index.
 pub(crate) fn for_each_index(len: usize, visit: impl Fn(usize) + Sync + Send) {

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 use ndarray::ArrayView2;
 use num_traits::ToPrimitive;
+use persist_topo_core::memory::all_finite;
 use persist_topo_core::{Detections, Error, points_to_f64};
 use rayon::prelude::*;
 
@@ -24,9 +25,9 @@ impl<'a> Points<'a> {
     ) -> Result<Self, Error> {
         let (len, dims) = points.dim();
         Error::check_limit("points", len, Detections::LIMIT)?;
-        let finite = |values: &[f64]| values.iter().fold(true, |all, v| all & v.is_finite());
+
         let values = match points.to_slice().map(as_f64) {
-            Some(values) if values.par_chunks(16 * GRAIN).all(finite) => values,
+            Some(values) if all_finite(&values) => values,
             // The general conversion takes any layout, and names a coordinate that is not finite.
             _ => points_to_f64(points)?.into_raw_vec_and_offset().0.into(),
         };

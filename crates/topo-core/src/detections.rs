@@ -2,6 +2,7 @@ use ndarray::{Array2, ArrayView2, AsArray, Ix2};
 use num_traits::{AsPrimitive, ToPrimitive};
 
 use crate::Error;
+use crate::memory::{all_finite, tabulate};
 
 /// Copies points of any numeric type into a row-major `f64` array, refusing NaN and infinity.
 pub fn points_to_f64<T: ToPrimitive>(points: ArrayView2<'_, T>) -> Result<Array2<f64>, Error> {
@@ -124,6 +125,12 @@ impl Detections {
                 Error::check_index("category", code as usize, categories.names.len())?;
             }
         }
+        // Every step validates, so the search for a culprit is made only if there may be one.
+        let columns =
+            [self.coordinates.as_slice(), Some(self.uncertainty.as_deref().unwrap_or(&[]))];
+        if columns.iter().all(|values| values.is_some_and(all_finite)) {
+            return Ok(());
+        }
         check_finite("a coordinate", self.coordinates.iter(), dims)?;
         check_finite("the uncertainty", self.uncertainty.iter().flatten(), 1)
     }
@@ -133,19 +140,23 @@ impl Detections {
     /// # Panics
     /// If a position is out of range, as indexing does.
     #[must_use]
-    pub fn select(&self, positions: &[impl AsPrimitive<usize>]) -> Self {
-        fn pick<T: Copy>(values: &[T], positions: &[impl AsPrimitive<usize>]) -> Vec<T> {
-            positions.iter().map(|at| values[at.as_()]).collect()
+    pub fn select(&self, positions: &[impl AsPrimitive<usize> + Sync]) -> Self {
+        fn pick<T: Copy + Send + Sync>(
+            values: &[T],
+            positions: &[impl AsPrimitive<usize> + Sync],
+        ) -> Vec<T> {
+            tabulate(positions.len(), |i| values[positions[i].as_()])
         }
         let pick_categories = |c: &Categories| Categories {
             names: c.names.clone(),
             codes: pick(&c.codes, positions),
         };
-        let shape = (positions.len(), self.dims());
+        let (len, dims) = (positions.len(), self.dims());
+        let values =
+            tabulate(len * dims, |i| self.coordinates[[positions[i / dims].as_(), i % dims]]);
         Self {
-            coordinates: Array2::from_shape_fn(shape, |(i, axis)| {
-                self.coordinates[[positions[i].as_(), axis]]
-            }),
+            coordinates: Array2::from_shape_vec((len, dims), values)
+                .expect("a value for each cell"),
             rows: pick(&self.rows, positions),
             uncertainty: self.uncertainty.as_ref().map(|v| pick(v, positions)),
             frame: self.frame.as_ref().map(|v| pick(v, positions)),

@@ -50,3 +50,15 @@ pub fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync + Send) -
     extend(&mut values, len, value);
     values
 }
+
+/// Whether no value is NaN or infinite.
+///
+/// ```
+/// use persist_topo_core::memory::all_finite;
+///
+/// assert!(all_finite(&[0.0, f64::MAX]) && !all_finite(&[0.0, f64::NAN]));
+/// ```
+pub fn all_finite(values: &[f64]) -> bool {
+    let finite = |values: &[f64]| values.iter().fold(true, |all, v| all & v.is_finite());
+    values.par_chunks(SHARED_FROM).all(finite)
+}

@@ -104,8 +104,8 @@ impl<S: Simd, const D: usize> Lanes<S, D> {
     pub(super) fn distance2(&self, at: &[f64; D]) -> f64x8<S> {
         let along = self.axes[0] - at[0];
         let mut sum = along * along;
-        for k in 1..D {
-            let along = self.axes[k] - at[k];
+        for (&axis, &at) in self.axes.iter().zip(at).skip(1) {
+            let along = axis - at;
             sum += along * along;
         }
         sum
