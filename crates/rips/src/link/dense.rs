@@ -17,8 +17,9 @@ use crate::job::{Job, SWEEPING};
 use crate::pairs::Intervals;
 use crate::simd::vectorised;
 
-/// Edges are swept in rounds, whose length doubles while no deeper look becomes necessary.
-const ROUND: Range<usize> = 1 << 12..1 << 17;
+/// Edges are swept in rounds, which grow while no deeper look becomes necessary. They grow slowly,
+/// as what scouts did beyond that point is lost.
+const ROUND: Range<usize> = 1 << 12..1 << 16;
 /// Threads share a round if each gets this much work, as edges times points.
 const WORK_PER_THREAD: usize = 1 << 22;
 /// Threads take the edges of a round this many at a time.
@@ -47,7 +48,7 @@ fn sweep<B: Bits>(table: &Table, homology: &mut Homology<Dense>, job: &Job) -> R
     while start < edges {
         job.report(SWEEPING, start, edges)?;
         let (round, depth) = (start..edges.min(start + len), homology.depth());
-        (start, len) = (round.end, ROUND.end.min(2 * len));
+        (start, len) = (round.end, ROUND.end.min(len + len / 8));
         // Scouts only narrow the round down, so the result does not depend on their number.
         let threads = (round.len().saturating_mul(points) / WORK_PER_THREAD)
             .min(MAX_WALKERS)
