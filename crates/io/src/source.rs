@@ -58,6 +58,19 @@ impl Source {
     }
 }
 
+/// The whole of a file of metadata.
+pub(crate) fn read_metadata(reader: impl Read, path: &Path) -> Result<Vec<u8>> {
+    const LONGEST: usize = 64 << 20;
+    let mut bytes = Vec::new();
+    if reader.take(LONGEST as u64 + 1).read_to_end(&mut bytes).at(path)? > LONGEST {
+        return Err(Error::invalid(
+            path,
+            format!("the file is longer than the limit of {} MB", LONGEST >> 20),
+        ));
+    }
+    Ok(bytes)
+}
+
 fn find_encoding(label: &str) -> Result<&'static Encoding> {
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| Error::Setting {
         setting: "encoding",

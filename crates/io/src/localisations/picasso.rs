@@ -1,13 +1,10 @@
 //! Picasso keeps the camera's pixel size in a YAML file beside the localisations.
 
-use std::io::Read;
 use std::path::Path;
 
 use crate::Reading;
-use crate::error::{At, Error, Result, shown};
-use crate::source::Source;
-
-const LONGEST_METADATA: u64 = 64 << 20;
+use crate::error::{Error, Result, shown};
+use crate::source::{Source, read_metadata};
 
 /// The last top-level `Pixelsize` in any document of the YAML file: each step appends a document.
 pub(super) fn pixel_size(table: &Path, reading: &mut Reading) -> Result<Option<f64>> {
@@ -16,8 +13,7 @@ pub(super) fn pixel_size(table: &Path, reading: &mut Reading) -> Result<Option<f
         return Ok(None);
     }
     reading.add_file(&path);
-    let mut bytes = Vec::new();
-    Source::open(&path, None)?.bytes.take(LONGEST_METADATA).read_to_end(&mut bytes).at(&path)?;
+    let bytes = read_metadata(Source::open(&path, None)?.bytes, &path)?;
     let text = String::from_utf8_lossy(&bytes);
     let values = text.lines().filter_map(|line| line.strip_prefix("Pixelsize:"));
     let mut values = values.map(|value| value.split('#').next().unwrap_or(value).trim());

@@ -1,4 +1,3 @@
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use persist_topo_core::Table;
@@ -6,11 +5,11 @@ use serde_json::Value;
 
 use super::read_csv;
 use crate::error::{At, Error, Result};
+use crate::source::read_metadata;
 
 /// The version of the layout of result folders, which `summary.json` states.
 pub const FORMAT_VERSION: u64 = 1;
 pub(super) const SUMMARY: &str = "summary.json";
-const LONGEST_JSON: u64 = 64 << 20;
 
 /// A finished result folder, as [`ResultFolder`](crate::ResultFolder) publishes it; see there for an
 /// example.
@@ -21,8 +20,7 @@ pub struct StoredResults {
 }
 
 pub(super) fn read_json(path: &Path) -> Result<Value> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path).at(path)?.take(LONGEST_JSON).read_to_end(&mut bytes).at(path)?;
+    let bytes = read_metadata(std::fs::File::open(path).at(path)?, path)?;
     serde_json::from_slice(&bytes).map_err(|error| Error::invalid(path, error))
 }
 

@@ -12,7 +12,7 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use persist_topo_core::{Detections, Error as CoreError};
 
-use self::pages::CheckedPages;
+use self::pages::{CheckedFile, CheckedPages};
 use crate::columns::{ColumnSource, Columns, Numbers, Texts, Wanted, label};
 use crate::error::{At, Error, Result, shown};
 
@@ -39,7 +39,7 @@ fn guarded<T>(
     read: impl FnOnce(&dyn FileReader) -> Result<T, ParquetError>,
 ) -> Result<T> {
     // Clones of one handle share a position, so each column opens the file again.
-    let file = File::open(path).at(path)?;
+    let file = CheckedFile(File::open(path).at(path)?);
     let read = std::panic::AssertUnwindSafe(|| read(&SerializedFileReader::new(file)?));
     std::panic::catch_unwind(read)
         .unwrap_or_else(|_| Err(ParquetError::General("the file is damaged".to_owned())))

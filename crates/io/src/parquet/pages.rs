@@ -1,8 +1,46 @@
-//! Checks the counts in a page before the library allocates by them.
+//! Checks the sizes that a page states before the library allocates by them.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+
+use bytes::Bytes;
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
+use parquet::file::reader::{ChunkReader, Length};
+
+const LARGEST_PAGE: usize = 256 << 20;
+
+/// The library starts a new read at each page's header, which it does not show to its caller.
+pub(super) struct CheckedFile(pub(super) File);
+
+impl Length for CheckedFile {
+    fn len(&self) -> u64 {
+        self.0.len()
+    }
+}
+
+impl ChunkReader for CheckedFile {
+    type T = BufReader<File>;
+
+    fn get_read(&self, start: u64) -> Result<Self::T> {
+        let mut reader = self.0.get_read(start)?;
+        // In Thrift's compact form: the page's type, then its unpacked size, doubled.
+        if let &[0x15, _, 0x15, ref size @ ..] = reader.fill_buf()?
+            && varint(&mut { size }).is_none_or(|doubled| doubled / 2 > LARGEST_PAGE)
+        {
+            let limit = LARGEST_PAGE >> 20;
+            return Err(ParquetError::General(format!(
+                "a page is larger than the limit of {limit} MB"
+            )));
+        }
+        Ok(reader)
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
+        self.0.get_bytes(start, length)
+    }
+}
 
 pub(super) struct CheckedPages {
     pub(super) pages: Box<dyn PageReader>,

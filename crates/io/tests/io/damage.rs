@@ -97,7 +97,9 @@ fn a_parquet_page_cannot_state_billions_of_values() {
             let bytes = [&whole[..at + 3], &billions, &whole[at + 8..]].concat();
             assert_refused(read(&bytes), &["more values than it holds"]);
         }
-        // Byte 12 is the size of the first dictionary.
+        // Bytes 7 and 12 are the first page's size, and the number of entries in its dictionary.
+        let bytes = [&whole[..7], &billions, &whole[8..]].concat();
+        assert_refused(read(&bytes), &["limit of 256 MB"]);
         let bytes = [&whole[..12], &billions, &whole[13..]].concat();
         assert_refused(read(&bytes), &["more values than it holds"]);
     }

@@ -67,4 +67,9 @@ fn picasso_has_pixels_across_and_nanometres_in_depth() {
     assert_eq!(data.group.unwrap().names, ["7", "9"]);
     assert_eq!(reader.pixel_size(10.0).read(&path).unwrap().data.coordinates[[0, 0]], 15.0);
     assert_refused(SpatialReader::new().read(&path), &["neither", "`locs`"]);
+
+    // The last document counts, so the start of a long file is no answer.
+    let yaml = std::fs::File::options().write(true).open(path.with_extension("yaml")).unwrap();
+    yaml.set_len(65 << 20).unwrap();
+    assert_refused(LocalisationReader::new().read(&path), &["locs.yaml", "limit of 64 MB"]);
 }
