@@ -85,8 +85,7 @@ fn skip_lengths(bytes: &mut &[u8], most: usize) -> Option<()> {
     while left > 0 {
         let _least_step = varint(bytes)?;
         for &width in bytes.split_off(..miniblocks)?.iter().take(left.div_ceil(each)) {
-            // The very last miniblock need not be padded.
-            *bytes = bytes.get(each.checked_mul(width.into())? / 8..).unwrap_or_default();
+            bytes.split_off(..each.checked_mul(width.into())? / 8)?;
             left = left.saturating_sub(each);
         }
     }

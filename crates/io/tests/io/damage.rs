@@ -96,6 +96,9 @@ fn a_parquet_page_cannot_state_billions_of_values() {
         for at in lists {
             let bytes = [&whole[..at + 3], &billions, &whole[at + 8..]].concat();
             assert_refused(read(&bytes), &["more values than it holds"]);
+            // Miniblocks this wide run past the page's end.
+            let bytes = [&whole[..at + 7], &[32; 4], &whole[at + 11..]].concat();
+            assert_refused(read(&bytes), &["more values than it holds"]);
         }
         // Bytes 7 and 12 are the first page's size, and the number of entries in its dictionary.
         let bytes = [&whole[..7], &billions, &whole[8..]].concat();
