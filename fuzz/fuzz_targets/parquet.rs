@@ -9,6 +9,10 @@ libfuzzer_sys::fuzz_target!(init: {
     allow_caught_panics();
     file("counts.csv", b"barcode,Mbp\nAA-1,1\nAC-1,2\nAG-1,3\nAT-1,4\n");
 }, |input: &[u8]| {
+    // Anything else would be read as text, which has targets of its own.
+    if !input.starts_with(b"PAR1\x15") {
+        return;
+    }
     let path = file("table.parquet", input);
     if let Ok(read) = SpatialReader::new().positions(&path).read(path.with_file_name("counts.csv")) {
         check_section(&read.data);

@@ -14,8 +14,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         0 => {
             if let Ok(read) = LocalisationReader::new().read_region(file("region.csv", text)) {
                 assert!(read.data.nrows() >= 3 && read.data.iter().all(|value| value.is_finite()));
-                let corners = read.data.rows().into_iter().map(|p| [p[0], p[1]]).collect();
-                assert!(Region::polygon(corners).map_or(true, |region| region.area() > 0.0));
+                let corners: Vec<_> = read.data.rows().into_iter().map(|p| [p[0], p[1]]).collect();
+                if let Ok(region) = Region::polygon(corners.clone()) {
+                    assert!(region.area().is_finite());
+                    assert!(corners.into_iter().all(|corner| region.contains(corner)));
+                }
             }
         }
         1 => {
