@@ -159,6 +159,23 @@ fn many_bars_with_one_birth_are_within_reach() {
     assert_eq!(distance(&a, &b, 1.0, INFINITY), 75_000.0);
 }
 
+/// A norm of n distances is from 1 to `n^(1 / order)` times the largest.
+#[test]
+fn steep_orders_approach_the_bottleneck() {
+    for seed in 0..20 {
+        let [a, b] = [(300, seed), (400, !seed)].map(|(count, seed)| {
+            let points = random_points(count, 30, seed);
+            barcode(&points.iter().map(|p| [0.0, p[1] + count as f64 / 10.0]).collect::<Vec<_>>())
+        });
+        let bottleneck = a.bottleneck(&b, 1).unwrap();
+        for order in [1e3, 1e9, 1e17, 1e18, 1e300] {
+            let ratio = distance(&a, &b, order, INFINITY) / bottleneck;
+            let most = 700f64.powf(order.recip()) + 1e-14;
+            assert!((1.0..=most).contains(&ratio), "{seed} {order:e} {ratio}");
+        }
+    }
+}
+
 #[test]
 fn many_equal_bars_are_within_reach() {
     let a = barcode(&[[1.0, 9.0], [1.0, 9.0], [20.0, 22.0]].repeat(100_000));

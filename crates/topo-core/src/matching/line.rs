@@ -4,11 +4,14 @@
 //! has no crossings.
 
 use super::{Metric, Point};
+use crate::Norm;
 
 /// How far from a matching a better one is sought, at first and at most.
 const REACH: [usize; 2] = [4, 32];
 /// So few points start from no pairs at all.
 const FEW: usize = 32;
+/// Above this order, rounding hides all but the longest pairs from a round, which so gains little.
+const STEEP: f64 = 64.0;
 
 /// A place in each diagram.
 type Pair = [usize; 2];
@@ -21,10 +24,15 @@ pub(super) fn wasserstein(a: &[Point], b: &[Point], metric: Metric) -> f64 {
 /// A best matching, in order, and its norm.
 ///
 /// Matching is a linear programme, so one that is not the best has an improvement that moves each
-/// pair by at most one place. Starting from that of every other point, few rounds are needed.
+/// pair by at most one place. Starting from that of every other point, or at a steep order from
+/// that of a lower one, few rounds are needed.
 fn best_pairs(a: &[Point], b: &[Point], metric: Metric) -> (Vec<Pair>, f64) {
     let mut pairs = Vec::new();
-    if a.len() + b.len() > FEW {
+    if metric.order.p() > STEEP
+        && let Ok(order) = Norm::new(metric.order.p() / 4.0)
+    {
+        pairs = best_pairs(a, b, Metric { order, ..metric }).0;
+    } else if a.len() + b.len() > FEW {
         let [half_a, half_b] =
             [a, b].map(|side| side.iter().copied().step_by(2).collect::<Vec<_>>());
         let doubled = |[i, j]: Pair| [[2 * i, 2 * j], [2 * i + 1, 2 * j + 1]];

@@ -7,6 +7,9 @@ mod transport;
 use self::diagram::Diagram;
 use crate::Norm;
 
+/// From this order, the norm of millions of distances rounds to the largest.
+const AS_INFINITE: f64 = 1e18;
+
 /// A birth and a death.
 pub(crate) type Point = [f64; 2];
 
@@ -19,7 +22,7 @@ pub(crate) fn best_matching(mut sides: [Vec<Point>; 2], order: Norm, ground: Nor
     }
     let metric = Metric { order, ground, unit: 1.0 };
     if sides.iter().flatten().map(|point| point[0]).is_sorted_by(|a, b| a == b) {
-        let best = if order.p().is_finite() { line::wasserstein } else { line::bottleneck };
+        let best = if order.p() < AS_INFINITE { line::wasserstein } else { line::bottleneck };
         return best(&sides[0], &sides[1], metric);
     }
     let [a, b] = sides.map(|points| {
@@ -28,7 +31,7 @@ pub(crate) fn best_matching(mut sides: [Vec<Point>; 2], order: Norm, ground: Nor
     });
     let largest = Norm::new(f64::INFINITY).unwrap_or(order);
     let bottleneck = transport::distance([&a, &b], Metric { order: largest, ..metric });
-    if order.p().is_finite() && bottleneck > 0.0 && bottleneck.is_finite() {
+    if order.p() < AS_INFINITE && bottleneck > 0.0 && bottleneck.is_finite() {
         // In units of the bottleneck, the powers that matter neither overflow nor vanish.
         return transport::distance([&a, &b], Metric { unit: bottleneck, ..metric });
     }
