@@ -5,6 +5,12 @@ from homology import generated
 from timing import Measured, data, ours, require, row, scratch
 
 
+def _rips(kind: str, points: int, dims: int, max_dim: int, cap: object) -> tuple[object, ...]:
+    file = scratch(f"{kind}_{points}_{dims}")
+    generated(kind, points, dims).tofile(file)
+    return "rips", file, points, dims, max_dim, cap
+
+
 def compare_threads() -> None:
     pores = data("smlm/nup107.csv")
     for work, job in (
@@ -13,8 +19,12 @@ def compare_threads() -> None:
         ("ToMATo, a million points in 3D", ("cluster", "tomato", field(POINTS, 3), POINTS, 3)),
         ("DBSCAN, a million points", ("cluster", "dbscan", field(POINTS, 2), POINTS, 2)),
         ("Consensus of nup107 in xyz", ("consensus", pores, 3)),
+        ("H1, a million points in the plane", _rips("uniform", POINTS, 2, 1, "inf")),
+        ("H1, 100,000 uniform in 3D, cap 0.045", _rips("uniform", 100_000, 3, 1, 0.045)),
+        ("H2, 3D sphere of 5,000", _rips("sphere", 5000, 3, 2, 75)),
     ):
-        two, one = ours(2, *job), ours(1, *job)
+        pairs = [(ours(2, *job), ours(1, *job)) for _ in range(2)]
+        two, one = (min(runs, key=lambda run: run.seconds) for runs in zip(*pairs, strict=True))
         require((one.answer == two.answer).all(), work)
         row(work, 2, two, "itself, on one thread", one, "identical")
 
@@ -30,10 +40,7 @@ def compare_sizes() -> None:
     )
     row("Cluster and measure a million", 2, small, "itself, on ten million", large, "")
 
-    planar = []
-    for points in (100_000, 1_000_000):
-        generated("uniform", points, 2).tofile(scratch("plane"))
-        planar.append(ours(1, "rips", scratch("plane"), points, 2, 1, "inf"))
+    planar = [ours(1, *_rips("uniform", points, 2, 1, "inf")) for points in (100_000, POINTS)]
     row("Planar H1 of 100,000", 1, planar[0], "itself, on a million", planar[1], "")
 
 
