@@ -42,7 +42,7 @@ fn field(criterion: &mut Criterion) {
     let clusterer = Clusterer::tomato(40.0, 15.0);
     for count in [4, 400, 6500] {
         let result = Analysis::new(clusterer.clone()).run(rings(count)).unwrap();
-        let figures = || field_figures(&result, &clusterer, LengthUnit::Nanometres, &[]).unwrap();
+        let figures = || field_figures(&result, LengthUnit::Nanometres, &[]).unwrap();
         criterion.bench_function(&format!("field report/{}", result.detections.len()), |bencher| {
             bencher.iter(|| Report::new("field").figures(&figures()).to_html());
         });

@@ -196,21 +196,15 @@ fn fields(run: &mut Run, stored: &[Stored]) -> Result<()> {
     let conditions = found.measures.first().map_or(0, |measure| measure.conditions.len());
     ensure!(conditions > 0, "the sheet lists no field");
 
-    let pairs = found
-        .measures
-        .iter()
-        .flat_map(|measure| measure.pairs.iter().map(move |pair| (measure, pair)));
-    let tested: Vec<_> =
-        pairs.filter_map(|(measure, pair)| Some((measure, pair, pair.bonferroni?))).collect();
+    let mut pairs = found.measures.iter().flat_map(|measure| &measure.pairs);
+    let tested = pairs.any(|pair| pair.test.is_some());
     run.found(format!(
         "Compared {} in {}.",
         counted(fields.len(), "field"),
         counted(conditions, "condition")
     ));
-    let significant: Vec<_> = (tested.iter())
-        .filter(|(measure, _, p)| {
-            *p < 0.05 && measure.anova.is_none_or(|anova| anova.p_value < 0.05)
-        })
+    let significant: Vec<_> = (found.measures.iter())
+        .flat_map(|measure| measure.differing(0.05).map(move |(pair, p)| (measure, pair, p)))
         .map(|(measure, pair, p)| {
             format!(
                 "{} between {} and {} (p = {p:.1e})",
@@ -218,7 +212,7 @@ fn fields(run: &mut Run, stored: &[Stored]) -> Result<()> {
             )
         })
         .collect();
-    run.found(match (tested.is_empty(), significant.is_empty()) {
+    run.found(match (!tested, significant.is_empty()) {
         (true, _) => {
             "No test is possible: that needs two conditions, and replicates that differ.".to_owned()
         }
@@ -233,7 +227,7 @@ fn fields(run: &mut Run, stored: &[Stored]) -> Result<()> {
     };
     let untested: Vec<_> =
         found.measures.iter().filter(untestable).map(|measure| &measure.name).collect();
-    if !tested.is_empty() && !untested.is_empty() {
+    if tested && !untested.is_empty() {
         let names = some_of(untested.into_iter());
         run.found(format!(
             "These have unequal means, but replicates too few or too alike to test: {names}."

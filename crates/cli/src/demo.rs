@@ -67,14 +67,13 @@ fn genes(run: &mut Run, seed: u64) -> Result<Vec<Line>> {
 }
 
 fn rings(run: &mut Run, seed: u64) -> Result<Vec<Line>> {
-    let clusterer = Clusterer::tomato(RADIUS, PROMINENCE);
     let result = run.compute("Analysing", |_| {
         let field = Simulation::grid(smlm::Pattern::RING, RINGS, 2)?.seed(seed).run()?;
-        Ok(Analysis::new(clusterer.clone())
+        Ok(Analysis::new(Clusterer::tomato(RADIUS, PROMINENCE))
             .topology(Consensus::default().seed(seed))
             .run(field.detections)?)
     })?;
-    microscopy::describe(run, &result, &clusterer, true, &[])?;
+    microscopy::describe(run, &result, true, &[])?;
     let ring = Configuration { holes: 1, voids: 0 };
     let with_hole = result
         .topology

@@ -3,6 +3,8 @@ use std::fmt;
 use ndarray::Array2;
 use persist_topo_core::{Error as Input, LatticeKind, SpatialData};
 
+use crate::bins::explain;
+use crate::site::Site;
 use crate::{Bins, Error, Lattice};
 
 /// How a file's wells get their lattice. By default it takes the file's own sites, or else fits.
@@ -108,7 +110,8 @@ impl Alignment {
         let (bins, source) = match fine.filter(blocks) {
             Some(fine) => {
                 let side = (size / fine.spacing()).round() as usize;
-                (Bins::coarsen(&fine, side)?, LatticeSource::Coarsened(side))
+                let bins = Bins::coarsen(&fine, side.min(Site::LIMIT as usize));
+                (bins.map_err(|error| explain(error, size))?, LatticeSource::Coarsened(side))
             }
             None => {
                 let kind = self.kind.unwrap_or(LatticeKind::Hexagonal);

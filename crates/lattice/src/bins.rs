@@ -50,17 +50,11 @@ impl Bins {
         let frame = Frame::rotated(size, 0.0).then(1.0, corner.map(|v| v + inset * size));
         let alone =
             |lattice: &Lattice| lattice.piece_sizes().iter().filter(|&&bins| bins == 1).count();
-        match Self::of_sites(kind, sites, frame) {
-            Ok(bins) if 2 * alone(&bins.lattice) > bins.lattice.wells() => {
-                Err(Error::SmallBins { size })
-            }
-            Err(Error::NoEdges { wells: 2.. }) => Err(Error::SmallBins { size }),
-            Err(Error::NoEdges { wells: 1 }) => {
-                let allowed = "small enough to give several bins, in the unit of the coordinates";
-                Err(Input::Parameter { name: "the bin size", value: size, allowed }.into())
-            }
-            other => other,
+        let bins = Self::of_sites(kind, sites, frame).map_err(|error| explain(error, size))?;
+        if 2 * alone(&bins.lattice) > bins.lattice.wells() {
+            return Err(Error::SmallBins { size });
         }
+        Ok(bins)
     }
 
     /// Pools blocks of `factor` × `factor` sites, which gives a lattice of the same kind.
@@ -157,5 +151,17 @@ impl Bins {
         }
         touched.sort_unstable();
         Ok(touched.into_iter().map(|bin| (bin, std::mem::take(&mut totals[bin]))).collect())
+    }
+}
+
+/// Blames the bins' size for a lattice that has no edges.
+pub(crate) fn explain(error: Error, size: f64) -> Error {
+    match error {
+        Error::NoEdges { wells: 2.. } => Error::SmallBins { size },
+        Error::NoEdges { wells: 1 } => {
+            let allowed = "small enough to give several bins, in the unit of the coordinates";
+            Input::Parameter { name: "the bin size", value: size, allowed }.into()
+        }
+        other => other,
     }
 }

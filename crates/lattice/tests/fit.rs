@@ -155,3 +155,25 @@ fn bad_coordinates_are_named() {
         Error::Parity { well: 1, column: 1, row: 0 }
     );
 }
+
+#[test]
+fn vast_bins_and_spans_are_named() {
+    let lattice = Lattice::rectangle(Square, 4, 4, |_, _| true).unwrap();
+    let mut matrix = persist_topo_core::SparseMatrix::new(16).unwrap();
+    matrix.push_feature([(0, 1.0)]).unwrap();
+    let data = persist_topo_core::SpatialData {
+        coordinates: lattice.centres(),
+        sites: None,
+        well_names: (0..16).map(|well| well.to_string()).collect(),
+        feature_ids: vec!["a".into()],
+        feature_names: vec!["a".into()],
+        matrix,
+    };
+    for size in [4.0, 1e300] {
+        let error =
+            persist_topo_lattice::Alignment::new().bin(size).apply(data.clone()).unwrap_err();
+        assert!(error.to_string().contains("small enough to give several bins"), "{error}");
+    }
+    let error = Lattice::fit(&((lattice.centres() - 1.5) * 1e308)).unwrap_err();
+    assert!(error.to_string().starts_with("the span of the coordinates"), "{error}");
+}

@@ -17,10 +17,9 @@
 //! use persist_topo_plot::{LengthUnit, Report, field_figures};
 //! use persist_topo_smlm::{Analysis, Clusterer, Pattern, Simulation};
 //!
-//! let clusterer = Clusterer::tomato(40.0, 15.0);
 //! let field = Simulation::grid(Pattern::RING, 4, 2)?.run()?;
-//! let result = Analysis::new(clusterer.clone()).run(field.detections)?;
-//! let figures = field_figures(&result, &clusterer, LengthUnit::Nanometres, &[])?;
+//! let result = Analysis::new(Clusterer::tomato(40.0, 15.0)).run(field.detections)?;
+//! let figures = field_figures(&result, LengthUnit::Nanometres, &[])?;
 //! let html = Report::new("Rings").finding("4 clusters.").figures(&figures).to_html();
 //! assert!(html.contains("x (nm)") && figures[0].to_svg().starts_with("<svg"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())

@@ -72,9 +72,8 @@ fn field(
     persistence: f64,
     named: &[&str],
 ) -> Vec<Figure> {
-    let analysis =
-        Analysis::new(clusterer.clone()).topology(Consensus::new(persistence).replicates(3));
-    field_figures(&analysis.run(detections).unwrap(), &clusterer, Nanometres, named).unwrap()
+    let analysis = Analysis::new(clusterer).topology(Consensus::new(persistence).replicates(3));
+    field_figures(&analysis.run(detections).unwrap(), Nanometres, named).unwrap()
 }
 
 fn rings(count: usize) -> Detections {
@@ -147,9 +146,8 @@ fn unknown_names_are_errors() {
     let draw = |feature| section_figures(&grid(4, 4), &values, &["Mbp".into()], &[feature]);
     assert!(draw(0).is_ok());
     assert!(draw(1).unwrap_err().to_string().contains("feature 1 is out of range"));
-    let clusterer = Clusterer::tomato(40.0, 15.0);
-    let result = Analysis::new(clusterer.clone()).run(rings(2)).unwrap();
-    let refused = field_figures(&result, &clusterer, Unknown, &["3"]);
+    let result = Analysis::new(Clusterer::tomato(40.0, 15.0)).run(rings(2)).unwrap();
+    let refused = field_figures(&result, Unknown, &["3"]);
     assert!(matches!(refused, Err(Error::UnknownCluster { clusters: 2, .. })));
 }
 

@@ -156,7 +156,7 @@ impl Rips {
         let job = self.job(space.len())?;
         match &space.0 {
             Source::Points(points) => {
-                let cloud = Cloud::new(*points)?;
+                let cloud = Cloud::new(points.view())?;
                 Ok(Plan::new(&cloud, &job, usize::MAX)?.bytes(&cloud, &job))
             }
             Source::Distances(points, distances) => {
@@ -190,7 +190,7 @@ impl Rips {
         let job = Job { cycles, ..self.job(space.len())? };
         let (intervals, rows) = match &space.0 {
             Source::Points(points) => {
-                let cloud = Cloud::new(*points)?;
+                let cloud = Cloud::new(points.view())?;
                 let (intervals, rows) =
                     Plan::new(&cloud, &job, job.memory_limit)?.run(&cloud, &job)?;
                 (intervals, Some(rows))

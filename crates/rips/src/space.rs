@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, CowArray, Ix2};
+use num_traits::ToPrimitive;
 use persist_topo_core::{Error as CoreError, RipsInput};
 use petgraph::visit::{EdgeRef, IntoEdgeReferences, NodeCompactIndexable};
 
@@ -16,7 +17,7 @@ const ROUNDING: f64 = 1e-6;
 
 /// A finite set of points with distances, to take Rips homology of.
 ///
-/// Coordinates and a [`RipsInput`] convert by themselves; the constructors cover the rest.
+/// Coordinates of any numeric type and a [`RipsInput`] convert by themselves; the constructors cover the rest.
 /// Distances need not obey the triangle inequality. An infinite one means that the pair is never
 /// joined, and 0 is an edge like any other. The input is checked when it is used.
 ///
@@ -35,7 +36,7 @@ const ROUNDING: f64 = 1e-6;
 pub struct Space<'a>(pub(crate) Source<'a>);
 
 pub(crate) enum Source<'a> {
-    Points(ArrayView2<'a, f64>),
+    Points(CowArray<'a, f64, Ix2>),
     Distances(usize, Distances<'a>),
 }
 
@@ -48,8 +49,18 @@ pub(crate) enum Distances<'a> {
 
 impl<'a> Space<'a> {
     /// One row for each point, in any number of dimensions, with Euclidean distances.
+    /// Unlike a conversion, this borrows the coordinates.
+    ///
+    /// ```
+    /// use ndarray::array;
+    /// use persist_topo_rips::{Rips, Space};
+    ///
+    /// let borrowed = Rips::new(0).compute(Space::points(array![[0.0, 0.0], [3.0, 4.0]].view()))?;
+    /// assert_eq!(borrowed, Rips::new(0).compute(&array![[0u16, 0], [3, 4]])?);
+    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// ```
     pub fn points(points: ArrayView2<'a, f64>) -> Self {
-        Self(Source::Points(points))
+        Self(Source::Points(points.into()))
     }
 
     /// A square matrix of distances, of which the upper triangle is used.
@@ -132,22 +143,22 @@ impl<'a> Space<'a> {
     }
 }
 
-impl<'a> From<ArrayView2<'a, f64>> for Space<'a> {
-    fn from(points: ArrayView2<'a, f64>) -> Self {
-        Self::points(points)
+impl<T: ToPrimitive> From<ArrayView2<'_, T>> for Space<'_> {
+    fn from(points: ArrayView2<'_, T>) -> Self {
+        Self(Source::Points(points.map(|value| value.to_f64().unwrap_or(f64::NAN)).into()))
     }
 }
 
-impl<'a> From<&'a Array2<f64>> for Space<'a> {
-    fn from(points: &'a Array2<f64>) -> Self {
-        Self::points(points.view())
+impl<T: ToPrimitive> From<&Array2<T>> for Space<'_> {
+    fn from(points: &Array2<T>) -> Self {
+        points.view().into()
     }
 }
 
 impl<'a> From<&'a RipsInput> for Space<'a> {
     fn from(input: &'a RipsInput) -> Self {
         match input {
-            RipsInput::Points(points) => points.into(),
+            RipsInput::Points(points) => Self::points(points.view()),
             RipsInput::Condensed { points, distances } => Self::condensed(*points, distances),
             RipsInput::Sparse { points, edges } => Self::sparse(*points, edges),
         }

@@ -43,6 +43,8 @@ pub struct FieldResult {
     pub filtered_detections: usize,
     /// The detections that were clustered.
     pub detections: Detections,
+    /// The method that clustered them.
+    pub clusterer: Clusterer,
     /// Their clusters, after the size filter.
     pub clustering: Clustering,
     /// Each cluster's measurements.
@@ -147,6 +149,7 @@ impl Analysis {
             input_detections,
             filtered_detections,
             detections,
+            clusterer: self.clusterer.clone(),
             clustering,
             stats,
             topology,

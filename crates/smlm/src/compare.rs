@@ -135,6 +135,14 @@ impl Comparison {
 }
 
 impl Measure {
+    /// The pairs of conditions that differ at this level of significance, with their corrected
+    /// p-values. Among more than two conditions, the ANOVA must find a difference too.
+    pub fn differing(&self, level: f64) -> impl Iterator<Item = (&Pair, f64)> {
+        let any = self.anova.is_none_or(|anova| anova.p_value < level);
+        let tested = self.pairs.iter().filter_map(|pair| Some((pair, pair.bonferroni?)));
+        tested.filter(move |&(_, p)| any && p < level)
+    }
+
     fn test(name: &str, conditions: Vec<Condition>) -> Self {
         let mut pairs = Vec::new();
         for (at, a) in conditions.iter().enumerate() {

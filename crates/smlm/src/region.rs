@@ -74,9 +74,23 @@ impl Region {
         Ok(Self { bands: Bands::new(&vertices), vertices })
     }
 
-    /// The area, if the boundary does not cross itself.
+    /// The area of what is inside.
     pub fn area(&self) -> f64 {
-        0.5 * sides(&self.vertices).map(|(a, b)| turn(self.vertices[0], a, b)).sum::<f64>().abs()
+        let mut heights: Vec<f64> = self.vertices.iter().map(|vertex| vertex[1]).collect();
+        heights.sort_unstable_by(f64::total_cmp);
+        heights.dedup();
+        let slab = |pair: &[f64]| {
+            let spans = |(a, b): &&Side| a[1].min(b[1]) <= pair[0] && a[1].max(b[1]) >= pair[1];
+            let ends = |&(a, b): &Side| {
+                let x = |y: f64| {
+                    a[0] - self.vertices[0][0] + (b[0] - a[0]) * ((y - a[1]) / (b[1] - a[1]))
+                };
+                [x(pair[0]), x(pair[1])]
+            };
+            let sides = self.bands.sides[self.bands.at(pair[0])].iter().filter(spans);
+            mean_width(sides.map(ends).collect()) * (pair[1] - pair[0])
+        };
+        heights.windows(2).map(slab).sum()
     }
 
     /// Whether a point is inside or on the boundary. The test is exact.
@@ -99,6 +113,30 @@ impl Region {
         }
         inside
     }
+}
+
+/// The mean width inside a level slab, given the `x` of each side at its bottom and its top.
+fn mean_width(mut sides: Vec<[f64; 2]>) -> f64 {
+    // The width is linear between the heights at which sides cross. Sorting them by insertion,
+    // from their order at the bottom to that at the top, exchanges just the pairs that do.
+    sides.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
+    let mut heights = vec![0.0, 1.0];
+    for mut at in 1..sides.len() {
+        while at > 0 && sides[at - 1][1] > sides[at][1] {
+            let [below, above] = [0, 1].map(|end| sides[at][end] - sides[at - 1][end]);
+            heights.push(below / (below - above));
+            sides.swap(at - 1, at);
+            at -= 1;
+        }
+    }
+    heights.sort_unstable_by(f64::total_cmp);
+    let part = |pair: &[f64]| {
+        let x = |side: &[f64; 2]| side[0] + (side[1] - side[0]) * pair[0].midpoint(pair[1]);
+        sides.sort_by(|a, b| x(a).total_cmp(&x(b)));
+        let width: f64 = sides.as_chunks().0.iter().map(|[left, right]| x(right) - x(left)).sum();
+        width * (pair[1] - pair[0])
+    };
+    heights.windows(2).map(part).sum()
 }
 
 fn sides(vertices: &[[f64; 2]]) -> impl Iterator<Item = Side> {

@@ -9,6 +9,7 @@ use crate::{Bar, Barcode, Direction, End, Error, Sweep};
 /// `values` has one entry for each node, by index, and an edge enters with the later of its ends.
 /// Edge directions are ignored. Bars of length 0 are dropped, and each connected piece has one
 /// essential bar. See Edelsbrunner and Harer, *Computational Topology* (2010), chapter VII.
+/// The graph may have up to 2³² − 2 vertices.
 ///
 /// ```
 /// use persist_topo_core::{Bar, Direction, graph_h0};

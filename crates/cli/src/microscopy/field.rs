@@ -11,7 +11,6 @@ use crate::terminal::counted;
 pub(crate) fn describe(
     run: &mut Run,
     result: &FieldResult,
-    clusterer: &Clusterer,
     nanometres: bool,
     named: &[String],
 ) -> Result<()> {
@@ -29,7 +28,7 @@ pub(crate) fn describe(
     run.chose("blinks_merged_away", removed(result.filtered_detections, detections));
     run.chose(
         "prominence",
-        result.clustering.threshold.filter(|_| clusterer.threshold().is_none()),
+        result.clustering.threshold.filter(|_| result.clusterer.threshold().is_none()),
     );
     run.found(format!(
         "Found {} among {}, of which {} are noise.",
@@ -49,9 +48,7 @@ pub(crate) fn describe(
         }
     }
     let named: Vec<_> = named.iter().map(String::as_str).collect();
-    run.draw(!named.is_empty(), || {
-        Ok(field_figures(result, clusterer, length_unit(nanometres), &named)?)
-    })
+    run.draw(!named.is_empty(), || Ok(field_figures(result, length_unit(nanometres), &named)?))
 }
 
 pub(crate) fn length_unit(nanometres: bool) -> LengthUnit {

@@ -209,8 +209,7 @@ impl Cluster {
             let names = field.loaded.data.group.iter_mut().flat_map(|groups| &mut groups.names);
             names.filter(|name| self.truth.noise.contains(name)).for_each(String::clear);
         }
-        let mut analysis =
-            self.reading.analysis(&field, clusterer.clone()).sizes(self.sizes.filter());
+        let mut analysis = self.reading.analysis(&field, clusterer).sizes(self.sizes.filter());
         let nanometres = field.loaded.reading.nanometres;
         let result = run.compute("Analysing", |activity| {
             if let Some(shapes) = shapes {
@@ -223,7 +222,7 @@ impl Cluster {
             analysis.run(field.loaded.data).with_context(|| path.display().to_string())
         })?;
 
-        describe(run, &result, &clusterer, nanometres, shapes.map_or(&[], |shapes| &shapes.draw))?;
+        describe(run, &result, nanometres, shapes.map_or(&[], |shapes| &shapes.draw))?;
         if let Some(truth) = self.truth.labels(&result.detections) {
             let score = Score::of(result.clustering.clusters.labels(), &truth)?;
             run.found(format!(

@@ -29,11 +29,12 @@ impl Averages {
         Self((0..=wells as i64).zip(std::iter::once(0).chain(distances)).map(entry).collect())
     }
 
-    /// The sum of the squared distances of the k nearest sites.
-    #[inline]
-    pub(super) fn sum(&self, k: i64) -> f64 {
-        let [squared, shortfall] = self.0[k as usize];
-        k as f64 * squared - shortfall
+    /// The sum of the squared distances of the k nearest sites, for each k.
+    pub(super) fn sums(&self) -> Vec<i64> {
+        (0..)
+            .zip(&self.0)
+            .map(|(k, &[squared, shortfall])| k * squared as i64 - shortfall as i64)
+            .collect()
     }
 
     /// The mean of the squared distances of the k nearest sites. It rises with k from 1 on.

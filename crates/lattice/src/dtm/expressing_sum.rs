@@ -1,10 +1,9 @@
 //! The values of [`ShellRule::ExpressingSum`](super::ShellRule), which depend on every well of a ball.
 
-use super::average::Averages;
 use super::grid::Grid;
 use super::ranks::Ranks;
 use super::rows::RowSearch;
-use super::tiles::{LANES, Tiles};
+use super::tiles::{LANES, Tiles, transposed};
 use super::weights::Weights;
 use super::{Plan, Shells};
 use crate::site::Geometry;
@@ -28,19 +27,23 @@ pub(super) fn run(
     levels: &mut [f64],
 ) {
     let (tiles, mut all, mut seen) = (&plan.tiles, None, Vec::new());
+    let sums = &plan.averages.sums();
+    // The expressing wells' ranks from the sites of one tile.
+    let (mut ranked, mut ranked_tile, mut kept) = (Vec::new(), None, Vec::new());
     for slot in tiles.occupied.iter().map(|&slot| slot as usize) {
         let (inside, k) = (weights.count(shells.inside[slot]), weights.count(shells.through[slot]));
-        let mut sum = Sum { averages: &plan.averages, total: 0.0 };
+        let mut sum = Sum { sums, total: 0 };
         sum.add(inside, k - inside);
         match surroundings {
             Surroundings::Ranked(ranks) => {
-                seen.clear();
-                let ranks =
-                    weights.iter().map(|(other, _)| (ranks.nearer(slot, tiles.well_in[other]), 0));
-                seen.extend(ranks.filter(|rank| rank.0 < inside));
-                seen.sort_unstable_by_key(|rank| rank.0);
-                seen.chunk_by(|a, b| a.0 == b.0)
-                    .for_each(|tied| sum.add(tied[0].0, tied.len() as i64));
+                let (tile, lane) = (slot / LANES, transposed(slot % LANES));
+                if ranked_tile.replace(tile) != Some(tile) {
+                    ranked.clear();
+                    ranked.extend(
+                        weights.iter().map(|(at, _)| ranks.nearer(tile, tiles.well_in[at])),
+                    );
+                }
+                sum.add_ranked(ranked.iter().map(|ranks| ranks[lane]), inside, &mut kept);
             }
             Surroundings::OnGrid(rows, unreached) if !unreached[slot / LANES] => {
                 let window = &rows.words[rows.grid.cell_of[slot] as usize - rows.grid.bias..];
@@ -52,19 +55,39 @@ pub(super) fn run(
                 sum.add_nearest(tiles, slot, all, inside, &mut seen);
             }
         }
-        levels[slot] = sum.total;
+        levels[slot] = sum.total as f64;
     }
 }
 
 struct Sum<'a> {
-    averages: &'a Averages,
-    total: f64,
+    /// The sum of the squared distances of the nearest k sites, for each k.
+    sums: &'a [i64],
+    total: i64,
 }
 
 impl Sum<'_> {
     /// A shell's expressing wells take its first positions.
     fn add(&mut self, nearer: i64, expressing: i64) {
-        self.total += self.averages.sum(nearer + expressing) - self.averages.sum(nearer);
+        self.total += self.sums[(nearer + expressing) as usize] - self.sums[nearer as usize];
+    }
+
+    /// Adds the expressing wells that rank among the first `inside`.
+    fn add_ranked(
+        &mut self,
+        ranks: impl ExactSizeIterator<Item = u16>,
+        inside: i64,
+        kept: &mut Vec<u16>,
+    ) {
+        kept.resize(ranks.len(), 0);
+        let mut count = 0;
+        for rank in ranks {
+            kept[count] = rank;
+            count += usize::from(i64::from(rank) < inside);
+        }
+        kept[..count].sort_unstable();
+        for tied in kept[..count].chunk_by(|a, b| a == b) {
+            self.add(tied[0].into(), tied.len() as i64);
+        }
     }
 
     /// Adds the shells of the first `inside` wells around the centre of `window`.

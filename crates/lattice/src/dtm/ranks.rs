@@ -74,11 +74,12 @@ impl Ranks {
         Some(Self { blocks: blocks.collect::<Option<_>>()? })
     }
 
-    /// The number of wells nearer to a slot than this well is.
-    pub(super) fn nearer(&self, slot: usize, well: u32) -> i64 {
-        let (tile, lane) = (slot / LANES, transposed(slot % LANES));
+    /// The number of wells nearer than this one to each [`transposed`] lane of a tile.
+    pub(super) fn nearer(&self, tile: usize, well: u32) -> [u16; LANES] {
         let entry = &self.blocks[tile / BLOCK][well as usize][tile % BLOCK];
-        i64::from((entry.bases >> (lane % 2 * 16)) as u16 + (entry.beyond[lane] >> TIE_BITS))
+        std::array::from_fn(|lane| {
+            (entry.bases >> (lane % 2 * 16)) as u16 + (entry.beyond[lane] >> TIE_BITS)
+        })
     }
 
     /// Starts loading what [`count`](Self::count) will read for a tile, which is rarely in the cache.

@@ -12,8 +12,13 @@ pub(crate) fn planar_points<T: ToPrimitive>(
     coordinates: ArrayView2<'_, T>,
 ) -> Result<Vec<[f64; 2]>, Error> {
     Input::check_shape("coordinate columns", 2, coordinates.ncols())?;
+    let points = points_to_f64(coordinates)?;
+    for axis in points.columns() {
+        let span = axis.fold(f64::MIN, |a, &b| a.max(b)) - axis.fold(f64::MAX, |a, &b| a.min(b));
+        Input::check("the span of the coordinates", span, span < f64::INFINITY, "finite")?;
+    }
     // Adding 0 turns -0 into 0, so that equal points have equal bits.
-    Ok(points_to_f64(coordinates)?.rows().into_iter().map(|p| [p[0] + 0.0, p[1] + 0.0]).collect())
+    Ok(points.rows().into_iter().map(|p| [p[0] + 0.0, p[1] + 0.0]).collect())
 }
 
 /// At least two distinct points, centred and scaled so that half lie within 1 of the origin.

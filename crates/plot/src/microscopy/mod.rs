@@ -25,22 +25,19 @@ use crate::{Error, Figure, Input, LengthUnit};
 /// Every result gives the detections by cluster, the cluster sizes and a gallery. A method with a
 /// density adds the detections by density, and ToMATo its diagram. A topology adds the persistence
 /// diagrams, the configurations' shares and radial profiles, and a close look at a typical cluster.
-/// `clusterer` is the one that made the result, and names the density's unit.
 ///
 /// ```
 /// use persist_topo_plot::{LengthUnit, field_figures};
 /// use persist_topo_smlm::{Analysis, Clusterer, Consensus, Pattern, Simulation};
 ///
-/// let clusterer = Clusterer::tomato(40.0, 15.0);
-/// let analysis = Analysis::new(clusterer.clone()).topology(Consensus::new(15.0).replicates(0));
+/// let analysis = Analysis::new(Clusterer::tomato(40.0, 15.0)).topology(Consensus::new(15.0).replicates(0));
 /// let result = analysis.run(Simulation::grid(Pattern::RING, 4, 2)?.run()?.detections)?;
-/// let figures = field_figures(&result, &clusterer, LengthUnit::Nanometres, &["3"])?;
+/// let figures = field_figures(&result, LengthUnit::Nanometres, &["3"])?;
 /// assert!(figures.iter().any(|figure| figure.stem() == "cluster-3"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn field_figures(
     result: &FieldResult,
-    clusterer: &Clusterer,
     unit: LengthUnit,
     named: &[&str],
 ) -> Result<Vec<Figure>, Error> {
@@ -52,7 +49,7 @@ pub fn field_figures(
         found.ok_or_else(|| Error::UnknownCluster { name: name(wanted), clusters: clusters.len() })
     })?;
     let scene = &Scene::new(result.detections.coordinates.view(), clusters, unit);
-    let density = &density_label(clusterer, unit);
+    let density = &density_label(&result.clusterer, unit);
 
     let mut jobs: Vec<Job> =
         vec![Box::new(|| Ok(vec![field::by_cluster(scene, "clusters", "Detections by cluster")]))];

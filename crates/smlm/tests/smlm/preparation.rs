@@ -123,3 +123,15 @@ proptest! {
         assert_eq!(photons, sizes.into_iter().map(|size| size as f64).collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn a_crossed_region_has_the_area_of_what_it_contains() {
+    let bow_tie = Region::polygon(vec![[0.0, 0.0], [4.0, 2.0], [4.0, 0.0], [0.0, 2.0]]).unwrap();
+    assert_eq!(bow_tie.area(), 4.0);
+    let corner = |at: u32| [at * at % 11, at * at * at % 13].map(f64::from);
+    let scribble = Region::polygon((0..30).map(corner).collect()).unwrap();
+    let samples = (0..400 * 400).map(|at| [at % 400, at / 400].map(f64::from));
+    let inside = samples.filter(|[x, y]| scribble.contains([(x + 0.41) / 33.0, (y + 0.73) / 33.0]));
+    let counted = inside.count() as f64 / 33f64.powi(2);
+    assert!((scribble.area() / counted - 1.0).abs() < 0.005, "{} {counted}", scribble.area());
+}
