@@ -110,6 +110,8 @@ impl<'a> ClosePairs<'a> {
             job.report(LISTING, listed.fetch_add(count, Ordering::Relaxed), self.len())
         })?;
         edges.truncate(listed.into_inner());
+        // The sort then fits in the room given back, and a small call need not grow the heap.
+        edges.shrink_to_fit();
         Ok(Filtration::new(cloud.len(), edges))
     }
 

@@ -16,12 +16,8 @@ const MAX_BUCKETS: usize = 1 << 11;
 const EDGES_PER_TASK: usize = 1 << 16;
 
 pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
-    if edges.len() < RADIX.start {
-        edges.sort_by_key(|edge| edge.length.to_bits());
-        return edges;
-    }
     if edges.len() < BUCKETS_FROM {
-        sort(&edges.clone(), &mut edges, &mut Vec::new());
+        sort(None, &mut edges, &mut Vec::new());
         return edges;
     }
     let buckets = (edges.len() / BUCKET_LEN).min(MAX_BUCKETS);
@@ -53,7 +49,7 @@ pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
     let lens = (0..buckets).map(|bucket| counts.iter().map(|counts| counts[bucket]).sum());
     let buckets: Vec<_> = cut(&mut dealt, lens.clone()).zip(cut(&mut edges, lens)).collect();
     let buckets = buckets.into_par_iter().with_min_len(least_per_task).with_max_len(16);
-    buckets.for_each_init(Vec::new, |spare, (bucket, home)| sort(bucket, home, spare));
+    buckets.for_each_init(Vec::new, |spare, (bucket, home)| sort(Some(bucket), home, spare));
     edges
 }
 
@@ -91,13 +87,16 @@ impl Scale {
     }
 }
 
-/// Two passes on a rounded length, and then the few edges that it does not tell apart.
-fn sort(from: &[Edge], edges: &mut [Edge], spare: &mut Vec<Edge>) {
-    let exact = |edge: &Edge| edge.length.to_bits();
+/// Two passes on a rounded length, and then the few edges that it does not tell apart. The
+/// edges are sorted where they are, unless they come from a `bucket`.
+fn sort(bucket: Option<&[Edge]>, edges: &mut [Edge], spare: &mut Vec<Edge>) {
+    let (exact, from) = (|edge: &Edge| edge.length.to_bits(), bucket.unwrap_or(edges));
     if !RADIX.contains(&from.len()) || from.is_sorted_by_key(exact) {
-        edges.copy_from_slice(from);
+        if let Some(bucket) = bucket {
+            edges.copy_from_slice(bucket);
+        }
         // Only a bucket swollen by outliers is too long, and sorting in place spares its memory.
-        return if from.len() < RADIX.end {
+        return if edges.len() < RADIX.end {
             edges.sort_by_key(exact)
         } else {
             edges.par_sort_unstable_by_key(|edge| (exact(edge), edge.ends))

@@ -68,8 +68,9 @@ impl Tracer<'_> {
             offsets.push(offset);
             deaths.extend(own);
         }
-        let tasks = of_triangle.par_chunks_mut(TRIANGLES_PER_TASK).zip(offsets).skip(1);
-        tasks.for_each(|(faces, offset)| {
+        // Rayon's `skip` would wake a thread even for a small cloud.
+        let tasks = of_triangle.par_chunks_mut(TRIANGLES_PER_TASK).zip(offsets);
+        tasks.filter(|&(_, offset)| offset > 0).for_each(|(faces, offset)| {
             faces.iter_mut().for_each(|face| *face += if *face == OUTSIDE { 0 } else { offset });
         });
 

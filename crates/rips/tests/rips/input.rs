@@ -26,7 +26,7 @@ fn errors_name_the_culprit() {
     assert_refused(Rips::new(2).algorithm(Algorithm::Planar), &pair, "planar");
     assert_refused(rips(), &array![[0.0, 0.0], [1.0, f64::NAN]], "index 1 is NaN");
     assert_refused(rips(), &array![[f64::INFINITY], [1.0]], "index 0 is inf");
-    assert_refused(rips(), &Array2::zeros((2, 0)), "number of coordinates");
+    assert_refused(rips(), &Array2::<f64>::zeros((2, 0)), "number of coordinates");
     assert_refused(rips(), &array![[-1.7e308], [1.7e308]], "point 0");
     assert_refused(rips(), &array![[0.0], [1e-300], [1e300]], "point 2");
     assert_refused(rips(), Space::matrix(Array2::zeros((2, 3)).view()), "expected 2, found 3");
@@ -86,7 +86,7 @@ fn holes_thirty_orders_of_magnitude_apart_are_both_found() {
 fn equal_points_are_one_point() {
     let points = Array2::from_elem((100_000, 3), -7.5);
     assert_eq!(triples(&Rips::new(2).compute(&points).unwrap()), [(0, 0.0, f64::INFINITY)]);
-    assert_eq!(Rips::new(2).compute(&Array2::zeros((0, 0))).unwrap().bars(), []);
+    assert_eq!(Rips::new(2).compute(&Array2::<f64>::zeros((0, 0))).unwrap().bars(), []);
 }
 
 #[test]

@@ -39,6 +39,9 @@ fn the_tests_give_scipys_values() {
         max_relative = 1e-10
     );
     assert_eq!(area.pairs[2].bonferroni, Some(1.0));
+    // At 0.1 the first pair passes its own test, but the ANOVA does not.
+    let differing = |level| area.differing(level).map(|(pair, _)| pair).collect::<Vec<_>>();
+    assert_eq!((differing(0.1), differing(0.15)), (vec![], vec![&area.pairs[0]]));
     // Every field has one cluster of ten detections, so there is nothing to test.
     assert_eq!(comparison.measure("detections").unwrap().pairs[0].test, None);
     assert_eq!((comparison.conditions_table().rows(), comparison.tests_table().rows()), (9, 10));
