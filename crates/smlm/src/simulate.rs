@@ -3,11 +3,13 @@
 use std::f64::consts::{PI, TAU};
 
 use ndarray::Array2;
+use persist_topo_core::memory::tabulate;
 use persist_topo_core::{Detections, Stream, stream};
 use persist_topo_tomato::Labels;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_distr::StandardNormal;
+use rayon::prelude::*;
 
 use crate::cloud::Point;
 use crate::error::check_dims;
@@ -19,6 +21,8 @@ const LOG_PRECISION: (f64, f64) = (2.8, 0.28);
 const BLEACHING: f64 = 0.5;
 /// The most molecules, and the most labels.
 const LIMIT: usize = 15_000_000;
+/// Each block of this many labels draws from its own stream, so that threads can share them.
+const BLOCK: usize = 1 << 17;
 
 /// How a structure's molecules lie around its centre.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -162,37 +166,30 @@ impl Simulation {
         let labels = self.check()?;
         let rng = &mut stream(self.seed, 0);
         let molecules = self.place_molecules(rng);
-        let precision = |rng: &mut Stream| (LOG_PRECISION.0 + LOG_PRECISION.1 * normal(rng)).exp();
-        let mut blinks = Vec::with_capacity(labels);
-        for _ in 0..labels {
-            let (molecule, precision) =
-                (rng.random_range(0..molecules.len() as u32), precision(rng));
-            while !rng.random_bool(BLEACHING) {
-                if !rng.random_bool(self.detection_rate) {
-                    continue;
-                }
-                let at = self.scatter(molecules[molecule as usize].0, precision, rng);
-                if self.field.iter().zip(at).all(|(&side, v)| (0.0..=side).contains(&v)) {
-                    blinks.push(Blink { at, precision, molecule: Some(molecule) });
-                }
-            }
-        }
-        for _ in 0..(self.false_rate * blinks.len() as f64).round() as usize {
-            blinks.push(Blink {
-                at: self.anywhere(rng),
-                precision: precision(rng),
-                molecule: None,
-            });
-        }
+        let of_block = |(block, rng): (usize, &mut Stream)| {
+            self.blink(&molecules, BLOCK.min(labels - block * BLOCK), rng)
+        };
+        let mut later: Vec<_> =
+            (1..labels.div_ceil(BLOCK)).map(|at| stream(self.seed, at as u64)).collect();
+        let streams: Vec<_> = std::iter::once(&mut *rng).chain(&mut later).collect();
+        let mut parts: Vec<Vec<Blink>> =
+            streams.into_par_iter().with_max_len(1).enumerate().map(of_block).collect();
+        let extra = self.false_rate * parts.iter().map(Vec::len).sum::<usize>() as f64;
+        let stray = |_| Blink { at: self.anywhere(rng), precision: precision(rng), molecule: None };
+        parts.push((0..extra.round() as usize).map(stray).collect());
+        // References move faster than blinks do.
+        let mut blinks: Vec<&Blink> = parts.iter().flatten().collect();
         blinks.shuffle(rng);
 
-        let shape = (blinks.len(), self.field.len());
-        let coordinates = Array2::from_shape_fn(shape, |(row, axis)| blinks[row].at[axis]);
-        let mut detections = Detections::from_coordinates(coordinates)?;
-        detections.uncertainty = Some(blinks.iter().map(|blink| blink.precision).collect());
-        let molecule: Vec<_> = blinks.iter().map(|blink| blink.molecule).collect();
-        let structure = |m: &Option<u32>| m.map_or(u32::MAX, |m| molecules[m as usize].1);
-        let codes: Vec<u32> = molecule.iter().map(structure).collect();
+        let (rows, dims) = (blinks.len(), self.field.len());
+        let coordinates = tabulate(rows * dims, |cell| blinks[cell / dims].at[cell % dims]);
+        let coordinates = Array2::from_shape_vec((rows, dims), coordinates);
+        let mut detections =
+            Detections::from_coordinates(coordinates.expect("each cell has a value"))?;
+        detections.uncertainty = Some(tabulate(rows, |row| blinks[row].precision));
+        let molecule = tabulate(rows, |row| blinks[row].molecule);
+        let codes =
+            tabulate(rows, |row| molecule[row].map_or(u32::MAX, |m| molecules[m as usize].1));
         Ok(Simulated {
             detections,
             molecule,
@@ -271,6 +268,25 @@ impl Simulation {
         [across * cos, across * sin, z]
     }
 
+    /// The detected blinks of labels on random molecules.
+    fn blink(&self, molecules: &[(Point, u32)], labels: usize, rng: &mut Stream) -> Vec<Blink> {
+        let mut blinks = Vec::with_capacity(labels);
+        for _ in 0..labels {
+            let (molecule, precision) =
+                (rng.random_range(0..molecules.len() as u32), precision(rng));
+            while !rng.random_bool(BLEACHING) {
+                if !rng.random_bool(self.detection_rate) {
+                    continue;
+                }
+                let at = self.scatter(molecules[molecule as usize].0, precision, rng);
+                if self.field.iter().zip(at).all(|(&side, v)| (0.0..=side).contains(&v)) {
+                    blinks.push(Blink { at, precision, molecule: Some(molecule) });
+                }
+            }
+        }
+        blinks
+    }
+
     fn anywhere(&self, rng: &mut Stream) -> Point {
         [0, 1, 2].map(|axis| self.field.get(axis).map_or(0.0, |side| side * rng.random::<f64>()))
     }
@@ -279,6 +295,10 @@ impl Simulation {
         at[..self.field.len()].iter_mut().for_each(|v| *v += sd * normal(rng));
         at
     }
+}
+
+fn precision(rng: &mut Stream) -> f64 {
+    (LOG_PRECISION.0 + LOG_PRECISION.1 * normal(rng)).exp()
 }
 
 fn normal(rng: &mut Stream) -> f64 {

@@ -86,6 +86,25 @@ fn the_simulator_has_the_stated_distributions() {
 }
 
 #[test]
+fn a_field_of_several_blocks_repeats_none_and_ignores_the_threads() {
+    let simulation =
+        Simulation::new(&[1e6; 2]).with(Pattern::Uniform { molecules: 60_000 }, &[0.0; 2]);
+    let [field, other] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| simulation.run().unwrap())
+    });
+    assert!(field == other);
+    assert_relative_eq!(
+        field.molecule.iter().flatten().count() as f64,
+        210_000.0,
+        max_relative = 0.01
+    );
+    let mut xs = field.detections.coordinates.column(0).to_vec();
+    xs.sort_by(f64::total_cmp);
+    assert!(xs.is_sorted_by(|a, b| a < b));
+}
+
+#[test]
 fn the_simulator_refuses_what_it_cannot_make() {
     let message = |simulation: Simulation| simulation.run().unwrap_err().to_string();
     let with =
