@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use persist_topo::io::{RipsReader, write_csv};
 use persist_topo::prelude::*;
+use persist_topo::topo_core::{RipsInput, Table};
 
 use crate::terminal::{Activity, counted, print, say};
 
@@ -61,20 +62,26 @@ impl RipsCommand {
             .memory_limit(self.memory_limit.saturating_mul(1 << 20));
         let rips = self.max_scale.into_iter().fold(rips, Rips::max_scale);
         let activity = Activity::new("Computing");
-        let pairs = rips.progress(activity.progress()).pairs(&loaded.data);
+        let found = self.compute(&rips.progress(activity.progress()), &loaded.data);
         drop(activity);
-        let pairs = pairs.with_context(|| self.input.display().to_string())?;
+        let (barcode, table) = found.with_context(|| self.input.display().to_string())?;
 
-        let mut table = pairs.to_table()?;
-        if self.edges || self.cycles {
-            table = table.join(pairs.edges_table()?)?;
-        }
         print(|out| write_csv(&table, out))?;
-        let in_dim = |dim| format!("{} in H{dim}", counted(pairs.in_dim(dim).count(), "bar"));
+        let in_dim = |dim| format!("{} in H{dim}", counted(barcode.in_dim(dim).count(), "bar"));
         say(format_args!(
             "Found {}; they are on standard output.",
             (0..=self.max_dim).map(in_dim).collect::<Vec<_>>().join(", ")
         ));
         Ok(())
+    }
+
+    fn compute(&self, rips: &Rips, input: &RipsInput) -> Result<(Barcode, Table)> {
+        if self.edges || self.cycles {
+            let pairs = rips.pairs(input)?;
+            return Ok((pairs.barcode(), pairs.to_table()?.join(pairs.edges_table()?)?));
+        }
+        let barcode = rips.compute(input)?;
+        let table = barcode.to_table()?;
+        Ok((barcode, table))
     }
 }

@@ -152,12 +152,25 @@ impl Run {
     pub(crate) fn draw(
         &mut self,
         asked: bool,
-        draw: impl FnOnce() -> Result<Vec<Figure>>,
+        draw: impl FnOnce() -> Result<Vec<Figure>> + Send,
     ) -> Result<()> {
-        if self.wants_report || asked {
-            let _activity = Activity::new("Drawing");
-            self.figures.extend(draw()?);
+        self.write_and_draw(|_| Ok(()), asked, draw)
+    }
+
+    /// Draws while long tables are written, as neither keeps every thread busy.
+    pub(crate) fn write_and_draw(
+        &mut self,
+        write: impl FnOnce(&mut Self) -> Result<()> + Send,
+        asked: bool,
+        draw: impl FnOnce() -> Result<Vec<Figure>> + Send,
+    ) -> Result<()> {
+        if !self.wants_report && !asked {
+            return write(self);
         }
+        let _activity = Activity::new("Drawing");
+        let (written, figures) = rayon::join(|| write(self), draw);
+        written?;
+        self.figures.extend(figures?);
         Ok(())
     }
 

@@ -114,15 +114,17 @@ impl Tissue {
         let mut run = Run::start("simulate tissue", &self.output, self, seed)?;
         let layout = TissueSimulation::new(self.columns, self.rows).seed(seed);
         let tissue = run.compute("Simulating", |_| tissue(layout, self.genes, self.planted))?;
-        run.folder().write_with("tissue.csv", |out| write_wide_table(&tissue.data, out))?;
-        run.show("truth", tissue.truth_table()?)?;
         run.found(format!(
             "tissue.csv has {} and {}, of which {} are spatial; truth.csv lists them.",
             counted(tissue.data.well_names.len(), "well"),
             counted(self.genes, "gene"),
             self.planted * Pattern::BROAD.len()
         ));
-        run.draw(false, || Ok(plot::simulated_tissue_figures(&tissue)?))?;
+        let write = |run: &mut Run| {
+            run.folder().write_with("tissue.csv", |out| write_wide_table(&tissue.data, out))?;
+            run.show("truth", tissue.truth_table()?)
+        };
+        run.write_and_draw(write, false, || Ok(plot::simulated_tissue_figures(&tissue)?))?;
         run.finish()
     }
 }
@@ -143,12 +145,12 @@ impl Field {
             }
         };
         let field = run.compute("Simulating", |_| Ok(simulation.seed(seed).run()?))?;
-        run.write("localisations", &field.to_table())?;
         let detections = counted(field.detections.len(), "detection");
         run.found(format!(
             "localisations.csv has {detections}, in nm, with the truth in `true_cluster`."
         ));
-        run.draw(false, || Ok(plot::simulated_field_figures(&field)?))?;
+        let write = |run: &mut Run| run.write("localisations", &field.to_table());
+        run.write_and_draw(write, false, || Ok(plot::simulated_field_figures(&field)?))?;
         run.finish()
     }
 }

@@ -40,15 +40,15 @@ pub(crate) fn describe(
         describe_topology(run, result, topology, if nanometres { " nm" } else { "" });
     }
 
-    for (name, table) in result.tables() {
-        if matches!(name, "clusters" | "shares") {
-            run.show(name, table)?
-        } else {
-            run.write(name, &table)?
-        }
-    }
+    let write = |run: &mut Run| {
+        result.tables().into_iter().try_for_each(|(name, table)| match name {
+            "clusters" | "shares" => run.show(name, table),
+            _ => run.write(name, &table),
+        })
+    };
     let named: Vec<_> = named.iter().map(String::as_str).collect();
-    run.draw(!named.is_empty(), || Ok(field_figures(result, length_unit(nanometres), &named)?))
+    let draw = || Ok(field_figures(result, length_unit(nanometres), &named)?);
+    run.write_and_draw(write, !named.is_empty(), draw)
 }
 
 pub(crate) fn length_unit(nanometres: bool) -> LengthUnit {
