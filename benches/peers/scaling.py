@@ -23,7 +23,7 @@ def compare_threads() -> None:
         ("H1, 100,000 uniform in 3D, cap 0.045", _rips("uniform", 100_000, 3, 1, 0.045)),
         ("H2, 3D sphere of 5,000", _rips("sphere", 5000, 3, 2, 75)),
     ):
-        pairs = [(ours(2, *job), ours(1, *job)) for _ in range(2)]
+        pairs = [(ours(2, *job), ours(1, *job)) for _ in range(3)]
         two, one = (min(runs, key=lambda run: run.seconds) for runs in zip(*pairs, strict=True))
         require((one.answer == two.answer).all(), work)
         row(work, 2, two, "itself, on one thread", one, "identical")

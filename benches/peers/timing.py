@@ -88,7 +88,7 @@ def peer(
 
 
 def duration(seconds: float) -> str:
-    value, unit = (seconds, "s") if seconds >= 1 else (seconds * 1000, "ms")
+    value, unit = (seconds, "s") if seconds >= 0.9995 else (seconds * 1000, "ms")
     return f"{float(f'{value:.3g}'):g} {unit}"
 
 

@@ -55,12 +55,11 @@ impl Mesh {
             None => duplicates[slot - sites.len()].0,
         });
         drop((sorted, places));
-        let mut edges = Vec::with_capacity(3 * points.len());
-        match delaunay::Mesh::new(&sites, |_| Ok::<_, Infallible>(())) {
-            Ok(Some(mesh)) => edges.extend(mesh.edges()),
+        let mut edges = match delaunay::Mesh::new(&sites, |_| Ok::<_, Infallible>(())) {
+            Ok(Some(mesh)) => mesh.edges(),
             // The sites are on a line, along which they were sorted.
-            Ok(None) => edges.extend(slots.array_windows::<2>()),
-        }
+            Ok(None) => slots.array_windows().copied().collect(),
+        };
         let others = duplicates.iter().zip(sites.len() as u32..);
         edges.extend(others.map(|(&(_, site), slot)| [slots[site], slot]));
         Ok(Self { edges: Adjacency::new(rows, edges.iter().copied()), sites, scale })

@@ -12,6 +12,7 @@ use std::sync::atomic::AtomicU32;
 use rayon::prelude::*;
 
 use self::insertion::{Draft, Inserter};
+use crate::memory::tabulate;
 
 /// Threads share a round in this many parts at most. Their borders are left for afterwards.
 const MAX_PARTS: usize = 16;
@@ -150,8 +151,8 @@ impl Mesh {
     ///
     /// let kite = [[-2.0, 0.0], [2.0, 0.0], [0.0, 1.0], [0.0, -1.0]];
     /// let mesh = Mesh::new(&kite, |_| Ok::<_, ()>(())).unwrap().unwrap();
-    /// assert_eq!(mesh.edges().count(), 5);
-    /// assert!(mesh.edges().any(|edge| edge == [2, 3]));
+    /// assert_eq!(mesh.edges().len(), 5);
+    /// assert!(mesh.edges().contains(&[2, 3]));
     /// ```
     pub fn new<E: Send>(
         points: &[[f64; 2]],
@@ -189,10 +190,17 @@ impl Mesh {
     }
 
     /// Each edge between two points, once, with the lower number first.
-    pub fn edges(&self) -> impl Iterator<Item = [u32; 2]> {
-        let triangles = self.origin.as_chunks::<3>().0.iter();
-        let sides = triangles.flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
-        sides.filter(|&[a, b]| a < b && b != GHOST)
+    pub fn edges(&self) -> Vec<[u32; 2]> {
+        let (mut edges, mut kept) = (tabulate(self.origin.len() / 2 + 1, |_| [0; 2]), 0);
+        for &[a, b, c] in self.origin.as_chunks::<3>().0 {
+            // A branch on which half to keep could not be predicted.
+            for [from, to] in [[a, b], [b, c], [c, a]] {
+                edges[kept] = [from, to];
+                kept += usize::from((from < to) & (to != GHOST));
+            }
+        }
+        edges.truncate(kept);
+        edges
     }
 
     /// A half-edge's two ends, and the third corner of its triangle.
