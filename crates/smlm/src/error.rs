@@ -16,6 +16,12 @@ pub enum Error {
         /// The column that it needs.
         column: &'static str,
     },
+    /// A region's boundary crosses itself or winds more than an outline would.
+    #[error("the region's sides cross or wind too often; are its {vertices} corners in order?")]
+    TangledRegion {
+        /// The number of vertices.
+        vertices: usize,
+    },
     /// No channel has the name asked for.
     #[error("there is no channel `{name}`; the channels are {}", quoted(known))]
     UnknownChannel {

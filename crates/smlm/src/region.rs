@@ -18,7 +18,11 @@ pub struct Region {
     vertices: Vec<[f64; 2]>,
     #[cfg_attr(feature = "serde", serde(skip))]
     bands: Bands,
+    area: f64,
 }
+
+/// The most sides met or passed near, in all, by level lines through the corners and the crossings.
+const MOST_MEETINGS: usize = 100_000_000;
 
 /// A side's two ends.
 type Side = ([f64; 2], [f64; 2]);
@@ -61,7 +65,8 @@ impl Region {
     }
 
     /// The polygon with these vertices, in either direction. The first need not be repeated.
-    /// Where it crosses itself, the even-odd rule says what is inside.
+    /// Where it crosses itself, the even-odd rule says what is inside. A tangle of thousands of
+    /// crossings, as from vertices out of order, is an error.
     pub fn polygon(vertices: Vec<[f64; 2]>) -> Result<Self, Error> {
         let count = vertices.len();
         Input::check("the region's number of vertices", count as f64, count >= 3, "at least 3")?;
@@ -69,28 +74,16 @@ impl Region {
             let allowed = "between -1e150 and 1e150";
             Input::check("a coordinate of the region", value, value.abs() <= 1e150, allowed)?;
         }
-        let has_area = sides(&vertices).any(|(a, b)| turn(vertices[0], a, b) != 0.0);
-        Input::check("the region's area", 0.0, has_area, "above 0")?;
-        Ok(Self { bands: Bands::new(&vertices), vertices })
+        let is_flat = sides(&vertices).all(|(a, b)| turn(vertices[0], a, b) == 0.0);
+        let bands = Bands::new(&vertices);
+        let area = if is_flat { 0.0 } else { area(&vertices, &bands)? };
+        Input::check("the region's area", area, area > 0.0, "above 0")?;
+        Ok(Self { vertices, bands, area })
     }
 
     /// The area of what is inside.
     pub fn area(&self) -> f64 {
-        let mut heights: Vec<f64> = self.vertices.iter().map(|vertex| vertex[1]).collect();
-        heights.sort_unstable_by(f64::total_cmp);
-        heights.dedup();
-        let slab = |pair: &[f64]| {
-            let spans = |(a, b): &&Side| a[1].min(b[1]) <= pair[0] && a[1].max(b[1]) >= pair[1];
-            let ends = |&(a, b): &Side| {
-                let x = |y: f64| {
-                    a[0] - self.vertices[0][0] + (b[0] - a[0]) * ((y - a[1]) / (b[1] - a[1]))
-                };
-                [x(pair[0]), x(pair[1])]
-            };
-            let sides = self.bands.sides[self.bands.at(pair[0])].iter().filter(spans);
-            mean_width(sides.map(ends).collect()) * (pair[1] - pair[0])
-        };
-        heights.windows(2).map(slab).sum()
+        self.area
     }
 
     /// Whether a point is inside or on the boundary. The test is exact.
@@ -115,14 +108,37 @@ impl Region {
     }
 }
 
+/// Sums the level slabs between the vertices.
+fn area(vertices: &[[f64; 2]], bands: &Bands) -> Result<f64, Error> {
+    let mut heights: Vec<f64> = vertices.iter().map(|vertex| vertex[1]).collect();
+    heights.sort_unstable_by(f64::total_cmp);
+    heights.dedup();
+    let mut budget = MOST_MEETINGS;
+    let slab = |pair: &[f64]| {
+        let spans = |(a, b): &&Side| a[1].min(b[1]) <= pair[0] && a[1].max(b[1]) >= pair[1];
+        let ends = |&(a, b): &Side| {
+            let x = |y: f64| a[0] - vertices[0][0] + (b[0] - a[0]) * ((y - a[1]) / (b[1] - a[1]));
+            [x(pair[0]), x(pair[1])]
+        };
+        let near = &bands.sides[bands.at(pair[0])];
+        budget = budget.checked_sub(near.len())?;
+        let width = mean_width(near.iter().filter(spans).map(ends).collect(), &mut budget)?;
+        Some(width * (pair[1] - pair[0]))
+    };
+    let area: Option<f64> = heights.windows(2).map(slab).sum();
+    area.ok_or(Error::TangledRegion { vertices: vertices.len() })
+}
+
 /// The mean width inside a level slab, given the `x` of each side at its bottom and its top.
-fn mean_width(mut sides: Vec<[f64; 2]>) -> f64 {
+/// Nothing if its crossings use up the `budget` of meetings.
+fn mean_width(mut sides: Vec<[f64; 2]>, budget: &mut usize) -> Option<f64> {
     // The width is linear between the heights at which sides cross. Sorting them by insertion,
     // from their order at the bottom to that at the top, exchanges just the pairs that do.
     sides.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
     let mut heights = vec![0.0, 1.0];
     for mut at in 1..sides.len() {
         while at > 0 && sides[at - 1][1] > sides[at][1] {
+            *budget = budget.checked_sub(sides.len())?;
             let [below, above] = [0, 1].map(|end| sides[at][end] - sides[at - 1][end]);
             heights.push(below / (below - above));
             sides.swap(at - 1, at);
@@ -136,7 +152,7 @@ fn mean_width(mut sides: Vec<[f64; 2]>) -> f64 {
         let width: f64 = sides.as_chunks().0.iter().map(|[left, right]| x(right) - x(left)).sum();
         width * (pair[1] - pair[0])
     };
-    heights.windows(2).map(part).sum()
+    Some(heights.windows(2).map(part).sum())
 }
 
 fn sides(vertices: &[[f64; 2]]) -> impl Iterator<Item = Side> {

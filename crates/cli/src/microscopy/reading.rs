@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use persist_topo::io::{Loaded, Role};
 use persist_topo::prelude::*;
@@ -147,6 +147,7 @@ impl Reading {
         ensure!(self.rectangle.is_empty(), "--rectangle takes four numbers, X0,Y0,X1,Y1");
         let Some(path) = &self.region else { return Ok(None) };
         let corners = reader.read_region(path)?.data;
-        Ok(Some(Region::polygon(corners.rows().into_iter().map(|p| [p[0], p[1]]).collect())?))
+        let region = Region::polygon(corners.rows().into_iter().map(|p| [p[0], p[1]]).collect());
+        Ok(Some(region.with_context(|| path.display().to_string())?))
     }
 }

@@ -135,3 +135,14 @@ fn a_crossed_region_has_the_area_of_what_it_contains() {
     let counted = inside.count() as f64 / 33f64.powi(2);
     assert!((scribble.area() / counted - 1.0).abs() < 0.005, "{} {counted}", scribble.area());
 }
+
+#[test]
+fn a_region_must_enclose_something_and_have_its_corners_in_order() {
+    let square = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]];
+    assert!(Region::polygon(square.repeat(2)).unwrap_err().to_string().contains("area is 0"));
+    let corners =
+        |step: f64| (0..50_000).map(|at| (step * f64::from(at)).sin_cos().into()).collect();
+    let disc = Region::polygon(corners(std::f64::consts::TAU / 50_000.0)).unwrap();
+    assert!((disc.area() - std::f64::consts::PI).abs() < 1e-7);
+    assert!(Region::polygon(corners(2.0)).unwrap_err().to_string().contains("in order"));
+}
