@@ -84,6 +84,7 @@ pub struct Measure {
 /// let area = comparison.measure("area").unwrap();
 /// assert_eq!(area.conditions[0].summary.unwrap().mean, 91.0);
 /// assert!(area.pairs[0].bonferroni.unwrap() < 0.01);
+/// assert_eq!(area.differing(0.01).count(), 1);
 /// # Ok::<(), persist_topo_smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]

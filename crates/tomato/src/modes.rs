@@ -21,6 +21,8 @@ type Saddle = ([u32; 2], f64);
 /// assert_eq!(modes.prominences(), [9.0, 4.0]);
 /// assert_eq!(modes.cut(4.0)?.numbers().collect::<Vec<_>>(), [1, 1, 2, 2]);
 /// assert_eq!(modes.cut(4.5)?, modes.cut_to(1)?);
+/// assert_eq!(modes.threshold_for(2)?, 4.0);
+/// assert_eq!(modes.with_floor(3.0)?.prominences(), [6.0, 2.0]);
 /// # Ok::<(), persist_topo_tomato::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]

@@ -24,7 +24,7 @@ impl UnionFind {
     }
 
     /// Starts again with `len` items, keeping the allocation.
-    pub fn reset(&mut self, len: usize) {
+    pub(crate) fn reset(&mut self, len: usize) {
         self.parent.clear();
         self.parent.extend(0..len as u32);
     }

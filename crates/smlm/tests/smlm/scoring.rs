@@ -87,8 +87,9 @@ fn the_simulator_has_the_stated_distributions() {
 
 #[test]
 fn a_field_of_several_blocks_repeats_none_and_ignores_the_threads() {
-    let simulation =
-        Simulation::new(&[1e6; 2]).with(Pattern::Uniform { molecules: 60_000 }, &[0.0; 2]);
+    let simulation = Simulation::new(&[1e6; 2])
+        .with(Pattern::Uniform { molecules: 30_000 }, &[0.0; 2])
+        .labels_per_molecule(10.0);
     let [field, other] = [1, 3].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| simulation.run().unwrap())

@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 use approx::assert_relative_eq;
 use persist_topo_core::{Categories, Detections, Progress, Table};
 use persist_topo_smlm::{
-    Analysis, Basis, Clusterer, Clusters, Configuration, Consensus, Cut, Error, Pattern,
+    Analysis, Basis, Clusterer, Clusters, Configuration, Consensus, Cut, Error, Pattern, Radial,
     Simulation, SizeFilter,
 };
 use persist_topo_tomato::Tomato;
@@ -35,6 +35,15 @@ fn agreement_is_the_chance_that_the_weights_give() {
     assert_relative_eq!(agreement(&square), 1.0 - 24.0 / 256.0, epsilon = 0.006);
     square.uncertainty = Some(vec![5.0, 5.0, 9.0, 5.0]);
     assert_relative_eq!(agreement(&square), 1.0 - 24_000.0 / 923_521.0, epsilon = 0.004);
+
+    let evenly = Consensus::new(15.0).replicates(20_000).weighting(0.0);
+    let topology = evenly.run(&square, &one_cluster(&square)).unwrap();
+    let vote = topology.shapes[0].as_ref().unwrap().consensus.unwrap();
+    assert_relative_eq!(vote.agreement, 1.0 - 24.0 / 256.0, epsilon = 0.006);
+    let profiles = |least| {
+        Radial::default().min_agreement(least).run(&square, &one_cluster(&square), &topology)
+    };
+    assert_eq!([0.85, 0.95].map(|least| profiles(least).unwrap().len()), [1, 0]);
 }
 
 #[test]
