@@ -12,7 +12,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Parser, Subcommand};
 
 /// Find and measure shape in spatial biology data.
@@ -42,7 +42,10 @@ enum Command {
 }
 
 fn execute(Cli { command, threads, seed }: Cli) -> Result<()> {
-    rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build_global()?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
+    if let Err(cause) = pool.build_global() {
+        bail!("the threads could not start: {cause}; ask for fewer with --threads");
+    }
     match command {
         Command::Demo(command) => command.run(seed),
         Command::Coss(command) => command.run(seed),

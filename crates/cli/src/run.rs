@@ -18,7 +18,7 @@ pub(crate) struct Output {
     /// The folder for the results; those of an earlier run in it are replaced
     #[arg(long, short, value_name = "DIR", default_value = "results")]
     pub(crate) out: PathBuf,
-    /// Write no report.html, and no figures unless one is asked for by name
+    /// Write no report.html, and no figures unless a feature or cluster is named for drawing
     #[arg(long)]
     pub(crate) no_report: bool,
     /// Files that other jobs of the same call read.

@@ -7,6 +7,7 @@ use persist_topo_core::Categories;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
+use crate::room::check_room;
 use crate::source::{Kind, Source};
 use crate::text::TextTable;
 
@@ -233,13 +234,14 @@ pub(crate) fn open_table(
 }
 
 /// Interleaves columns of equal length into one row for each point.
-pub(crate) fn to_points(axes: &[Vec<f64>]) -> ndarray::Array2<f64> {
+pub(crate) fn to_points(axes: &[Vec<f64>], path: &Path) -> Result<ndarray::Array2<f64>> {
     let rows = axes.first().map_or(0, Vec::len);
+    check_room(path, rows * axes.len() * size_of::<f64>())?;
     let mut points = ndarray::Array2::zeros((rows, axes.len()));
     let cells = points.as_slice_mut().unwrap_or_default();
     let fill = |(row, point): (usize, &mut [f64])| {
         point.iter_mut().zip(axes).for_each(|(cell, axis)| *cell = axis[row])
     };
     cells.par_chunks_mut(axes.len().max(1)).enumerate().with_min_len(1 << 15).for_each(fill);
-    points
+    Ok(points)
 }

@@ -12,6 +12,7 @@ pub(crate) struct Entries {
 impl Entries {
     /// The largest number of stored values in one matrix.
     pub(crate) const LIMIT: usize = 2_000_000_000;
+    pub(crate) const BYTES_EACH: usize = size_of::<u32>() + size_of::<f64>();
 
     #[inline]
     pub(crate) fn push(&mut self, inner: usize, value: f64) {

@@ -33,6 +33,7 @@ mod output;
 mod parquet;
 mod reading;
 mod rips;
+mod room;
 #[cfg(any(feature = "hdf5", feature = "imzml"))]
 mod scalar;
 mod sheet;

@@ -115,7 +115,7 @@ impl RipsReader {
                     return Err(Error::choose(path, problem, "format", options));
                 }
                 reading.choose("dims", axes.len());
-                ("point cloud", RipsInput::Points(to_points(&axes)))
+                ("point cloud", RipsInput::Points(to_points(&axes, path)?))
             }
             RipsFormat::Distance => {
                 let columns = self.read_columns(source, |_| Rule::Distance, &mut reading)?;

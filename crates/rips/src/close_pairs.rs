@@ -50,20 +50,23 @@ impl<'a> ClosePairs<'a> {
         if cloud.len() <= SMALL {
             return Ok(pairs);
         }
-        let total = AtomicUsize::new(0);
-        let count_task = |task| {
+        let (total, mut counts) = (AtomicUsize::new(0), vec![0; pairs.tasks().len()]);
+        let count_task = |(task, stored): (Range<usize>, &mut usize)| {
             let mut count = 0;
-            if !too_many(total.load(Ordering::Relaxed)) {
-                pairs.scan(
-                    task,
-                    #[inline(always)]
-                    |_, _, _, close| count += close.count_ones() as usize,
-                );
-                total.fetch_add(count, Ordering::Relaxed);
+            pairs.scan(
+                task,
+                #[inline(always)]
+                |_, _, _, close| count += close.count_ones() as usize,
+            );
+            *stored = count;
+            let is_over = too_many(total.fetch_add(count, Ordering::Relaxed) + count);
+            match job.report(LISTING, 0, 1) {
+                Ok(()) if !is_over => ControlFlow::Continue(()),
+                outcome => ControlFlow::Break(outcome),
             }
-            job.report(LISTING, 0, 1).map(|()| count)
         };
-        pairs.counts = pairs.tasks().map(count_task).collect::<Result<_, _>>()?;
+        pairs.tasks().zip(&mut counts).try_for_each(count_task).break_value().transpose()?;
+        pairs.counts = counts;
         if too_many(pairs.len()) {
             // Where counting stopped depends on the threads, and says little about the total.
             let mut guess = (cloud.share_within(limit) * pair_count(cloud.len()) as f64) as usize;

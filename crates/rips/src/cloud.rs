@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 use persist_topo_core::Error as CoreError;
-use persist_topo_core::memory::{extend, tabulate, with_capacity};
+use persist_topo_core::memory::{extend, has_room, tabulate, with_capacity};
 
 use crate::Error;
 use crate::bounds::{extent, gap};
@@ -42,6 +42,11 @@ impl Cloud {
     pub(crate) fn new(points: ArrayView2<f64>) -> Result<Self, Error> {
         let (count, dims) = points.dim();
         CoreError::check("the number of coordinates", 0.0, dims > 0 || count == 0, "at least 1")?;
+        // This comes before the run can be planned. Rows are sorted as edges, which are held twice.
+        let needed = count.saturating_mul(2 * size_of::<Edge>() + dims * size_of::<f64>());
+        if !has_room(needed) {
+            return Err(Error::OutOfMemory { points: count, needed });
+        }
         let standard = points.as_standard_layout();
         let values = standard.as_slice().unwrap_or_default();
         let (mut largest, mut at) = (0.0f64, 0);

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use persist_topo_core::Tracker;
+use persist_topo_core::memory::has_room;
 
 use crate::{Algorithm, Error};
 
@@ -13,9 +14,6 @@ pub(crate) const STEPS: usize = 1000;
 pub(crate) const LISTING: Range<usize> = 0..200;
 /// The thousandths spent on homology.
 pub(crate) const SWEEPING: Range<usize> = 200..STEPS;
-
-/// Smaller needs are not worth a system call to confirm.
-const PROBED_BYTES: usize = 32 << 20;
 
 pub(crate) struct Job<'a> {
     pub points: usize,
@@ -46,14 +44,7 @@ impl Job<'_> {
         if needed > limit {
             return Err(Error::MemoryLimit { points, needed, limit });
         }
-        if more < PROBED_BYTES {
-            return Ok(());
-        }
-        // Untouched pages cost nothing. `black_box` keeps the request from being optimised away.
-        let mut probe = Vec::<u8>::new();
-        let granted = probe.try_reserve_exact(more);
-        std::hint::black_box(&mut probe);
-        granted.map_err(|_| Error::OutOfMemory { points, needed })
+        has_room(more).then_some(()).ok_or(Error::OutOfMemory { points, needed })
     }
 
     /// Reports that `done` of a stage's `total` units are done, and lets the caller cancel.

@@ -4,6 +4,8 @@ use rayon::prelude::*;
 
 /// Fewer values are not worth waking a thread for.
 const SHARED_FROM: usize = 1 << 16;
+/// From this many bytes glibc gives a block its own mapping.
+const OWN_MAPPING: usize = 32 << 20;
 
 /// An empty vector. On Linux a large one asks for huge pages: arrays past the cache are read out of
 /// order, and would otherwise spend much of their time on page faults and address translation.
@@ -13,11 +15,9 @@ pub fn with_capacity<T>(len: usize) -> Vec<T> {
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 2 << 20;
-        // From this size glibc gives a block its own mapping, so the advice ends with the block
-        // and does not linger in the caller's heap.
-        const LEAST: usize = 32 << 20;
         let (start, bytes) = (values.as_ptr().cast::<u8>().cast_mut(), len * size_of::<T>());
-        if bytes >= LEAST {
+        // The advice then ends with the block, and does not linger in the caller's heap.
+        if bytes >= OWN_MAPPING {
             let skipped = start.align_offset(HUGE_PAGE);
             let whole = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
             // SAFETY: the range lies within the vector's allocation, and this advice changes no
@@ -26,6 +26,22 @@ pub fn with_capacity<T>(len: usize) -> Vec<T> {
         }
     }
     values
+}
+
+/// Whether the system would grant this many more bytes. Small needs are not worth asking about.
+///
+/// ```
+/// use persist_topo_core::memory::has_room;
+///
+/// assert!(has_room(1) && !has_room(usize::MAX));
+/// ```
+#[inline]
+pub fn has_room(bytes: usize) -> bool {
+    // Untouched pages cost nothing. `black_box` keeps the request from being optimised away.
+    let mut probe = Vec::<u8>::new();
+    let is_granted = bytes < OWN_MAPPING || probe.try_reserve_exact(bytes).is_ok();
+    std::hint::black_box(&mut probe);
+    is_granted
 }
 
 /// Appends `value(0)`, `value(1)` and so on.

@@ -98,7 +98,7 @@ impl Plan {
         };
         let axes = [Role::X, Role::Y, Role::Z].into_iter().filter_map(&mut take);
         let axes = axes.map(Numbers::valid).collect::<Result<Vec<_>>>()?;
-        let mut detections = Detections::from_coordinates(to_points(&axes)).at(path)?;
+        let mut detections = Detections::from_coordinates(to_points(&axes, path)?).at(path)?;
         drop(axes);
         detections.uncertainty = take(Role::Uncertainty).map(Numbers::valid).transpose()?;
         let frames = take(Role::Frame).map(Numbers::valid).transpose()?;

@@ -15,6 +15,7 @@ use persist_topo_core::{Detections, Error as CoreError};
 use self::pages::{CheckedFile, CheckedPages};
 use crate::columns::{ColumnSource, Columns, Numbers, Texts, Wanted, label};
 use crate::error::{At, Error, Result, shown};
+use crate::room::check_room;
 
 const BATCH_ROWS: usize = 1 << 14;
 
@@ -186,6 +187,9 @@ impl ColumnSource for ParquetTable {
     }
 
     fn read(&mut self, wanted: &Wanted) -> Result<Columns> {
+        // The stated rows are not trusted enough to reserve, so a column may grow to twice its size.
+        let columns = wanted.numbers.len() + wanted.texts.len();
+        check_room(&self.path, self.rows.saturating_mul(2 * columns * size_of::<f64>()))?;
         wanted.read_each(
             |column, rule| {
                 Ok(Numbers::checked(self.numbers(column)?, rule, &self.names[column], &self.path))

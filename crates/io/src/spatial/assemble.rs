@@ -167,8 +167,8 @@ impl Parts {
         }
         let shape = [counts.wells.len(), counts.names.len()];
         let places: Vec<_> = kept.iter().map(|&(well, _)| well).collect();
-        let matrix = to_matrix(counts.pieces, counts.by_well, shape, [&places, &features])
-            .at(&counts.path)?;
+        let kept_axes = [&places[..], &features];
+        let matrix = to_matrix(counts.pieces, counts.by_well, shape, kept_axes, &counts.path)?;
         let pick = |all: &[String]| features.iter().map(|&f| all[f].clone()).collect::<Vec<_>>();
         Ok(SpatialData {
             coordinates: Array2::from_shape_fn((kept.len(), 2), |(well, axis)| {

@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
-use persist_topo_core::{Error, SparseMatrix};
+use std::path::Path;
+
+use persist_topo_core::SparseMatrix;
 use rayon::prelude::*;
 
 use crate::entries::Entries;
+use crate::error::{At, Result};
+use crate::room::check_room;
 
 const LEFT_OUT: u32 = u32::MAX;
 /// Each task looks at every index, so more of them would gain little.
@@ -61,7 +65,8 @@ pub(super) fn to_matrix(
     by_well: bool,
     shape: [usize; 2],
     [wells, features]: [&[usize]; 2],
-) -> Result<SparseMatrix, Error> {
+    path: &Path,
+) -> Result<SparseMatrix> {
     let selection = Selection {
         by_well,
         wells: numbering(shape[0], wells),
@@ -85,6 +90,7 @@ pub(super) fn to_matrix(
     }
 
     let total = starts[features.len()];
+    check_room(path, total * Entries::BYTES_EACH)?;
     let (mut indices, mut values) = (vec![0; total], vec![0.0; total]);
     let (mut rest, mut first) = ((&mut indices[..], &mut values[..]), 0);
     let mut shares = Vec::new();
@@ -105,5 +111,5 @@ pub(super) fn to_matrix(
         });
     });
     drop(pieces);
-    SparseMatrix::from_compressed(wells.len(), starts, indices, values)
+    SparseMatrix::from_compressed(wells.len(), starts, indices, values).at(path)
 }

@@ -8,14 +8,14 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::cursor::closing_quote;
 use crate::error::{At, Error, Result};
+use crate::room::{SPARE, check_room};
 use crate::source::Source;
 
 /// Small enough to stay in a core's cache between reading and parsing.
 const BLOCK_BYTES: usize = 256 << 10;
 const LONGEST_ROW: usize = 256 << 20;
-/// Memory is checked after every so many blocks, which parse into far less than `SPARE_MEMORY`.
+/// Text states no size, so memory is checked after this many blocks, which take far less than [`SPARE`].
 const BLOCKS_PER_CHECK: usize = 32;
-const SPARE_MEMORY: usize = 256 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Block {
@@ -88,7 +88,7 @@ impl Blocks {
             );
             return Err(Error::invalid(&self.path, problem));
         }
-        let wanted = BLOCK_BYTES.max(self.pending.len());
+        let wanted = BLOCK_BYTES.max(self.pending.len()).min(LONGEST_ROW - self.pending.len());
         self.pending.reserve_exact(wanted);
         let mut part = self.reader.by_ref().take(wanted as u64);
         self.exhausted = part.read_to_end(&mut self.pending).at(&self.path)? < wanted;
@@ -149,17 +149,6 @@ impl Blocks {
         Ok((end > 0).then_some(block))
     }
 
-    /// Text states no size, so under a memory cap this is what refuses a file that is too large.
-    fn check_memory(&self) -> Result<()> {
-        let mut probe = Vec::<u8>::new();
-        let has_room = probe.try_reserve_exact(SPARE_MEMORY).is_ok();
-        // An allocation that is never used could be optimised away.
-        std::hint::black_box(probe);
-        let problem =
-            || format!("the file is too large for the memory allowed, at line {}", self.line);
-        if has_room { Ok(()) } else { Err(Error::invalid(&self.path, problem())) }
-    }
-
     /// Parses every block, in file order. While one thread reads and inflates, the others parse.
     /// The error is the file's first, at any thread count.
     pub(crate) fn parse<T: Send>(
@@ -173,7 +162,8 @@ impl Blocks {
                 return None;
             }
             count += 1;
-            let room = if count % BLOCKS_PER_CHECK == 0 { self.check_memory() } else { Ok(()) };
+            let room =
+                if count % BLOCKS_PER_CHECK == 0 { check_room(&self.path, SPARE) } else { Ok(()) };
             let block = room.and_then(|()| self.next());
             failed.fetch_or(block.is_err(), Relaxed);
             block.transpose()

@@ -11,6 +11,7 @@ use crate::Reading;
 use crate::columns::{ColumnSource, Columns, Numbers, Rule, Texts, Wanted};
 use crate::entries::Entries;
 use crate::error::{Error, Result, shown};
+use crate::room::check_room;
 use crate::source::{Kind, Source};
 
 pub(crate) struct TextTable {
@@ -117,6 +118,7 @@ impl TextTable {
             numbers.iter_mut().zip(part.columns.numbers).for_each(|(all, new)| all.push(new));
             texts.iter_mut().zip(&part.columns.texts).for_each(|(all, new)| all.append(new));
         }
+        check_room(&self.path, rows * numbers.len() * size_of::<f64>())?;
         let join = |parts: Vec<Numbers>| {
             let mut all = Numbers { values: Vec::with_capacity(rows), fault: None };
             for part in parts {

@@ -3,6 +3,7 @@
 //! A fixed grid would split any peak that straddles a boundary. Instead, the most intense mass not
 //! yet taken becomes a feature's centre and takes the free masses within the tolerance of it.
 
+use persist_topo_core::memory::has_room;
 use rayon::prelude::*;
 
 use crate::entries::Entries;
@@ -35,6 +36,11 @@ pub(super) fn gather(pieces: &mut [Entries], ppm: f64) -> Result<Vec<f64>, Strin
     let cells = cell_of(highest) + 1;
     if cells > MOST_CELLS {
         return Err(format!("{ppm} ppm is too fine for this range of masses"));
+    }
+    if !has_room(cells * (size_of::<[f64; 2]>() + size_of::<u32>())) {
+        return Err(format!(
+            "{ppm} ppm over this range of masses needs more memory than is allowed"
+        ));
     }
     // Each cell's total intensity, and its sum of intensity times step.
     let mut sums = vec![[0.0; 2]; cells];

@@ -16,6 +16,7 @@ use super::{Counts, Parts, SpatialReader, SpectrumNorm, Wells};
 use crate::Reading;
 use crate::entries::Entries;
 use crate::error::{At, Error, Result};
+use crate::room::{SPARE, check_room};
 use crate::source::Source;
 
 const DEFAULT_PPM: f64 = 10.0;
@@ -181,6 +182,10 @@ impl Task<'_> {
             let own = self.shared.is_none().then(|| binary.read(spectrum.masses)).transpose()?;
             let masses = own.as_deref().or(self.shared).unwrap_or_default();
             let intensities = binary.read(spectrum.intensities)?;
+            let most = entries.values.len() + intensities.len();
+            if most > entries.values.capacity() {
+                check_room(self.ibd, SPARE + 2 * most * Entries::BYTES_EACH)?;
+            }
             let divisor = self.divisor(&intensities);
             for (at, &value) in intensities.iter().enumerate().filter(|&(_, &value)| value != 0.0) {
                 let inner = if self.is_binned { bins::step_of(masses[at]) } else { Some(at) };
