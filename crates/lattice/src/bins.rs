@@ -113,7 +113,7 @@ impl Bins {
             self.bin_of.len(),
             values.wells(),
         )?;
-        let mut sums = SparseMatrix::new(self.lattice.wells())?;
+        let (mut starts, mut bins, mut sums) = (vec![0], Vec::new(), Vec::new());
         for start in (0..values.features()).step_by(BLOCK) {
             let block: Vec<_> = (start..values.features().min(start + BLOCK))
                 .into_par_iter()
@@ -125,11 +125,14 @@ impl Bins {
                     },
                 )
                 .collect();
-            for entries in block {
-                sums.push_feature(entries?)?;
+            for summed in block {
+                let FeatureColumn { wells, values } = summed?;
+                bins.extend(wells);
+                sums.extend(values);
+                starts.push(sums.len());
             }
         }
-        Ok(sums)
+        Ok(SparseMatrix::from_compressed(self.lattice.wells(), starts, bins, sums)?)
     }
 
     /// `totals` is all 0 before and after.
@@ -137,20 +140,21 @@ impl Bins {
         &self,
         column: &FeatureColumn,
         totals: &mut [f64],
-    ) -> Result<Vec<(usize, f64)>, Error> {
+    ) -> Result<FeatureColumn, Error> {
         if let Some((well, value)) = column.iter().find(|&(_, v)| v < 0.0 || v.is_infinite()) {
             return Err(Error::Value { well, value });
         }
         let mut touched = Vec::new();
         for (point, value) in column.iter().filter(|&(_, value)| value > 0.0) {
-            let bin = self.bin_of[point] as usize;
-            if totals[bin] == 0.0 {
+            let bin = self.bin_of[point];
+            if totals[bin as usize] == 0.0 {
                 touched.push(bin);
             }
-            totals[bin] += value;
+            totals[bin as usize] += value;
         }
         touched.sort_unstable();
-        Ok(touched.into_iter().map(|bin| (bin, std::mem::take(&mut totals[bin]))).collect())
+        let values = touched.iter().map(|&bin| std::mem::take(&mut totals[bin as usize])).collect();
+        Ok(FeatureColumn { wells: touched, values })
     }
 }
 
