@@ -181,10 +181,15 @@ impl Cluster {
         self.clusterer(None)?;
         let has_labels = self.group_by.is_some() || self.truth.truth.is_some();
         ensure!(has_labels || self.truth.noise.is_empty(), "--noise needs --truth or --group-by");
+        let mut parameters = serde_json::to_value(parameters)?;
+        if self.group_by.is_some() {
+            // The default method plays no part.
+            parameters["method"].take();
+        }
         let jobs: Vec<_> = self.inputs.iter().map(|path| Job::of_path(path)).collect();
         let files = self.inputs.iter().chain(&self.reading.region);
         run_all(command, &self.output, seed, &jobs, files, |path, output| {
-            let mut run = Run::start(command, output, parameters, seed)?;
+            let mut run = Run::start(command, output, &parameters, seed)?;
             self.run_field(&mut run, path, shapes, seed)?;
             run.finish()
         })

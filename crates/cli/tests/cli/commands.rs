@@ -118,6 +118,7 @@ fn topology_keeps_group_names_and_input_rows() {
     assert_eq!(header(&bench, "results/bars.csv"), "cluster,dim,birth,death,censored");
     bench.ok("cluster in.csv --group-by pick --noise line");
     assert_eq!(bench.summary("results")["noise"], 40);
+    assert!(bench.summary("results")["parameters"]["method"].is_null());
     bench.ok("cluster in.csv --radius 20 --prominence 1 --rectangle 38.5,-1,39.5,1");
     assert_eq!(bench.table("results/labels.csv").numbers("row").unwrap(), [79.0]);
 }

@@ -167,7 +167,7 @@ fn a_vast_cloud_is_refused_under_a_memory_cap() {
     // There is no room for the edges, for the search for duplicates, or for the reader's copy.
     for (points, cause) in [
         (10_000_000, "memory limit"),
-        (19_000_000, "cannot give"),
+        (24_000_000, "cannot give"),
         (45_000_000, "too large for the memory"),
     ] {
         let script = format!("ulimit -v 900000; seq {points} | \"$0\" rips /dev/stdin --threads 1");
