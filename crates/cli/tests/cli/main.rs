@@ -1,6 +1,8 @@
 //! The binary, run as a user runs it.
 
 mod commands;
+#[cfg(target_os = "linux")]
+mod memory;
 mod real_data;
 mod safety;
 mod stored;

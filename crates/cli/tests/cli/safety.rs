@@ -149,34 +149,6 @@ fn a_killed_run_or_a_full_disk_leaves_earlier_results_whole() {
     assert!(bench.contents("results") == before);
 }
 
-#[cfg(target_os = "linux")]
-#[test]
-fn an_endless_file_is_refused_under_a_memory_cap() {
-    let script = "ulimit -v 700000; yes 1,2,3,4,5,6,7,8 | \"$0\" rips /dev/stdin --format lower-distance --threads 2";
-    let output = Command::new("sh").args(["-c", script, BINARY]).output().unwrap();
-    let message = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        output.status.code() == Some(1) && message.contains("too large for the memory"),
-        "{message}"
-    );
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_vast_cloud_is_refused_under_a_memory_cap() {
-    // There is no room for the edges, for the search for duplicates, or for the reader's copy.
-    for (points, cause) in [
-        (10_000_000, "memory limit"),
-        (24_000_000, "cannot give"),
-        (45_000_000, "too large for the memory"),
-    ] {
-        let script = format!("ulimit -v 900000; seq {points} | \"$0\" rips /dev/stdin --threads 1");
-        let output = Command::new("sh").args(["-c", &script, BINARY]).output().unwrap();
-        let message = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(1) && message.contains(cause), "{message}");
-    }
-}
-
 #[test]
 fn the_scale_of_the_input_does_not_change_the_answer() {
     let bench = Bench::new();

@@ -1,0 +1,97 @@
+//! Input that is too large is refused under a memory cap.
+
+use std::process::Command;
+
+use crate::{BINARY, Bench};
+
+/// Runs a shell command, in which `$0` is the binary, under a cap in kilobytes.
+fn assert_refused(bench: &Bench, cap: usize, command: &str, cause: &str) {
+    let script = format!("ulimit -v {cap}; {command}");
+    let shell =
+        Command::new("sh").args(["-c", &script, BINARY]).current_dir(bench.path("")).output();
+    let output = shell.unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && message.contains(cause), "{message}");
+}
+
+#[test]
+fn an_endless_file() {
+    let command =
+        r#"yes 1,2,3,4,5,6,7,8 | "$0" rips /dev/stdin --format lower-distance --threads 2"#;
+    assert_refused(&Bench::new(), 700_000, command, "too large for the memory");
+}
+
+#[test]
+fn a_vast_cloud() {
+    // There is no room for the edges, for the search for duplicates, or for the reader's copy.
+    for (points, cause) in [
+        (10_000_000, "memory limit"),
+        (24_000_000, "cannot give"),
+        (45_000_000, "too large for the memory"),
+    ] {
+        let command = format!(r#"seq {points} | "$0" rips /dev/stdin --threads 1"#);
+        assert_refused(&Bench::new(), 900_000, &command, cause);
+    }
+}
+
+#[test]
+fn a_row_a_little_past_the_limit() {
+    let row = r"(echo x,y; seq -f 1,%g 999; head -c 270000000 /dev/zero | tr '\0' 1; echo ,1)";
+    let command = format!(r#"{row} | "$0" rips /dev/stdin --threads 1"#);
+    assert_refused(&Bench::new(), 2_000_000, &command, "limit of 256 MB");
+}
+
+/// The file has 100 million rows with an `x` and `y` of 1.
+#[test]
+fn a_small_parquet_file_of_many_rows() {
+    let bench = Bench::new();
+    std::fs::write(bench.path("tall.parquet"), include_bytes!("../tall.parquet")).unwrap();
+    let command = r#""$0" cluster tall.parquet --radius 1 --threads 1"#;
+    assert_refused(&bench, 900_000, command, "too large for the memory");
+}
+
+#[test]
+fn spectra_that_are_many_or_finely_gathered() {
+    // Every spectrum has the same two arrays, which follow the file's 16-byte identifier.
+    let write = |spectra: usize, peaks: usize| {
+        let term =
+            |id: &str, value: usize| format!(r#"<cvParam accession="{id}" value="{value}"/>"#);
+        let array = |kind: &str, offset: usize| {
+            let terms = [
+                (kind, 0),
+                ("MS:1000521", 0),
+                ("IMS:1000102", offset),
+                ("IMS:1000103", peaks),
+                ("IMS:1000104", 4 * peaks),
+            ];
+            format!(
+                "<binaryDataArray>{}</binaryDataArray>",
+                terms.map(|(id, value)| term(id, value)).concat()
+            )
+        };
+        let arrays = array("MS:1000514", 16) + &array("MS:1000515", 16 + 4 * peaks);
+        let spectrum = |x| {
+            format!(
+                "<spectrum>{}{}{arrays}</spectrum>",
+                term("IMS:1000050", x),
+                term("IMS:1000051", 1)
+            )
+        };
+        let bench = Bench::new();
+        bench.put(
+            "a.imzML",
+            &format!("<mzML>{}</mzML>", (1..=spectra).map(spectrum).collect::<String>()),
+        );
+        let masses = (0..peaks).map(|at| 100.0 + 1900.0 * at as f32 / (peaks - 1) as f32);
+        let values = [0.0; 4].into_iter().chain(masses).chain(std::iter::repeat_n(1.0, peaks));
+        std::fs::write(bench.path("a.ibd"), values.flat_map(f32::to_le_bytes).collect::<Vec<_>>())
+            .unwrap();
+        // The reader wants room in the file for each spectrum's own values.
+        let ibd = std::fs::File::options().write(true).open(bench.path("a.ibd")).unwrap();
+        ibd.set_len((16 + 8 * spectra * peaks) as u64).unwrap();
+        bench
+    };
+    let command = r#""$0" coss a.imzML --threads 1"#;
+    assert_refused(&write(1000, 100_000), 900_000, command, "too large for the memory");
+    assert_refused(&write(4, 2), 900_000, &format!("{command} --ppm 0.24"), "needs more memory");
+}
