@@ -212,12 +212,12 @@ fn fields(run: &mut Run, stored: &[Stored]) -> Result<()> {
             )
         })
         .collect();
-    run.found(match (!tested, significant.is_empty()) {
-        (true, _) => {
+    run.found(match (tested, significant.is_empty()) {
+        (false, _) => {
             "No test is possible: that needs two conditions, and replicates that differ.".to_owned()
         }
-        (false, true) => "No tested measure differs at p below 0.05.".to_owned(),
-        (false, false) => format!("These differ: {}.", some_of(significant.iter())),
+        (true, true) => "No tested measure differs at p below 0.05.".to_owned(),
+        (true, false) => format!("These differ: {}.", some_of(significant.iter())),
     });
     let untestable = |measure: &&Measure| {
         let means: Vec<_> =

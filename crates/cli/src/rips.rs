@@ -76,12 +76,13 @@ impl RipsCommand {
     }
 
     fn compute(&self, rips: &Rips, input: &RipsInput) -> Result<(Barcode, Table)> {
-        if self.edges || self.cycles {
+        let (barcode, edges) = if self.edges || self.cycles {
             let pairs = rips.pairs(input)?;
-            return Ok((pairs.barcode(), pairs.to_table()?.join(pairs.edges_table()?)?));
-        }
-        let barcode = rips.compute(input)?;
-        let table = barcode.to_table()?;
+            (pairs.barcode(), Some(pairs.edges_table()?))
+        } else {
+            (rips.compute(input)?, None)
+        };
+        let table = edges.into_iter().try_fold(barcode.to_table()?, Table::join)?;
         Ok((barcode, table))
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use ndarray::Array2;
 use persist_topo_core::{Detections, Progress, Stream, stream};
-use persist_topo_rips::Rips;
+use persist_topo_rips::{Rips, Space};
 use rand_distr::Distribution;
 use rand_distr::weighted::WeightedAliasIndex;
 use rayon::prelude::*;
@@ -199,7 +199,7 @@ impl Consensus {
         let points = Array2::from_shape_fn((rows.len(), detections.dims()), |(i, axis)| {
             detections.coordinates[[rows[i] as usize, axis]]
         });
-        let barcode = rips.compute(points.view()).map_err(failed)?;
+        let barcode = rips.compute(Space::points(points.view())).map_err(failed)?;
         let [holes, voids] = [1, 2].map(|dim| barcode.count_above(dim, persistence));
         let full = Configuration { holes, voids };
 

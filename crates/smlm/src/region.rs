@@ -18,6 +18,7 @@ pub struct Region {
     vertices: Vec<[f64; 2]>,
     #[cfg_attr(feature = "serde", serde(skip))]
     bands: Bands,
+    #[cfg_attr(feature = "serde", serde(skip))]
     area: f64,
 }
 

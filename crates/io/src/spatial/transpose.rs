@@ -1,7 +1,6 @@
 //! Sorts a file's entries by feature: a counting sort in which each task owns a range of features.
 
 use std::ops::Range;
-
 use std::path::Path;
 
 use persist_topo_core::SparseMatrix;

@@ -27,7 +27,7 @@ pub(super) fn run(
     levels: &mut [f64],
 ) {
     let (tiles, mut all, mut seen) = (&plan.tiles, None, Vec::new());
-    let sums = &plan.averages.sums();
+    let sums = plan.sums.get_or_init(|| plan.averages.sums());
     // The expressing wells' ranks from the sites of one tile.
     let (mut ranked, mut ranked_tile, mut kept) = (Vec::new(), None, Vec::new());
     for slot in tiles.occupied.iter().map(|&slot| slot as usize) {

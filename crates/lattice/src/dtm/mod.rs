@@ -68,14 +68,15 @@ pub(crate) struct Plan {
     tree: OnceLock<Tree>,
     rings: OnceLock<Rings>,
     ranks: OnceLock<Option<Ranks>>,
+    sums: OnceLock<Vec<i64>>,
 }
 
 impl Plan {
     fn new(lattice: &Lattice) -> Self {
         let tiles = Tiles::new(lattice);
         let (grid, averages) = (Grid::new(&tiles), Averages::new(lattice.kind(), lattice.wells()));
-        let (tree, rings, ranks) = Default::default();
-        Self { tiles, averages, grid, tree, rings, ranks }
+        let (tree, rings, ranks, sums) = Default::default();
+        Self { tiles, averages, grid, tree, rings, ranks, sums }
     }
 
     fn tree(&self) -> &Tree {
