@@ -7,8 +7,9 @@ use std::path::Path;
 
 use criterion::{BenchmarkId, Criterion, Throughput};
 use ndarray::Array2;
-use persist_topo_core::{Column, SparseMatrix, SpatialData, Table, stream};
+use persist_topo_core::{Column, SparseMatrix, SpatialData, Table};
 use persist_topo_io::{LocalisationReader, SpatialReader, read_csv, write_csv, write_wide_table};
+use persist_topo_kernels::stream;
 use rand::RngExt;
 
 const FEATURES: usize = 2_000;

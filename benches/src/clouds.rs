@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use ndarray::Array2;
-use persist_topo_core::stream;
+use persist_topo_kernels::stream;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 

@@ -3,7 +3,7 @@
 //! The field grows with the number of points, so that the work per point stays the same.
 
 use ndarray::{Array2, Axis, concatenate};
-use persist_topo_core::{Stream, stream};
+use persist_topo_kernels::{Stream, stream};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_distr::StandardNormal;

@@ -1,6 +1,7 @@
 //! Seeded tissue sections.
 
-use persist_topo_core::{LatticeKind, SparseMatrix, stream};
+use persist_topo_core::{LatticeKind, SparseMatrix};
+use persist_topo_kernels::stream;
 use persist_topo_lattice::Lattice;
 use rand::RngExt;
 

@@ -1,5 +1,7 @@
 //! The `persist-topo` command line: arguments, progress and exit codes around the library.
 
+#![forbid(unsafe_code)]
+
 mod batch;
 mod compare;
 mod demo;

@@ -21,6 +21,8 @@
 //! | `parquet` | positions (Visium HD, Xenium) and localisations in Parquet |
 //! | `imzml` | mass spectrometry imaging |
 
+#![forbid(unsafe_code)]
+
 mod columns;
 mod entries;
 mod error;

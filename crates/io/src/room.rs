@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use persist_topo_core::memory::has_room;
+use persist_topo_kernels::memory::has_room;
 
 use crate::error::{Error, Result};
 

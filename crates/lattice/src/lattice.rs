@@ -1,7 +1,8 @@
 use std::sync::{Arc, OnceLock};
 
 use ndarray::Array2;
-use persist_topo_core::{Error as Input, LatticeKind, Sites, UnionFind};
+use persist_topo_core::{Error as Input, LatticeKind, Sites};
+use persist_topo_kernels::UnionFind;
 use petgraph::graph::UnGraph;
 
 use crate::Error;

@@ -1,7 +1,8 @@
 //! Fitting and binning, against lattices whose sites are known.
 
 use ndarray::{Array2, array};
-use persist_topo_core::{Sites, Stream, stream};
+use persist_topo_core::Sites;
+use persist_topo_kernels::{Stream, stream};
 use persist_topo_lattice::LatticeKind::{Hexagonal, Square};
 use persist_topo_lattice::{Bins, Error, Lattice, LatticeKind};
 use proptest::prelude::*;

@@ -56,6 +56,8 @@
 //! | `serde` | `Serialize` for results |
 //! | `sprs` | that crate's sparse matrices as input |
 
+#![forbid(unsafe_code)]
+
 mod error;
 #[cfg(all(feature = "io", feature = "plot"))]
 pub mod guide;

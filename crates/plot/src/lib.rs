@@ -29,6 +29,8 @@
 //! and charts go upwards. Crowded layers are embedded as PNG, so a figure's size is bounded whatever the input's.
 //! Figures are drawn in the caller's rayon pool, and are the same bytes at any thread count.
 
+#![forbid(unsafe_code)]
+
 /// Appends formatted text to a `String`, which cannot fail.
 macro_rules! put {
     ($text:expr, $($format:tt)*) => {{

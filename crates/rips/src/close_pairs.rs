@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use persist_topo_core::memory::tabulate;
+use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
 use crate::Error;

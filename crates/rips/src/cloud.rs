@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 use persist_topo_core::Error as CoreError;
-use persist_topo_core::memory::{extend, has_room, tabulate, with_capacity};
+use persist_topo_kernels::memory::{extend, has_room, tabulate, with_capacity};
 
 use crate::Error;
 use crate::bounds::{extent, gap};

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use persist_topo_core::Tracker;
-use persist_topo_core::memory::has_room;
+use persist_topo_kernels::memory::has_room;
 
 use crate::{Algorithm, Error};
 

@@ -19,6 +19,8 @@
 //! # Ok::<(), persist_topo_rips::Error>(())
 //! ```
 
+#![forbid(unsafe_code)]
+
 mod bounds;
 mod close_pairs;
 mod cloud;

@@ -1,7 +1,7 @@
 //! Results: the engines' intervals, and the caller's view of them.
 
-use persist_topo_core::memory::tabulate;
 use persist_topo_core::{Bar, Barcode, Direction, End};
+use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
 use crate::filtration::Edge;

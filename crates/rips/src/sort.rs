@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use persist_topo_core::memory::tabulate;
+use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
 use crate::filtration::Edge;

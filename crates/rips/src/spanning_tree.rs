@@ -5,9 +5,9 @@ use std::convert::identity;
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use persist_topo_core::UnionFind;
-use persist_topo_core::bits::{bits, mask};
-use persist_topo_core::memory::tabulate;
+use persist_topo_kernels::UnionFind;
+use persist_topo_kernels::bits::{bits, mask};
+use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
 use crate::Error;

@@ -2,8 +2,8 @@
 
 use std::ops::{ControlFlow, Range};
 
-use persist_topo_core::bits::ordered_bits;
-use persist_topo_core::memory::tabulate;
+use persist_topo_kernels::bits::ordered_bits;
+use persist_topo_kernels::memory::tabulate;
 
 use crate::bounds::{extent, gap, widen};
 use crate::cloud::Cloud;

@@ -1,4 +1,5 @@
-use persist_topo_core::{Detections, UnionFind};
+use persist_topo_core::Detections;
+use persist_topo_kernels::UnionFind;
 use persist_topo_tomato::Labels;
 use rayon::prelude::*;
 use rstar::primitives::GeomWithData;

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use ndarray::Array2;
-use persist_topo_core::{Detections, Progress, Stream, stream};
+use persist_topo_core::{Detections, Progress};
+use persist_topo_kernels::{Stream, stream};
 use persist_topo_rips::{Rips, Space};
 use rand_distr::Distribution;
 use rand_distr::weighted::WeightedAliasIndex;

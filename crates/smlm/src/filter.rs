@@ -1,6 +1,6 @@
 use std::ops::RangeInclusive;
 
-use ndarray::s;
+use ndarray::Axis;
 use persist_topo_core::Detections;
 use rayon::prelude::*;
 
@@ -72,7 +72,7 @@ impl Filter {
             if dims > detections.dims() {
                 return Err(Error::MissingColumn { step: "a 3D analysis", column: "z" });
             } else if dims < detections.dims() {
-                let lateral = detections.coordinates.slice(s![.., ..2]);
+                let lateral = detections.coordinates.slice_axis(Axis(1), (..2).into());
                 detections.coordinates = lateral.as_standard_layout().into_owned();
             }
         }

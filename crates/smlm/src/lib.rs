@@ -27,6 +27,8 @@
 //! The methods are those of Pike et al., "Topological data analysis quantifies biological
 //! nano-structure from single molecule localization microscopy", Bioinformatics 2020.
 
+#![forbid(unsafe_code)]
+
 mod analysis;
 mod blinks;
 mod cloud;

@@ -3,8 +3,9 @@
 use std::f64::consts::{PI, TAU};
 
 use ndarray::Array2;
-use persist_topo_core::memory::tabulate;
-use persist_topo_core::{Detections, Stream, stream};
+use persist_topo_core::Detections;
+use persist_topo_kernels::memory::tabulate;
+use persist_topo_kernels::{Stream, stream};
 use persist_topo_tomato::Labels;
 use rand::RngExt;
 use rand::seq::SliceRandom;

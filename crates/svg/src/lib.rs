@@ -16,6 +16,8 @@
 //! | compare groups of samples | [`Cohort`] |
 //! | make a tissue with known patterns | [`TissueSimulation`] |
 
+#![forbid(unsafe_code)]
+
 mod calls;
 mod cohort;
 mod coss;

@@ -1,5 +1,6 @@
-use ndarray::{Array2, Axis, s};
-use persist_topo_core::{Column, Error as Input, Features, MeanSd, Table, UnionFind};
+use ndarray::{Array2, Axis};
+use persist_topo_core::{Column, Error as Input, Features, MeanSd, Table};
+use persist_topo_kernels::UnionFind;
 use persist_topo_lattice::{Bins, Lattice};
 use rayon::prelude::*;
 
@@ -141,8 +142,9 @@ impl ModuleFinder {
     fn groups(&self, patterns: &Array2<f32>) -> Vec<Vec<usize>> {
         let (count, degrees) = (patterns.nrows(), (patterns.ncols() - 1) as f32);
         let upper_rows = |start: usize| {
-            let block = patterns.slice(s![start..count.min(start + ROWS_PER_TASK), ..]);
-            let products = block.dot(&patterns.slice(s![start.., ..]).t());
+            let block =
+                patterns.slice_axis(Axis(0), (start..count.min(start + ROWS_PER_TASK)).into());
+            let products = block.dot(&patterns.slice_axis(Axis(0), (start..).into()).t());
             let upper = products.indexed_iter().filter(|((row, column), _)| column > row);
             upper.map(|(_, product)| (1.0 - product / degrees).max(0.0)).collect::<Vec<_>>()
         };

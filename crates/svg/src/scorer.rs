@@ -1,6 +1,7 @@
 //! From one feature's values to its bars and scores.
 
-use persist_topo_core::{FeatureColumn, Norm, stream};
+use persist_topo_core::{FeatureColumn, Norm};
+use persist_topo_kernels::stream;
 use persist_topo_lattice::{Dtm, Field, Smoother};
 use rand::RngExt;
 

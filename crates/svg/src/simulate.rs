@@ -1,9 +1,8 @@
 use std::f64::consts::TAU;
 use std::fmt;
 
-use persist_topo_core::{
-    Column, Error as Input, LatticeKind, SparseMatrix, SpatialData, Stream, Table, stream,
-};
+use persist_topo_core::{Column, Error as Input, LatticeKind, SparseMatrix, SpatialData, Table};
+use persist_topo_kernels::{Stream, stream};
 use persist_topo_lattice::Lattice;
 use rand::RngExt;
 use rand_distr::{Distribution, Gamma, Poisson};

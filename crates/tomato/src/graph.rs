@@ -2,7 +2,8 @@
 
 use ndarray::{AsArray, Ix2};
 use num_traits::ToPrimitive;
-use persist_topo_core::{Error as Input, UnionFind};
+use persist_topo_core::Error as Input;
+use persist_topo_kernels::UnionFind;
 use petgraph::visit::{EdgeRef, IntoEdgeReferences, NodeIndexable};
 
 use crate::basins::{Ascent, Basins, climb, meetings, merge};

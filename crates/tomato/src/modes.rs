@@ -1,7 +1,8 @@
 //! The hierarchy of a density's peaks, and the ways to cut it into clusters.
 
 use ndarray::Array2;
-use persist_topo_core::{Bar, Barcode, Direction, End, Error as Input, UnionFind};
+use persist_topo_core::{Bar, Barcode, Direction, End, Error as Input};
+use persist_topo_kernels::UnionFind;
 use petgraph::visit::{IntoEdgeReferences, NodeIndexable};
 
 use crate::labels::Numbering;

@@ -1,6 +1,6 @@
 //! Exact k nearest neighbours in any dimension.
 
-use persist_topo_core::bits::{bits, mask};
+use persist_topo_kernels::bits::{bits, mask};
 use rayon::prelude::*;
 
 use crate::adjacency::Adjacency;

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use persist_topo_core::bits::ordered_bits;
+use persist_topo_kernels::bits::ordered_bits;
 use rayon::prelude::*;
 
 use crate::GRAIN;
@@ -215,7 +215,7 @@ where
 
 #[cfg(test)]
 mod tests {
-    use persist_topo_core::stream;
+    use persist_topo_kernels::stream;
     use rand::RngExt;
 
     use super::*;

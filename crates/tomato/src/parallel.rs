@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-pub(crate) use persist_topo_core::memory::tabulate;
+pub(crate) use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
 use crate::GRAIN;

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 
 use ndarray::ArrayView2;
 use num_traits::ToPrimitive;
-use persist_topo_core::memory::all_finite;
 use persist_topo_core::{Detections, Error, points_to_f64};
+use persist_topo_kernels::memory::all_finite;
 use rayon::prelude::*;
 
 use crate::GRAIN;

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use persist_topo_core::delaunay;
+use persist_topo_kernels::delaunay;
 use rayon::prelude::*;
 use robust::{Coord, orient2d};
 

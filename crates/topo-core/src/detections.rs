@@ -2,7 +2,7 @@ use ndarray::{Array2, ArrayView2, AsArray, Ix2};
 use num_traits::{AsPrimitive, ToPrimitive};
 
 use crate::Error;
-use crate::memory::{all_finite, tabulate};
+use persist_topo_kernels::memory::{all_finite, tabulate};
 
 /// Copies points of any numeric type into a row-major `f64` array, refusing NaN and infinity.
 pub fn points_to_f64<T: ToPrimitive>(points: ArrayView2<'_, T>) -> Result<Array2<f64>, Error> {

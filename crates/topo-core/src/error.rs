@@ -86,8 +86,7 @@ fn brief(value: f64) -> String {
     if is_plain { value.to_string() } else { format!("{value:e}") }
 }
 
-// For the other persist-topo crates. Not a stable interface.
-#[doc(hidden)]
+/// The checks from which every builder in the library makes its errors.
 impl Error {
     /// Checks a parameter. Write `valid` so that it is false for NaN, as `value > 0.0` is.
     pub fn check(

@@ -10,6 +10,8 @@
 //! | turn a result into rows and columns | [`Table`] |
 //! | follow or cancel a long call | [`Progress`] |
 
+#![forbid(unsafe_code)]
+
 mod barcode;
 mod betti;
 mod detections;
@@ -18,33 +20,16 @@ mod error;
 mod matching;
 mod matrix;
 mod progress;
-mod random;
 mod rips_input;
 mod spatial;
 mod star;
 mod summary;
 mod sweep;
 mod table;
-mod union_find;
-
-// Kernels for the other persist-topo crates, which check their input. Not a stable interface.
-#[doc(hidden)]
-pub mod bits;
-#[doc(hidden)]
-pub mod delaunay;
-#[doc(hidden)]
-pub use {
-    detections::points_to_f64,
-    random::{Stream, stream},
-    sweep::{Sweep, VertexPair},
-    union_find::UnionFind,
-};
-#[doc(hidden)]
-pub mod memory;
 
 pub use barcode::{Bar, Barcode, Direction, End, Norm};
 pub use betti::BettiCurve;
-pub use detections::{Categories, Detections};
+pub use detections::{Categories, Detections, points_to_f64};
 pub use error::Error;
 pub use matrix::{FeatureColumn, Features, SparseMatrix};
 pub use progress::{Cancelled, Progress, Tracker};
@@ -52,4 +37,5 @@ pub use rips_input::RipsInput;
 pub use spatial::{LatticeKind, Sites, SpatialData};
 pub use star::{graph_h0, image_h0};
 pub use summary::MeanSd;
+pub use sweep::{Sweep, VertexPair};
 pub use table::{Column, Table};

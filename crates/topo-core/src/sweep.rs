@@ -1,5 +1,5 @@
-use crate::UnionFind;
-use crate::bits::ordered_bits;
+use persist_topo_kernels::UnionFind;
+use persist_topo_kernels::bits::ordered_bits;
 
 const UNKNOWN: u32 = u32::MAX;
 

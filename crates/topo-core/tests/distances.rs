@@ -1,7 +1,8 @@
 //! Diagram distances and Betti curves against brute force and GUDHI.
 
 use approx::assert_relative_eq;
-use persist_topo_core::{Bar, Barcode, Direction, End, Error, Norm, stream};
+use persist_topo_core::{Bar, Barcode, Direction, End, Error, Norm};
+use persist_topo_kernels::stream;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;

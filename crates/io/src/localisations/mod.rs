@@ -136,7 +136,7 @@ impl LocalisationReader {
             && data.dims() == 3
             && coordinates.column(2).iter().all(|&z| z == 0.0)
         {
-            data.coordinates = coordinates.slice(ndarray::s![.., ..2]).to_owned();
+            data.coordinates = coordinates.slice_axis(ndarray::Axis(1), (..2).into()).to_owned();
             let name = reading.columns.remove("z");
             reading.leave_out_named("columns that are all zero", name.into_iter().collect());
         }

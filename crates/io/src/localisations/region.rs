@@ -38,6 +38,9 @@ impl LocalisationReader {
             return Err(Error::invalid(path, format!("a region needs 3 corners, not {corners}")));
         }
         reading.format = "polygon";
-        Ok(Loaded { data: all.slice(ndarray::s![..corners, ..]).to_owned(), reading })
+        Ok(Loaded {
+            data: all.slice_axis(ndarray::Axis(0), (..corners).into()).to_owned(),
+            reading,
+        })
     }
 }

@@ -1,6 +1,5 @@
-use persist_topo_core::{
-    Bar, Barcode, Direction, End, FeatureColumn, LatticeKind, Stream, graph_h0, stream,
-};
+use persist_topo_core::{Bar, Barcode, Direction, End, FeatureColumn, LatticeKind, graph_h0};
+use persist_topo_kernels::{Stream, stream};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::RngExt;

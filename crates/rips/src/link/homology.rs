@@ -1,6 +1,6 @@
 //! Turning the shapes of links into births and deaths.
 
-use persist_topo_core::UnionFind;
+use persist_topo_kernels::UnionFind;
 
 use super::Complex;
 use super::classes::{Classes, Sum};

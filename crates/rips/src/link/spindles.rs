@@ -4,7 +4,7 @@
 //! ball of the edge's length that holds both ends, so a point in it is joined to the whole lune.
 //! In a dense cloud most edges have such a point, and it is near their middle.
 
-use persist_topo_core::bits::{bits, mask};
+use persist_topo_kernels::bits::{bits, mask};
 use rayon::prelude::*;
 
 use crate::cloud::Cloud;

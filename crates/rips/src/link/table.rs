@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use persist_topo_core::memory::tabulate;
+use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
 use super::lists::Lists;

@@ -1,7 +1,7 @@
 //! The faces of the relative neighbourhood graph, and the edge that fills each.
 
-use persist_topo_core::delaunay::{GHOST, Mesh, next, previous};
-use persist_topo_core::memory::tabulate;
+use persist_topo_kernels::delaunay::{GHOST, Mesh, next, previous};
+use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
 use super::{LEAST_DEATH, Plane, large_face, small_face, square};

@@ -5,7 +5,7 @@
 //! Chords are decided 64 at a time, and nearly all by m = i + 1 or m = j - 1, or by a summary that
 //! rules out 64 values of m.
 
-use persist_topo_core::bits::bits;
+use persist_topo_kernels::bits::bits;
 
 use super::{LEAST_DEATH, square};
 use crate::Error;

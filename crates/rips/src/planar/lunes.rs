@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
-use persist_topo_core::bits::{bits, mask};
-use persist_topo_core::delaunay::{GHOST, Mesh};
-use persist_topo_core::memory::tabulate;
+use persist_topo_kernels::bits::{bits, mask};
+use persist_topo_kernels::delaunay::{GHOST, Mesh};
+use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
 use super::square;

@@ -10,10 +10,10 @@ mod lunes;
 mod rims;
 mod small_face;
 
-use persist_topo_core::UnionFind;
-use persist_topo_core::bits::{bits, mask};
-use persist_topo_core::delaunay::{Mesh, next};
-use persist_topo_core::memory::tabulate;
+use persist_topo_kernels::UnionFind;
+use persist_topo_kernels::bits::{bits, mask};
+use persist_topo_kernels::delaunay::{Mesh, next};
+use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
 use self::faces::{Faces, OUTSIDE, Tracer};

@@ -1,6 +1,6 @@
 //! The boundaries of merging regions, which are the cycles of holes.
 
-use persist_topo_core::UnionFind;
+use persist_topo_kernels::UnionFind;
 
 use crate::filtration::Edge;
 

@@ -2,7 +2,7 @@
 
 use holos_tda::{DistanceMatrix, RipsParams, rips_persistence};
 use ndarray::{Array2, array, s};
-use persist_topo_core::stream;
+use persist_topo_kernels::stream;
 use persist_topo_rips::{Algorithm, Rips, Space};
 use rand::RngExt;
 

@@ -1,7 +1,7 @@
 //! Every algorithm against the naive reduction, and the laws that barcodes obey.
 
 use ndarray::{Array2, Axis};
-use persist_topo_core::stream;
+use persist_topo_kernels::stream;
 use persist_topo_rips::{Algorithm, Rips, Space};
 use proptest::prelude::*;
 use proptest::sample::select;

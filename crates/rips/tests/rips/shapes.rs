@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use ndarray::Array2;
-use persist_topo_core::{Stream, stream};
+use persist_topo_kernels::{Stream, stream};
 use rand::RngExt;
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use persist_topo_core::stream;
+use persist_topo_kernels::stream;
 use rand::seq::SliceRandom;
 
 /// Up to this many relabellings are all tried; beyond it, this many are sampled.

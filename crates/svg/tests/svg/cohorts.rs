@@ -1,5 +1,5 @@
 use ndarray::Array2;
-use persist_topo_core::stream;
+use persist_topo_kernels::stream;
 use persist_topo_svg::{Cohort, Coss, Error, Sample};
 use rand_distr::{Distribution, Poisson};
 

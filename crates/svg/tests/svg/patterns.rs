@@ -1,5 +1,5 @@
 use ndarray::Array2;
-use persist_topo_core::stream;
+use persist_topo_kernels::stream;
 use persist_topo_lattice::Alignment;
 use persist_topo_svg::{
     Coss, Cutoff, Method, ModuleFinder, Normalise, Pattern, Section, TissueSimulation,

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use persist_topo_core::{Features, SparseMatrix, SpatialData, Table, stream};
+use persist_topo_core::{Features, SparseMatrix, SpatialData, Table};
 use persist_topo_io::{SpatialReader, read_csv};
+use persist_topo_kernels::stream;
 use persist_topo_lattice::{Alignment, Lattice};
 use persist_topo_svg::{Calls, Coss, Cutoff, Method, Normalise, Section};
 use rand::RngExt;

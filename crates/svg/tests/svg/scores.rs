@@ -2,7 +2,8 @@ use std::ops::ControlFlow;
 
 use approx::assert_relative_eq;
 use ndarray::{Array1, Array2, Axis, array};
-use persist_topo_core::{Norm, Progress, stream};
+use persist_topo_core::{Norm, Progress};
+use persist_topo_kernels::stream;
 use persist_topo_lattice::Lattice;
 use persist_topo_svg::{Coss, Cutoff, Error, Method, Normalise, Section};
 use rand::RngExt;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
-use persist_topo_core::bits::{bits, mask};
+use persist_topo_kernels::bits::{bits, mask};
 
 use super::walk::{LANES, Leaf, Pass};
 use crate::NONE;

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
-use persist_topo_core::bits::{bits, mask};
+use persist_topo_kernels::bits::{bits, mask};
 use rayon::prelude::*;
 
 use crate::GRAIN;

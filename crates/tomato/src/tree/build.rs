@@ -3,7 +3,7 @@
 
 use std::sync::Mutex;
 
-use persist_topo_core::bits::{bits, mask};
+use persist_topo_kernels::bits::{bits, mask};
 
 use super::{Bounds, LEAF, Node, Tree};
 use crate::GRAIN;

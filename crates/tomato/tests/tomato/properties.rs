@@ -1,5 +1,6 @@
 use ndarray::{Array2, Axis};
-use persist_topo_core::{End, stream};
+use persist_topo_core::End;
+use persist_topo_kernels::stream;
 use persist_topo_tomato::{Density, Graph, Modes, NeighbourGraph, Tomato};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -3,7 +3,7 @@
 //! A fixed grid would split any peak that straddles a boundary. Instead, the most intense mass not
 //! yet taken becomes a feature's centre and takes the free masses within the tolerance of it.
 
-use persist_topo_core::memory::has_room;
+use persist_topo_kernels::memory::has_room;
 use rayon::prelude::*;
 
 use crate::entries::Entries;

@@ -31,7 +31,7 @@ pub fn with_capacity<T>(len: usize) -> Vec<T> {
 /// Whether the system would grant this many more bytes. Small needs are not worth asking about.
 ///
 /// ```
-/// use persist_topo_core::memory::has_room;
+/// use persist_topo_kernels::memory::has_room;
 ///
 /// assert!(has_room(1) && !has_room(usize::MAX));
 /// ```
@@ -57,7 +57,7 @@ pub fn extend<T: Send>(values: &mut Vec<T>, len: usize, value: impl Fn(usize) ->
 /// `value(0)`, `value(1)` and so on.
 ///
 /// ```
-/// let values = persist_topo_core::memory::tabulate(5_000_000, |index| index as u64);
+/// let values = persist_topo_kernels::memory::tabulate(5_000_000, |index| index as u64);
 /// assert!(values.into_iter().eq(0..5_000_000));
 /// ```
 #[inline]
@@ -70,7 +70,7 @@ pub fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync + Send) -
 /// Whether no value is NaN or infinite.
 ///
 /// ```
-/// use persist_topo_core::memory::all_finite;
+/// use persist_topo_kernels::memory::all_finite;
 ///
 /// assert!(all_finite(&[0.0, f64::MAX]) && !all_finite(&[0.0, f64::NAN]));
 /// ```

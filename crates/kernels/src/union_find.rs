@@ -3,7 +3,7 @@
 /// Number items from oldest to youngest and [`union`](Self::union) is the elder rule.
 ///
 /// ```
-/// use persist_topo_core::UnionFind;
+/// use persist_topo_kernels::UnionFind;
 ///
 /// let mut sets = UnionFind::new(3);
 /// assert_eq!(sets.union(2, 1), Some((1, 2)));
@@ -24,7 +24,7 @@ impl UnionFind {
     }
 
     /// Starts again with `len` items, keeping the allocation.
-    pub(crate) fn reset(&mut self, len: usize) {
+    pub fn reset(&mut self, len: usize) {
         self.parent.clear();
         self.parent.extend(0..len as u32);
     }

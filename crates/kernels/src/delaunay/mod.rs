@@ -147,7 +147,7 @@ impl Mesh {
     /// coordinate differences neither overflow nor underflow.
     ///
     /// ```
-    /// use persist_topo_core::delaunay::Mesh;
+    /// use persist_topo_kernels::delaunay::Mesh;
     ///
     /// let kite = [[-2.0, 0.0], [2.0, 0.0], [0.0, 1.0], [0.0, -1.0]];
     /// let mesh = Mesh::new(&kite, |_| Ok::<_, ()>(())).unwrap().unwrap();
