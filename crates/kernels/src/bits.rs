@@ -29,3 +29,9 @@ pub fn ordered_bits(value: f64) -> i64 {
     let bits = value.to_bits() as i64;
     bits ^ ((bits >> 63) & i64::MAX)
 }
+
+/// An unsigned integer that sorts as the float does, with both zeros equal.
+#[inline]
+pub fn sort_key(value: f64) -> u64 {
+    ordered_bits(value + 0.0) as u64 ^ 1 << 63
+}

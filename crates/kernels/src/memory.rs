@@ -3,13 +3,14 @@
 use rayon::prelude::*;
 
 /// Fewer values are not worth waking a thread for.
-const SHARED_FROM: usize = 1 << 16;
+const MIN_PARALLEL_LEN: usize = 1 << 16;
 /// From this many bytes glibc gives a block its own mapping.
 const OWN_MAPPING: usize = 32 << 20;
 
 /// An empty vector. On Linux a large one asks for huge pages: arrays past the cache are read out of
 /// order, and would otherwise spend much of their time on page faults and address translation.
 #[inline]
+#[allow(unsafe_code, reason = "the standard library has no call that asks for huge pages")]
 pub fn with_capacity<T>(len: usize) -> Vec<T> {
     let values = Vec::<T>::with_capacity(len);
     #[cfg(target_os = "linux")]
@@ -47,10 +48,10 @@ pub fn has_room(bytes: usize) -> bool {
 /// Appends `value(0)`, `value(1)` and so on.
 #[inline]
 pub fn extend<T: Send>(values: &mut Vec<T>, len: usize, value: impl Fn(usize) -> T + Sync + Send) {
-    if len < SHARED_FROM {
+    if len < MIN_PARALLEL_LEN {
         values.extend((0..len).map(value));
     } else {
-        values.par_extend((0..len).into_par_iter().with_min_len(SHARED_FROM / 8).map(value));
+        values.par_extend((0..len).into_par_iter().with_min_len(MIN_PARALLEL_LEN / 8).map(value));
     }
 }
 
@@ -76,5 +77,5 @@ pub fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync + Send) -
 /// ```
 pub fn all_finite(values: &[f64]) -> bool {
     let finite = |values: &[f64]| values.iter().fold(true, |all, v| all & v.is_finite());
-    values.par_chunks(SHARED_FROM).all(finite)
+    values.par_chunks(MIN_PARALLEL_LEN).all(finite)
 }

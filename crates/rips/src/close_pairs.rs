@@ -4,6 +4,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use persist_topo_kernels::memory::tabulate;
+use persist_topo_kernels::split_lengths;
 use rayon::prelude::*;
 
 use crate::Error;
@@ -11,7 +12,6 @@ use crate::cloud::{CHUNK, Cloud};
 use crate::filtration::{Edge, Filtration, pair_count};
 use crate::job::{Job, LISTING};
 use crate::simd::vectorised;
-use crate::sort::cut;
 use crate::tree::{LEAF, Tree};
 
 /// From this many points, a tree can be worth building to skip distant pairs.
@@ -93,7 +93,7 @@ impl<'a> ClosePairs<'a> {
     /// The pairs in order. Counting must have run to its end.
     pub(crate) fn filtration(&self, job: &Job) -> Result<Filtration, Error> {
         let mut edges = tabulate(self.len(), |_| Edge::START);
-        let parts: Vec<_> = cut(&mut edges, self.counts.iter().copied()).collect();
+        let parts: Vec<_> = split_lengths(&mut edges, self.counts.iter().copied()).collect();
         let (cloud, listed) = (self.cloud(), AtomicUsize::new(0));
         self.tasks().zip(parts).try_for_each(|(task, part)| {
             let mut count = 0;

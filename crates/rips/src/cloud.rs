@@ -3,6 +3,7 @@
 use ndarray::ArrayView2;
 use persist_topo_core::Error as CoreError;
 use persist_topo_kernels::memory::{extend, has_room, tabulate, with_capacity};
+use persist_topo_kernels::power_of_two_scale;
 
 use crate::Error;
 use crate::bounds::{extent, gap};
@@ -64,8 +65,9 @@ impl Cloud {
             return Err(out_of_range());
         }
 
-        let shift = TOP_EXPONENT - ((largest.to_bits() >> 52) as i32 - 1023);
-        let scale = [shift / 2, shift - shift / 2].map(power_of_two);
+        // Tiny coordinates need more than one float can hold.
+        let first = power_of_two_scale(largest, TOP_EXPONENT);
+        let scale = [first, power_of_two_scale(largest * first, TOP_EXPONENT)];
         let scaled = |value: f64, floor: f64| {
             let scaled = value * scale[0] * scale[1];
             if scaled.abs() < floor { 0.0 } else { scaled }
@@ -83,7 +85,9 @@ impl Cloud {
             extend(&mut coordinates, rows.len(), |point| scaled(value(point), NEGLIGIBLE));
         }
         coordinates.extend([0.0; CHUNK]);
-        Ok(Self { dims, coordinates, unscale: scale.map(f64::recip), rows, point_of_row })
+        // The larger step comes last, so that only it can round.
+        let unscale = [scale[1].recip(), scale[0].recip()];
+        Ok(Self { dims, coordinates, unscale, rows, point_of_row })
     }
 
     /// The cloud of `point(0)`, `point(1)` and so on. It does not know each row's point.
@@ -217,10 +221,6 @@ impl Cloud {
         }
         limit
     }
-}
-
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
 /// The first of each set of equal rows, in input order, and each row's place among those.

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use persist_topo_kernels::memory::tabulate;
+use persist_topo_kernels::{Buckets, in_batches, split_lengths};
 use rayon::prelude::*;
 
 use crate::filtration::Edge;
 
 /// Other numbers of edges are sorted by comparison.
 const RADIX: Range<usize> = 96..1 << 21;
-/// More edges are first dealt into buckets that fit the cache.
+/// More edges are first scattered into buckets that fit the cache.
 const BUCKETS_FROM: usize = 1 << 14;
 const BUCKET_LEN: usize = 1 << 10;
 const MAX_BUCKETS: usize = 1 << 11;
@@ -24,41 +24,18 @@ pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
     let ranges = edges.par_chunks(EDGES_PER_TASK).map(range);
     let scale =
         Scale::new(ranges.reduce(|| range(&[]), |a, b| [a[0].min(b[0]), a[1].max(b[1])]), buckets);
-    let chunks = edges.par_chunks(EDGES_PER_TASK.max(edges.len().div_ceil(32))).with_max_len(1);
-    let count = |chunk: &[Edge]| {
-        let mut counts = vec![0; buckets];
-        chunk.iter().for_each(|edge| counts[scale.key(edge)] += 1);
-        counts
+    let (mut scattered, sizes) = {
+        let counted = Buckets::new(edges.len(), buckets, |at| scale.key(&edges[at]));
+        (counted.scatter(Edge::START, |at| edges[at]), counted.sizes().collect::<Vec<_>>())
     };
-    let counts: Vec<Vec<usize>> = chunks.clone().map(count).collect();
-
-    // Each chunk fills its own stretch of every bucket.
-    let mut dealt = tabulate(edges.len(), |_| Edge::START);
-    let mut stretches: Vec<Vec<_>> = counts.iter().map(|_| Vec::with_capacity(buckets)).collect();
-    let lens = (0..buckets).flat_map(|bucket| counts.iter().map(move |counts| counts[bucket]));
-    for (index, stretch) in cut(&mut dealt, lens).enumerate() {
-        stretches[index % counts.len()].push(stretch.iter_mut());
-    }
-    chunks.zip(stretches).for_each(|(chunk, mut stretches)| {
-        let place = |edge: &Edge| stretches[scale.key(edge)].next().expect("the edge was counted");
-        in_batches(chunk, place, |place, edge| *place = edge);
-    });
 
     // Ending where they began frees the newer allocation, which the next one can then grow from.
-    let least_per_task = EDGES_PER_TASK * buckets / dealt.len();
-    let lens = (0..buckets).map(|bucket| counts.iter().map(|counts| counts[bucket]).sum());
-    let buckets: Vec<_> = cut(&mut dealt, lens.clone()).zip(cut(&mut edges, lens)).collect();
-    let buckets = buckets.into_par_iter().with_min_len(least_per_task).with_max_len(16);
+    let min_per_task = EDGES_PER_TASK * buckets / edges.len();
+    let homes = split_lengths(&mut edges, sizes.iter().copied());
+    let buckets: Vec<_> = split_lengths(&mut scattered, sizes.iter().copied()).zip(homes).collect();
+    let buckets = buckets.into_par_iter().with_min_len(min_per_task).with_max_len(16);
     buckets.for_each_init(Vec::new, |spare, (bucket, home)| sort(Some(bucket), home, spare));
     edges
-}
-
-/// Consecutive parts of these lengths.
-pub(crate) fn cut(
-    mut edges: &mut [Edge],
-    lens: impl Iterator<Item = usize>,
-) -> impl Iterator<Item = &mut [Edge]> {
-    lens.filter_map(move |len| edges.split_off_mut(..len))
 }
 
 /// The least and greatest length, as bits.
@@ -133,27 +110,12 @@ fn scatter(from: &[Edge], to: &mut [Edge], counts: &mut [u32], digit: impl Fn(&E
         start += std::mem::replace(count, start);
     }
     in_batches(
-        from,
-        |edge| {
-            let count = &mut counts[digit(edge)];
+        0..from.len(),
+        |at| {
+            let count = &mut counts[digit(&from[at])];
             *count += 1;
             *count as usize - 1
         },
-        |place, edge| to[place] = edge,
+        |place, at| to[place] = from[at],
     );
-}
-
-/// Finds the places of several edges before it moves any, so that the processor need not wait
-/// for one edge's address to read the next one's counter.
-#[inline(always)]
-fn in_batches<P>(edges: &[Edge], mut place: impl FnMut(&Edge) -> P, mut put: impl FnMut(P, Edge)) {
-    let (batches, rest) = edges.as_chunks::<4>();
-    for [a, b, c, d] in batches {
-        let places = (place(a), place(b), place(c), place(d));
-        put(places.0, *a);
-        put(places.1, *b);
-        put(places.2, *c);
-        put(places.3, *d);
-    }
-    rest.iter().for_each(|edge| put(place(edge), *edge));
 }

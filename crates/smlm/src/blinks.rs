@@ -1,11 +1,12 @@
 use persist_topo_core::Detections;
 use persist_topo_kernels::UnionFind;
+use persist_topo_kernels::power_of_two_scale;
 use persist_topo_tomato::Labels;
 use rayon::prelude::*;
 use rstar::primitives::GeomWithData;
 use rstar::{PointDistance, RTree};
 
-use crate::cloud::{Point, minus, position, unit_near};
+use crate::cloud::{Point, minus, position};
 use crate::error::required;
 use crate::{Clusters, Error, Input};
 
@@ -58,7 +59,7 @@ fn chains<const D: usize>(
     frame: &[i64],
     distance: f64,
 ) -> Result<Clusters, Error> {
-    let unit = unit_near(distance);
+    let unit = power_of_two_scale(distance, 0).recip();
     let larger = |most: f64, v: &f64| if v.abs() > most { v.abs() } else { most };
     let reach = detections.coordinates.fold(0.0, larger) / distance;
     Input::check("a coordinate over the blink distance", reach, reach < 1e100, "below 1e100")?;

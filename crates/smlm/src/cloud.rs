@@ -1,6 +1,7 @@
 //! One cluster's points, in a frame where arithmetic on them is safe.
 
 use ndarray::Array2;
+use persist_topo_kernels::power_of_two_scale;
 
 pub(crate) type Point = [f64; 3];
 
@@ -9,11 +10,6 @@ pub(crate) type Point = [f64; 3];
 pub(crate) fn position(coordinates: &Array2<f64>, row: u32) -> Point {
     let at = |axis| coordinates.get([row as usize, axis]).copied().unwrap_or(0.0);
     [at(0), at(1), at(2)]
-}
-
-/// The power of two at or below `length`. Dividing by it rounds nothing.
-pub(crate) fn unit_near(length: f64) -> f64 {
-    f64::from_bits(length.to_bits() & f64::INFINITY.to_bits()).max(f64::MIN_POSITIVE)
 }
 
 #[inline]
@@ -47,9 +43,9 @@ impl Cloud {
         self.points.clear();
         self.points.extend(rows.iter().map(|&row| minus(position(coordinates, row), self.origin)));
         let reach = self.points.as_flattened().iter().fold(0.0, |most: f64, v| most.max(v.abs()));
-        self.unit = if reach > 0.0 { unit_near(reach) } else { 1.0 };
-        let inverse = self.unit.recip();
-        self.points.as_flattened_mut().iter_mut().for_each(|v| *v *= inverse);
+        let scale = power_of_two_scale(reach, 0);
+        self.unit = scale.recip();
+        self.points.as_flattened_mut().iter_mut().for_each(|v| *v *= scale);
     }
 
     pub(crate) fn mean(&self) -> Point {

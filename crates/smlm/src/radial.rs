@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
 use persist_topo_core::Detections;
+use persist_topo_kernels::quantile;
 use rayon::prelude::*;
 
 use crate::cloud::Cloud;
@@ -143,7 +144,7 @@ fn default_width(radii: &mut [f64], farthest: f64) -> f64 {
     if farthest == 0.0 {
         return 1.0;
     }
-    let median = *radii.select_nth_unstable_by(radii.len() / 2, f64::total_cmp).1;
+    let median = quantile(radii, 0.5);
     let wanted = (median / 15.0).max(farthest / 1000.0);
     let decade = 10f64.powf(wanted.log10().floor());
     [5.0, 2.0].into_iter().map(|step| step * decade).find(|&w| w <= wanted).unwrap_or(decade)

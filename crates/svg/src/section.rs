@@ -155,9 +155,7 @@ impl Section {
     pub fn depth(&self) -> f64 {
         let mut depths: Vec<f64> =
             self.totals.by_well().iter().copied().filter(|&d| d > 0.0).collect();
-        depths.sort_unstable_by(f64::total_cmp);
-        let Some(last) = depths.len().checked_sub(1) else { return 0.0 };
-        depths[last / 2].midpoint(depths[depths.len() / 2])
+        persist_topo_kernels::median(&mut depths)
     }
 }
 

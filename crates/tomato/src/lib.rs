@@ -33,7 +33,6 @@ mod points;
 mod radius;
 mod search;
 mod tomato;
-mod tree;
 mod voronoi;
 
 pub use density::Density;
@@ -41,10 +40,8 @@ pub use error::Error;
 pub use graph::{Graph, NeighbourGraph};
 pub use labels::{ClusterId, Labels};
 pub use modes::Modes;
+use persist_topo_kernels::GRAIN;
 pub use tomato::Tomato;
 
 /// Stands for "no point" in arrays of indices.
 const NONE: u32 = u32::MAX;
-
-/// The fewest items worth a parallel task, so that a small call never waits for the thread pool.
-const GRAIN: usize = 4096;

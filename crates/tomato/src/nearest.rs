@@ -1,13 +1,12 @@
 //! Exact k nearest neighbours in any dimension.
 
-use persist_topo_kernels::bits::{bits, mask};
+use persist_topo_kernels::kd_tree::{KdTree, MAX_LEAF, NearestSearch, Shortlist};
 use rayon::prelude::*;
 
 use crate::adjacency::Adjacency;
 use crate::parallel::tabulate;
 use crate::points::Points;
-use crate::tree::{LEAF, Tree, distance2};
-use crate::{Error, GRAIN, NONE};
+use crate::{Error, GRAIN};
 
 /// The most neighbours of one point, and of all points together.
 const MOST_EACH: usize = 10_000;
@@ -35,130 +34,35 @@ impl Nearest {
                 edges: Adjacency::new(vec![0; points.len()], std::iter::empty()),
                 rms_distance: vec![0.0; points.len()],
             }),
-            1 | 2 => Ok(Search::<2>::new(points).all(k)),
-            3 => Ok(Search::<3>::new(points).all(k)),
-            _ => Ok(Search::<8>::new(points).all(k)),
+            1 | 2 => Ok(search::<2>(points, k)),
+            3 => Ok(search::<3>(points, k)),
+            _ => Ok(search::<8>(points, k)),
         }
     }
 }
 
-/// A point as a neighbour: its squared distance, row and slot, in one integer that orders by those.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Neighbour(u128);
-
-impl Neighbour {
-    #[inline]
-    fn new(distance2: f64, row: u32, slot: usize) -> Self {
-        Self(u128::from(distance2.to_bits()) << 64 | u128::from(row) << 32 | slot as u128)
-    }
-
-    #[inline]
-    fn distance2(self) -> f64 {
-        f64::from_bits((self.0 >> 64) as u64)
-    }
-}
-
-/// The nearest points found so far. They are trimmed to `k` only now and then, so that taking one
-/// in costs the same whatever `k` is.
-struct Shortlist {
-    k: usize,
-    found: Vec<Neighbour>,
-    /// No point past this one is among the nearest.
-    limit: Neighbour,
-}
-
-impl Shortlist {
-    fn trim(&mut self) {
-        self.limit = *self.found.select_nth_unstable(self.k - 1).1;
-        self.found.truncate(self.k);
-    }
-}
-
-/// A tree on the `D` widest axes. Distance along those never exceeds the whole distance, so the
-/// tree prunes correctly however many axes there are.
-struct Search<'a, const D: usize> {
-    points: &'a Points<'a>,
-    scale: f64,
-    tree: Tree<D>,
-    first_row: Vec<u32>,
-}
-
-impl<'a, const D: usize> Search<'a, D> {
-    fn new(points: &'a Points<'a>) -> Self {
-        let scale = points.roomy_scale();
-        let mut axes: Vec<usize> = (0..points.dims()).collect();
-        if axes.len() > D {
-            let spans = axes.iter().map(|&axis| points.span(axis));
-            let widths: Vec<f64> = spans.map(|(low, high)| high - low).collect();
-            axes.sort_by(|&a, &b| widths[b].total_cmp(&widths[a]));
-            axes.truncate(D);
-            // Summing in the same order as the whole distance keeps the bound true after rounding.
-            axes.sort_unstable();
-        }
-        let tree = Tree::new(points.len(), |row| {
-            std::array::from_fn(|k| axes.get(k).map_or(0.0, |&axis| points.row(row)[axis] * scale))
+/// Searches a tree on the `D` widest axes.
+fn search<const D: usize>(points: &Points, k: usize) -> Nearest {
+    let scale = points.roomy_scale();
+    let width = |axis| {
+        let (low, high) = points.span(axis);
+        high - low
+    };
+    let at = |row, axis| points.row(row)[axis] * scale;
+    let tree = KdTree::<D>::on_widest_axes([points.len(), points.dims()], MAX_LEAF, width, at);
+    let (search, row) = (NearestSearch::new(&tree), |slot: usize| tree.rows[slot] as usize);
+    let query = |list: &mut Shortlist, (slot, nearest): (usize, &mut [u32])| {
+        let found = search.find_by(&tree.points[slot], list, |other, distance2| {
+            let in_full = || points.distance2(row(slot), row(other), scale);
+            (other != slot).then(|| if points.dims() > D { in_full() } else { distance2 })
         });
-        let first_row = tree.summarise(NONE, |slot| tree.rows[slot], u32::min);
-        Self { points, scale, tree, first_row }
-    }
-
-    fn all(self, k: usize) -> Nearest {
-        let mut nearest = tabulate(self.points.len() * k, |_| 0);
-        let anywhere = Neighbour::new(f64::INFINITY, NONE, 0);
-        let search = |list: &mut Shortlist, (slot, nearest): (usize, &mut [u32])| {
-            list.found.clear();
-            list.limit = anywhere;
-            self.visit(0, slot, list);
-            list.found.sort_unstable();
-            nearest.iter_mut().zip(&list.found).for_each(|(slot, near)| *slot = near.0 as u32);
-            let squares = list.found[..k].iter().map(|near| near.distance2());
-            (squares.sum::<f64>() / k as f64).sqrt() / self.scale
-        };
-        let queries = nearest.par_chunks_mut(k).enumerate().with_min_len(GRAIN.div_ceil(k + 16));
-        let list = || Shortlist { k, found: Vec::new(), limit: anywhere };
-        let rms_distance = queries.with_max_len(GRAIN).map_init(list, search).collect();
-        let lists = nearest.chunks(k).zip(0..);
-        let edges = lists.flat_map(|(nearest, from)| nearest.iter().map(move |&to| [from, to]));
-        Nearest { edges: Adjacency::new(self.tree.rows, edges), rms_distance }
-    }
-
-    /// Adds the points of `node` that may be among the nearest to the one in `slot`.
-    fn visit(&self, node: usize, slot: usize, list: &mut Shortlist) {
-        let Tree { points, rows, nodes } = &self.tree;
-        let query = &points[slot];
-        if let Some(children) = self.tree.children(node) {
-            // The first row makes the bound strict among duplicates, which would all tie otherwise.
-            let [a, b] = children.map(|child| {
-                Neighbour::new(nodes[child].bounds.distance2(query), self.first_row[child], child)
-            });
-            for bound in [a.min(b), a.max(b)] {
-                if bound < list.limit {
-                    self.visit(bound.0 as u32 as usize, slot, list);
-                }
-            }
-            return;
-        }
-        let (slots, before) = (nodes[node].slots(), list.found.len());
-        let (mut squares, reach) = ([0.0; LEAF], list.limit.distance2());
-        let squares = &mut squares[..slots.len()];
-        squares
-            .iter_mut()
-            .zip(&points[slots.clone()])
-            .for_each(|(d, at)| *d = distance2(query, at));
-        for at in bits(mask(squares.iter().map(|&square| square <= reach))) {
-            let (other, mut square) = (slots.start + at, squares[at]);
-            if self.points.dims() > D {
-                square =
-                    self.points.distance2(rows[slot] as usize, rows[other] as usize, self.scale);
-            }
-            let new = Neighbour::new(square, rows[other], other);
-            if new < list.limit && other != slot {
-                list.found.push(new);
-            }
-        }
-        let now = list.found.len();
-        if now > list.k + list.k / 2 || (before < list.k && list.k <= now) {
-            list.trim();
-        }
-    }
+        nearest.iter_mut().zip(found).for_each(|(slot, near)| *slot = near.slot() as u32);
+        (found.iter().map(|near| near.distance2()).sum::<f64>() / k as f64).sqrt() / scale
+    };
+    let mut nearest = tabulate(points.len() * k, |_| 0);
+    let queries = nearest.par_chunks_mut(k).enumerate().with_min_len(GRAIN.div_ceil(k + 16));
+    let rms_distance = queries.with_max_len(GRAIN).map_init(|| Shortlist::new(k), query).collect();
+    let lists = nearest.chunks(k).zip(0..);
+    let edges = lists.flat_map(|(nearest, from)| nearest.iter().map(move |&to| [from, to]));
+    Nearest { edges: Adjacency::new(tree.rows, edges), rms_distance }
 }

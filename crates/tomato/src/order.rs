@@ -2,14 +2,15 @@
 
 use std::cmp::Ordering;
 
-use persist_topo_kernels::bits::ordered_bits;
+use persist_topo_kernels::bits::sort_key;
+use persist_topo_kernels::{Buckets, split_lengths};
 use rayon::prelude::*;
 
 use crate::GRAIN;
-use crate::parallel::{Buckets, scatter, sort};
+use crate::parallel::{scatter, sort};
 
 /// The most buckets of the first pass, which writes to all of them at once.
-const MOST_BUCKETS: usize = 4096;
+const MAX_BUCKETS: usize = 4096;
 
 /// The most slices of a level, and the size of the sample for each.
 const SLICES: usize = 16;
@@ -39,10 +40,10 @@ impl Heights {
         x: impl Fn(usize) -> f64 + Sync,
         tie_break: impl Fn(usize, usize) -> Ordering + Sync,
     ) -> Vec<u32> {
-        let x = |slot| rising_key(x(slot));
+        let x = |slot| sort_key(x(slot));
         match self {
             Self::Counts(counts) => order_by(counts.len(), |s| (!counts[s]).into(), x, tie_break),
-            Self::Reals(values) => order_by(values.len(), |s| !rising_key(values[s]), x, tie_break),
+            Self::Reals(values) => order_by(values.len(), |s| !sort_key(values[s]), x, tie_break),
         }
     }
 
@@ -89,15 +90,9 @@ impl Ranking {
     }
 }
 
-/// An integer that orders as the number does, with both zeros equal.
-#[inline]
-pub(crate) fn rising_key(value: f64) -> u64 {
-    ordered_bits(value + 0.0) as u64 ^ 1 << 63
-}
-
 /// The indices below `len` by `first`, then by `tie_break`, which must go by `second` first.
 ///
-/// They are dealt into buckets by the leading bits of `first`. Only the buckets being sorted need
+/// They are scattered into buckets by the leading bits of `first`. Only the buckets being sorted need
 /// room for keys.
 pub(crate) fn order_by(
     len: usize,
@@ -107,15 +102,15 @@ pub(crate) fn order_by(
 ) -> Vec<u32> {
     let keys = (0..len).into_par_iter().with_min_len(GRAIN).map(|i| (first(i), first(i)));
     let extremes = keys.reduce_with(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    let Some((least, most)) = extremes else { return Vec::new() };
+    let Some((least, greatest)) = extremes else { return Vec::new() };
     let first = |i| first(i) - least;
-    let width = u64::BITS - (most - least).leading_zeros();
-    let most_buckets = (len / 16).clamp(2, MOST_BUCKETS);
-    let shift = width.saturating_sub(most_buckets.ilog2());
-    let levels = ((most - least) >> shift) as usize + 1;
-    // If `first` leaves buckets to spare, quantiles of `second` part each level further.
-    let slices = if shift == 0 { (most_buckets / levels).min(len / GRAIN).min(SLICES) } else { 0 };
-    let cuts = quantiles(len, slices, &second);
+    let width = u64::BITS - (greatest - least).leading_zeros();
+    let max_buckets = (len / 16).clamp(2, MAX_BUCKETS);
+    let shift = width.saturating_sub(max_buckets.ilog2());
+    let levels = ((greatest - least) >> shift) as usize + 1;
+    // If `first` leaves buckets to spare, quantiles of `second` divide each level further.
+    let slices = if shift == 0 { (max_buckets / levels).min(len / GRAIN).min(SLICES) } else { 0 };
+    let cuts = splitters(len, slices, &second);
     let count = levels * (cuts.len() + 1);
     let slice = |i| {
         let key = if cuts.is_empty() { 0 } else { second(i) };
@@ -123,15 +118,13 @@ pub(crate) fn order_by(
     };
     let buckets =
         Buckets::new(len, count, |i| (first(i) >> shift) as usize * (cuts.len() + 1) + slice(i));
-    let mut order = buckets.deal(0, |i| i as u32);
+    let mut order = buckets.scatter(0, |i| i as u32);
 
     let index_bits = len.next_power_of_two().ilog2();
     let digits = Digits { len, index_bits, first: &first, second: &second, tie_break };
     // Skips the digits that are the same throughout a bucket.
     let digit = if shift == 0 { 2 } else { usize::from(shift + index_bits <= u64::BITS) };
-    let mut rest = &mut order[..];
-    let split = |ends: &[usize]| rest.split_off_mut(..ends[1] - ends[0]);
-    let runs: Vec<_> = buckets.starts.windows(2).filter_map(split).collect();
+    let runs: Vec<_> = split_lengths(&mut order, buckets.sizes()).collect();
     let together = if len < GRAIN { count } else { 1 };
     runs.into_par_iter().with_min_len(together).with_max_len(together).for_each(|run| {
         let mut keys: Vec<u64> = run.iter().map(|&i| i.into()).collect();
@@ -141,8 +134,8 @@ pub(crate) fn order_by(
     order
 }
 
-/// The keys that part a sample of the indices into equal slices.
-fn quantiles(len: usize, slices: usize, key: impl Fn(usize) -> u64) -> Vec<u64> {
+/// The keys that divide a sample of the indices into equal slices.
+fn splitters(len: usize, slices: usize, key: impl Fn(usize) -> u64) -> Vec<u64> {
     let size = SAMPLE * slices;
     let mut sample: Vec<u64> = (0..size).map(|i| key(i * (len / size))).collect();
     sample.sort_unstable();

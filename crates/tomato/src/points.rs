@@ -7,6 +7,7 @@ use ndarray::ArrayView2;
 use num_traits::ToPrimitive;
 use persist_topo_core::{Detections, Error, points_to_f64};
 use persist_topo_kernels::memory::all_finite;
+use persist_topo_kernels::power_of_two_scale;
 use rayon::prelude::*;
 
 use crate::GRAIN;
@@ -81,12 +82,4 @@ fn as_f64<T: ToPrimitive + Sync + 'static>(values: &[T]) -> Cow<'_, [f64]> {
             .into();
     }
     tabulate(values.len(), |i| values[i].to_f64().unwrap_or(f64::NAN)).into()
-}
-
-/// The power of two that takes `value` near `2^exponent`. Multiplying by it rounds nothing.
-pub(crate) fn power_of_two_scale(value: f64, exponent: i32) -> f64 {
-    if value == 0.0 {
-        return 1.0;
-    }
-    2f64.powi((f64::from(exponent) - value.log2().floor()).clamp(-1000.0, 1000.0) as i32)
 }

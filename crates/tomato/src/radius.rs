@@ -4,14 +4,16 @@ mod kernel;
 mod passes;
 mod walk;
 
+use persist_topo_kernels::kd_tree::KdTree;
+use persist_topo_kernels::power_of_two_scale;
+
 use self::kernel::KernelSum;
 use self::passes::{Contacts, Count, Earliest, NearestKept, Span};
 use self::walk::walk;
 use crate::Error;
 use crate::basins::{Ascent, Contact, Links, ranked};
 use crate::order::Heights;
-use crate::points::{Points, power_of_two_scale};
-use crate::tree::{Tree, distance2};
+use crate::points::Points;
 
 /// A radius graph of any supported dimension. Arrays are indexed by slot.
 pub(crate) trait RadiusGraph: Links + Send {
@@ -49,32 +51,17 @@ pub(crate) fn radius_graph(points: &Points, radius: f64) -> Result<Box<dyn Radiu
 }
 
 struct Balls<const D: usize> {
-    tree: Tree<D>,
+    tree: KdTree<D>,
     radius2: f64,
 }
 
 impl<const D: usize> Balls<D> {
     fn new(points: &Points, radius: f64, scale: f64) -> Self {
-        let tree = Tree::new(points.len(), |row| {
+        let tree = KdTree::new(points.len(), |row| {
             let at = points.row(row);
             std::array::from_fn(|axis| at.get(axis).map_or(0.0, |v| v * scale))
         });
         Self { tree, radius2: (radius * scale) * (radius * scale) }
-    }
-
-    fn search(&self, node: usize, at: &[f64; D], visit: &mut dyn FnMut(usize, f64)) {
-        if self.tree.nodes[node].bounds.distance2(at) > self.radius2 {
-            return;
-        }
-        if let Some(children) = self.tree.children(node) {
-            return children.into_iter().for_each(|child| self.search(child, at, visit));
-        }
-        for slot in self.tree.nodes[node].slots() {
-            let distance2 = distance2(at, &self.tree.points[slot]);
-            if distance2 <= self.radius2 {
-                visit(slot, distance2);
-            }
-        }
     }
 }
 
@@ -116,7 +103,7 @@ impl<const D: usize> Links for Balls<D> {
     }
 
     fn neighbours(&self, slot: usize, visit: &mut dyn FnMut(usize, f64)) {
-        self.search(0, &self.tree.points[slot], visit);
+        self.tree.within(&self.tree.points[slot], self.radius2, visit);
     }
 
     fn nearest_kept(&self, kept: &[bool]) -> Vec<u32> {

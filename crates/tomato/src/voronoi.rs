@@ -2,15 +2,16 @@
 
 use std::convert::Infallible;
 
-use persist_topo_kernels::delaunay;
+use persist_topo_kernels::bits::sort_key;
+use persist_topo_kernels::kd_tree::KdTree;
+use persist_topo_kernels::{delaunay, power_of_two_scale};
 use rayon::prelude::*;
 use robust::{Coord, orient2d};
 
 use crate::adjacency::Adjacency;
-use crate::order::{order_by, rising_key};
+use crate::order::order_by;
 use crate::parallel::{scatter, tabulate};
-use crate::points::{Points, power_of_two_scale};
-use crate::tree::Tree;
+use crate::points::Points;
 use crate::{Error, GRAIN};
 
 /// Tiles stop at the bounding box, widened on each side by this share of its range.
@@ -35,8 +36,8 @@ impl Mesh {
         // Near the top of the range in which the triangulation's predicates are exact.
         let scale = power_of_two_scale(points.magnitude(), 160);
         let at = |row: usize| position(points, row, scale);
-        let key = |row: usize| (at(row).map(rising_key), row);
-        let [x, y] = [0, 1].map(|axis| move |row| rising_key(at(row)[axis]));
+        let key = |row: usize| (at(row).map(sort_key), row);
+        let [x, y] = [0, 1].map(|axis| move |row| sort_key(at(row)[axis]));
         let order = order_by(points.len(), x, y, |a, b| key(a).cmp(&key(b)));
         let mut sorted = tabulate(order.len(), |i| (at(order[i] as usize), order[i]));
         drop(order);
@@ -48,7 +49,7 @@ impl Mesh {
             duplicate
         });
         // Built from sorted sites, the tree and so the mesh do not depend on the order of the rows.
-        let Tree { points: sites, rows: places, .. } = Tree::new(sorted.len(), |i| sorted[i].0);
+        let KdTree { points: sites, rows: places, .. } = KdTree::new(sorted.len(), |i| sorted[i].0);
         let slots = scatter(&places, |slot| slot as u32);
         let rows = tabulate(points.len(), |slot| match places.get(slot) {
             Some(&place) => sorted[place as usize].1,

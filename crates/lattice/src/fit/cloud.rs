@@ -3,6 +3,7 @@
 use ndarray::ArrayView2;
 use num_traits::ToPrimitive;
 use persist_topo_core::{Error as Input, points_to_f64};
+use persist_topo_kernels::quantile;
 
 use crate::Error;
 use crate::frame::Frame;
@@ -35,10 +36,11 @@ impl Cloud {
         if let Some(pair) = keyed.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             return Err(Error::SharedSite { first: pair[0].1, second: pair[1].1 });
         }
-        let centre = [0, 1].map(|axis| median(points.iter().map(|p| p[axis]).collect()));
+        let centre = [0, 1]
+            .map(|axis| quantile(&mut points.iter().map(|p| p[axis]).collect::<Vec<_>>(), 0.5));
         let offset = |p: &[f64; 2]| [p[0] - centre[0], p[1] - centre[1]];
         let reach = |p: [f64; 2]| p[0].abs().max(p[1].abs());
-        let scale = median(points.iter().map(offset).map(reach).collect());
+        let scale = quantile(&mut points.iter().map(offset).map(reach).collect::<Vec<_>>(), 0.5);
         let points: Vec<_> = points.iter().map(|p| offset(p).map(|v| v / scale)).collect();
         let in_range = |p: &[f64; 2]| p.iter().all(|v| v.abs() <= f64::from(Site::LIMIT));
         match points.iter().position(|p| !in_range(p)) {
@@ -57,9 +59,4 @@ impl Cloud {
         let length = scaled * self.scale;
         format!("{length:.1e}").parse().unwrap_or(length)
     }
-}
-
-pub(super) fn median(mut values: Vec<f64>) -> f64 {
-    let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f64::total_cmp).1
 }

@@ -3,9 +3,9 @@
 use std::f64::consts::PI;
 
 use persist_topo_core::LatticeKind;
+use persist_topo_kernels::quantile;
 use rstar::RTree;
 
-use super::cloud::median;
 use crate::frame::Frame;
 use crate::site::{Geometry, squared_gap};
 
@@ -39,11 +39,11 @@ impl Survey {
             steps.chunks(near).map(|around| length(around[nth.min(near - 1)])).collect()
         };
         let furthest = distances(NEIGHBOURS);
-        let typical = median(furthest.clone());
+        let typical = quantile(&mut furthest.clone(), 0.5);
         let middle =
             |i: &usize| (furthest[*i] > typical, squared_gap(sample[*i], [0.0; 2]).to_bits());
         Self {
-            spacings: [median(distances(1)), median(distances(0))],
+            spacings: [1, 0].map(|nth| quantile(&mut distances(nth), 0.5)),
             seed: sample[(0..sample.len()).min_by_key(middle).unwrap_or(0)],
             bin_size: typical * (10.0 * PI / (0.866 * near as f64)).sqrt(),
             steps,

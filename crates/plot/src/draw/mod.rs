@@ -15,7 +15,8 @@ pub(crate) use colour::{BLUE, CATEGORIES, Colour, GREY, INK, ORANGE, PALE, Palet
 pub(crate) use layer::{cells, dots};
 pub(crate) use legend::Mark;
 pub(crate) use panel::{Font, Panel, Path, Pen, Point, Px, Rect, SVG_STYLE};
+pub(crate) use persist_topo_kernels::quantile;
 pub(crate) use raster::Raster;
-pub(crate) use scale::{SAMPLE, Scale, Span, quantile, round_up};
+pub(crate) use scale::{SAMPLE, Scale, Span, round_up};
 pub(crate) use strips::{MOST_STRIPS, strips};
 pub(crate) use view::View;

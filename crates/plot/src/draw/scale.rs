@@ -1,6 +1,7 @@
 //! From data values to fractions of an axis, and round values to mark on it.
 
 use ndarray::ArrayView1;
+use persist_topo_kernels::quantile;
 
 use crate::text::{power_of_ten, typeset};
 
@@ -79,12 +80,6 @@ impl Span {
             _ => Self::around(self.middle(), least),
         }
     }
-}
-
-/// The value that this share of the values is below; 0 if there are none. It reorders them.
-pub(crate) fn quantile(values: &mut [f64], share: f64) -> f64 {
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    *values.select_nth_unstable_by((share * last as f64).round() as usize, f64::total_cmp).1
 }
 
 /// A positive value rounded up to two significant digits, the second of them even, so that its half

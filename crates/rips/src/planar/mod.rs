@@ -10,10 +10,10 @@ mod lunes;
 mod rims;
 mod small_face;
 
-use persist_topo_kernels::UnionFind;
 use persist_topo_kernels::bits::{bits, mask};
 use persist_topo_kernels::delaunay::{Mesh, next};
 use persist_topo_kernels::memory::tabulate;
+use persist_topo_kernels::{UnionFind, split_lengths};
 use rayon::prelude::*;
 
 use self::faces::{Faces, OUTSIDE, Tracer};
@@ -24,7 +24,7 @@ use crate::cloud::Cloud;
 use crate::filtration::Edge;
 use crate::job::{Job, LISTING};
 use crate::pairs::{Interval, Intervals};
-use crate::sort::{cut, sorted};
+use crate::sort::sorted;
 use crate::tree::{LEAF, Tree};
 
 /// A face's squared death is at least 3/4 of its longest squared Delaunay edge; less rounding.
@@ -117,7 +117,7 @@ impl Plane<'_> {
             |marks: &[bool]| marks.iter().map(|&mark| u32::from(mark)).sum::<u32>() as usize;
         let counts: Vec<usize> = tasks.clone().map(count).collect();
         let mut edges = tabulate(counts.iter().sum(), |_| Edge::START);
-        let parts: Vec<_> = cut(&mut edges, counts.into_iter()).collect();
+        let parts: Vec<_> = split_lengths(&mut edges, counts).collect();
         tasks.zip(parts).enumerate().for_each(|(task, (marks, edges))| {
             let mut edges = edges.iter_mut();
             for (first, marks) in (task * HALVES_PER_TASK..).step_by(64).zip(marks.chunks(64)) {

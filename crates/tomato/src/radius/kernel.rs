@@ -7,12 +7,12 @@
 //! below rounding.
 
 use fearless_simd::{f64x8, prelude::*};
+use persist_topo_kernels::kd_tree::{Bounds, KdTree, MAX_LEAF, Node};
 use rayon::prelude::*;
 
 use super::KERNEL_REACH;
 use super::walk::{LANES, Lanes, Leaf, Pass};
 use crate::GRAIN;
-use crate::tree::{Bounds, LEAF, Node, Tree};
 
 /// The farthest that a spot's points lie from its centre, in bandwidths. The terms of a wider
 /// spot's series would cancel, and lose digits.
@@ -29,7 +29,7 @@ pub(super) struct KernelSum {
 }
 
 impl KernelSum {
-    pub(super) fn new<const D: usize>(tree: &Tree<D>, radius2: f64) -> Self {
+    pub(super) fn new<const D: usize>(tree: &KdTree<D>, radius2: f64) -> Self {
         let per_bandwidth = KERNEL_REACH / radius2.sqrt();
         let spot = |node: &Node<D>| Spot::new(node, &tree.points[node.slots()], per_bandwidth);
         let grain = if tree.points.len() < GRAIN { GRAIN } else { 16 };
@@ -115,7 +115,7 @@ impl Spot {
     fn new<const D: usize>(node: &Node<D>, points: &[[f64; D]], scale: f64) -> Option<Box<Self>> {
         let middle = node.bounds.middle();
         let width = node.bounds.farthest2(&Bounds { low: middle, high: middle }).sqrt() * scale;
-        if points.len() <= LEAF || width > WIDEST_SPOT {
+        if points.len() <= MAX_LEAF || width > WIDEST_SPOT {
             return None;
         }
         // The first term left out, against the least that `exp(u·v)` can be.

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
 use persist_topo_kernels::bits::{bits, mask};
+use persist_topo_kernels::kd_tree::KdTree;
 
 use super::walk::{LANES, Leaf, Pass};
 use crate::NONE;
 use crate::basins::{Ascent, Contact, ranked};
-use crate::tree::Tree;
 
 /// The least and greatest of a node's values, leaving out `NONE`.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub(super) struct Span {
 }
 
 impl Span {
-    pub(super) fn of_nodes<const D: usize>(tree: &Tree<D>, values: &[u32]) -> Vec<Self> {
+    pub(super) fn of_nodes<const D: usize>(tree: &KdTree<D>, values: &[u32]) -> Vec<Self> {
         tree.summarise(
             Self { least: NONE, end: 0 },
             |slot| Self { least: values[slot], end: values[slot].wrapping_add(1) },

@@ -7,11 +7,11 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
 use persist_topo_kernels::bits::{bits, mask};
+use persist_topo_kernels::kd_tree::KdTree;
 use rayon::prelude::*;
 
 use crate::GRAIN;
 use crate::parallel::tabulate;
-use crate::tree::Tree;
 
 /// The number of a leaf's points that are compared with a candidate at once.
 pub(super) const LANES: usize = 8;
@@ -119,14 +119,14 @@ impl<S: Simd, const D: usize> Lanes<S, D> {
 
 /// Each slot's answer, and each task's extra findings.
 pub(super) fn walk<P: Pass, const D: usize>(
-    tree: &Tree<D>,
+    tree: &KdTree<D>,
     radius2: f64,
     pass: &P,
 ) -> (Vec<P::Answer>, Vec<P::Extra>) {
     let mut answers = tabulate(tree.points.len(), |_| P::Answer::default());
     let (mut tasks, mut rest, mut pending) = (Vec::new(), &mut answers[..], vec![0]);
     while let Some(node) = pending.pop() {
-        let len = tree.nodes[node].len();
+        let len = tree.nodes[node].size();
         match tree.children(node) {
             Some([first, second]) if len > GRAIN / 2 => pending.extend([second, first]),
             _ => tasks.push((node, rest.split_off_mut(..len).expect("nodes tile the slots"))),
@@ -146,7 +146,7 @@ pub(super) fn walk<P: Pass, const D: usize>(
 }
 
 struct Walker<'a, P: Pass, const D: usize> {
-    tree: &'a Tree<D>,
+    tree: &'a KdTree<D>,
     radius2: f64,
     pass: &'a P,
     level: Level,
@@ -173,7 +173,7 @@ impl<P: Pass, const D: usize> Walker<'_, P, D> {
             self.sift(query, self.sources[at] as usize, largest, &mut carry);
         }
         if let Some([first, second]) = children {
-            let (front, back) = answers.split_at_mut(self.tree.nodes[first].len());
+            let (front, back) = answers.split_at_mut(self.tree.nodes[first].size());
             self.descend(first, own, carry, front);
             self.descend(second, own, carry, back);
         } else {
@@ -190,10 +190,10 @@ impl<P: Pass, const D: usize> Walker<'_, P, D> {
             return;
         }
         let within = bounds.farthest2(&node.bounds) <= self.radius2;
-        if within && self.pass.absorbs(source, node.len(), carry) {
+        if within && self.pass.absorbs(source, node.size(), carry) {
             return;
         }
-        let opens = node.len() > largest && !(within && self.pass.takes_whole(source));
+        let opens = node.size() > largest && !(within && self.pass.takes_whole(source));
         match self.tree.children(source) {
             Some([first, second]) if opens => {
                 self.sift(query, first, largest, carry);

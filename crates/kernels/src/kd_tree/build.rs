@@ -1,40 +1,75 @@
-//! Builds the tree: one pass deals the points into the cells of a grid, which stands for the top
+//! Builds the tree: one pass scatters the points into the cells of a grid, which stands for the top
 //! levels, and each cell is then halved in the cache.
 
-use std::sync::Mutex;
-
-use persist_topo_kernels::bits::{bits, mask};
-
-use super::{Bounds, LEAF, Node, Tree};
-use crate::GRAIN;
-use crate::order::rising_key;
-use crate::parallel::{Buckets, tabulate};
+use super::{Bounds, KdTree, MAX_LEAF, Node};
+use crate::bits::{bits, mask, sort_key};
+use crate::memory::tabulate;
+use crate::{Buckets, GRAIN};
 
 /// Below this depth nodes split at the median, which bounds the depth whatever the spacing.
 const MIDPOINT_DEPTH: usize = 48;
 
 /// The mean number of points in a cell, and the most cells, all of which are written to at once.
 const CELL: usize = 512;
-const MOST_CELLS: usize = 4096;
+const MAX_CELLS: usize = 4096;
 
 /// The grid spans a sample of this many points less the outermost, so outliers do not stretch it.
 const SAMPLE: usize = 256;
 
-impl<const D: usize> Tree<D> {
-    pub(crate) fn new(len: usize, at: impl Fn(usize) -> [f64; D] + Sync + Send) -> Self {
+impl<const D: usize> KdTree<D> {
+    /// The tree of `at(0)`, `at(1)` and so on, with the largest leaves.
+    pub fn new(len: usize, at: impl Fn(usize) -> [f64; D] + Sync + Send) -> Self {
+        Self::with_leaf_size(len, MAX_LEAF, at)
+    }
+
+    /// The tree of points with any number of coordinates, on their `D` widest axes. `width` gives an
+    /// axis's extent, and `at` a row's coordinate on an axis. Missing axes are 0.
+    ///
+    /// Distance in the tree never exceeds the whole distance, so it prunes correctly.
+    pub fn on_widest_axes(
+        [len, dims]: [usize; 2],
+        leaf_size: usize,
+        width: impl Fn(usize) -> f64,
+        at: impl Fn(usize, usize) -> f64 + Sync + Send,
+    ) -> Self {
+        let mut axes: Vec<usize> = (0..dims).collect();
+        if dims > D {
+            let widths: Vec<f64> = (0..dims).map(width).collect();
+            axes.sort_by(|&a, &b| widths[b].total_cmp(&widths[a]));
+            axes.truncate(D);
+            // Summing in the same order as the whole distance keeps the bound true after rounding.
+            axes.sort_unstable();
+        }
+        Self::with_leaf_size(len, leaf_size, |row| {
+            std::array::from_fn(|k| axes.get(k).map_or(0.0, |&axis| at(row, axis)))
+        })
+    }
+
+    /// As [`new`](Self::new), with leaves of at most `leaf_size` points, from 1 to [`MAX_LEAF`].
+    pub fn with_leaf_size(
+        len: usize,
+        leaf_size: usize,
+        at: impl Fn(usize) -> [f64; D] + Sync + Send,
+    ) -> Self {
+        debug_assert!((1..=MAX_LEAF).contains(&leaf_size));
         let (mut points, mut rows, cells) = if len < GRAIN {
             ((0..len).map(at).collect(), (0..len as u32).collect(), vec![0, len])
         } else {
             let grid = Grid::new(len, &at);
             let cell = tabulate(len, |row| grid.cell(at(row)));
             let cells = Buckets::new(len, grid.cells, |row| cell[row].into());
-            (cells.deal([0.0; D], at), cells.deal(0, |row| row as u32), cells.starts)
+            (cells.scatter([0.0; D], at), cells.scatter(0, |row| row as u32), cells.starts)
         };
-        let nodes = Mutex::new(Vec::with_capacity(most_nodes(len)));
-        Part { points: &mut points, rows: &mut rows, start: 0, depth: 0, cells: &cells }
-            .grow_shared(&nodes);
-        let mut nodes = nodes.into_inner().expect("no builder panicked");
-        nodes.shrink_to_fit();
+        let whole = Part {
+            points: &mut points,
+            rows: &mut rows,
+            start: 0,
+            depth: 0,
+            leaf_size,
+            cells: &cells,
+        };
+        let mut runs = whole.grow_in_parallel();
+        let nodes = if runs.len() == 1 { runs.remove(0) } else { runs.concat() };
         Self { points, rows, nodes }
     }
 }
@@ -56,7 +91,7 @@ impl<const D: usize> Grid<D> {
             sample.sort_unstable_by(|a, b| a[k].total_cmp(&b[k]));
             (cell.low[k], cell.high[k]) = (sample[1][k], sample[SAMPLE - 2][k]);
         }
-        let levels = (len / CELL).min(MOST_CELLS).ilog2();
+        let levels = (len / CELL).min(MAX_CELLS).ilog2();
         let mut bits = std::array::from_fn(|_| vec![0]);
         for level in (0..levels).rev() {
             let k = cell.widest_axis();
@@ -83,44 +118,37 @@ struct Part<'a, const D: usize> {
     rows: &'a mut [u32],
     start: usize,
     depth: usize,
+    leaf_size: usize,
     /// The slots at which its cells start, and at which the last ends.
     cells: &'a [usize],
 }
 
 impl<'a, const D: usize> Part<'a, D> {
-    /// Adds the subtree to `nodes` and gives its root. Threads hold only small subtrees of their own.
-    fn grow_shared(self, nodes: &Mutex<Vec<Node<D>>>) -> usize {
-        let lock = || nodes.lock().expect("no builder panicked");
-        let append = |new: &[Node<D>]| {
-            let mut nodes = lock();
-            nodes.extend_from_slice(new);
-            nodes.len() - new.len()
-        };
+    /// The subtree's nodes in preorder, in runs that are yet to be joined.
+    fn grow_in_parallel(self) -> Vec<Vec<Node<D>>> {
         if self.rows.len() <= 2 * GRAIN {
-            let mut own = Vec::with_capacity(most_nodes(self.rows.len()));
-            self.grow(&mut own);
-            return append(&own);
+            // This is enough unless leaves are unusually empty.
+            let mut nodes = Vec::with_capacity(4 * self.rows.len() / self.leaf_size + 1);
+            self.grow(&mut nodes);
+            return vec![nodes];
         }
-        let (here, [a, b]) = (append(&[self.node(Bounds::EMPTY)]), self.split());
-        let children = rayon::join(|| a.grow_shared(nodes), || b.grow_shared(nodes));
-        adopt(&mut lock(), here, children.into());
-        here
+        let [a, b] = self.split();
+        let (first, second) = rayon::join(|| a.grow_in_parallel(), || b.grow_in_parallel());
+        let parent = vec![parent_of(&first[0][0], &second[0][0])];
+        [parent].into_iter().chain(first).chain(second).collect()
     }
 
+    /// Appends the subtree, and gives the index of its root.
     fn grow(self, nodes: &mut Vec<Node<D>>) -> usize {
-        let here = nodes.len();
-        if self.rows.len() <= LEAF {
-            nodes.push(self.node(Bounds::of(self.points)));
+        let (here, start, len) = (nodes.len(), self.start as u32, self.rows.len() as u32);
+        nodes.push(Node { bounds: Bounds::EMPTY, start, len, second: 0, subtree: 1 });
+        if self.rows.len() <= self.leaf_size {
+            nodes[here].bounds = Bounds::of(self.points);
         } else {
-            nodes.push(self.node(Bounds::EMPTY));
-            let children = self.split().map(|part| part.grow(nodes));
-            adopt(nodes, here, children);
+            let [first, second] = self.split().map(|part| part.grow(nodes));
+            nodes[here] = parent_of(&nodes[first], &nodes[second]);
         }
         here
-    }
-
-    fn node(&self, bounds: Bounds<D>) -> Node<D> {
-        Node { bounds, start: self.start as u32, len: self.rows.len() as u32, children: [0; 2] }
     }
 
     /// Two parts, neither empty.
@@ -138,20 +166,20 @@ impl<'a, const D: usize> Part<'a, D> {
         self.split_at(cut, [&[]; 2])
     }
 
-    /// Parts the points across the middle of their widest axis, which keeps clusters in compact boxes.
+    /// Splits the points across the middle of their widest axis, which keeps clusters in compact boxes.
     /// Near the leaves their mean does instead, which leaves fewer and fuller ones.
     fn halve(&mut self) -> usize {
         let bounds = Bounds::of(self.points);
         let (axis, len) = (bounds.widest_axis(), self.rows.len());
         if self.depth < MIDPOINT_DEPTH {
             let mean = || self.points.iter().map(|at| at[axis]).sum::<f64>() / len as f64;
-            let middle = if len <= 4 * LEAF { mean() } else { bounds.middle()[axis] };
+            let middle = if len <= 4 * self.leaf_size { mean() } else { bounds.middle()[axis] };
             let below = self.move_to_front(|at, _| at[axis] < middle);
             if 0 < below && below < len {
                 return below;
             }
         }
-        let key = |at: &[f64; D], row: u32| (rising_key(at[axis]), row);
+        let key = |at: &[f64; D], row: u32| (sort_key(at[axis]), row);
         let mut keys: Vec<_> = (0..len).map(|i| key(&self.points[i], self.rows[i])).collect();
         let median = *keys.select_nth_unstable(len / 2).1;
         self.move_to_front(|at, row| key(at, row) < median)
@@ -175,20 +203,27 @@ impl<'a, const D: usize> Part<'a, D> {
 
     fn split_at(self, cut: usize, cells: [&'a [usize]; 2]) -> [Self; 2] {
         let (points, rows) = (self.points.split_at_mut(cut), self.rows.split_at_mut(cut));
-        let (start, depth) = (self.start, self.depth + 1);
+        let (start, depth, leaf_size) = (self.start, self.depth + 1, self.leaf_size);
         [
-            Self { points: points.0, rows: rows.0, start, depth, cells: cells[0] },
-            Self { points: points.1, rows: rows.1, start: start + cut, depth, cells: cells[1] },
+            Self { points: points.0, rows: rows.0, start, depth, leaf_size, cells: cells[0] },
+            Self {
+                points: points.1,
+                rows: rows.1,
+                start: start + cut,
+                depth,
+                leaf_size,
+                cells: cells[1],
+            },
         ]
     }
 }
 
-/// Room for the nodes over `len` points, unless leaves are unusually empty.
-fn most_nodes(len: usize) -> usize {
-    8 * len / LEAF + 1
-}
-
-fn adopt<const D: usize>(nodes: &mut [Node<D>], parent: usize, children: [usize; 2]) {
-    nodes[parent].bounds = nodes[children[0]].bounds.with(nodes[children[1]].bounds);
-    nodes[parent].children = children.map(|child| (child - parent) as u32);
+fn parent_of<const D: usize>(first: &Node<D>, second: &Node<D>) -> Node<D> {
+    Node {
+        bounds: first.bounds.with(second.bounds),
+        start: first.start,
+        len: first.len + second.len,
+        second: 1 + first.subtree,
+        subtree: 1 + first.subtree + second.subtree,
+    }
 }

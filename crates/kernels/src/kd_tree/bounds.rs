@@ -1,10 +1,12 @@
 //! Boxes, and distances to and between them.
 
 /// An axis-aligned box. Its distances round as those between points do, so they are exact bounds.
-#[derive(Clone, Copy)]
-pub(crate) struct Bounds<const D: usize> {
-    pub(crate) low: [f64; D],
-    pub(crate) high: [f64; D],
+#[derive(Debug, Clone, Copy)]
+pub struct Bounds<const D: usize> {
+    /// The least corner.
+    pub low: [f64; D],
+    /// The greatest corner.
+    pub high: [f64; D],
 }
 
 // Unlike `f64::max` and `f64::min`, these spend no instructions on NaN.
@@ -24,8 +26,9 @@ fn sum_of_squares<const D: usize>(along: impl Fn(usize) -> f64) -> f64 {
     (1..D).fold(square(0), |sum, axis| sum + square(axis))
 }
 
+/// The squared distance between two points.
 #[inline(always)]
-pub(crate) fn distance2<const D: usize>(a: &[f64; D], b: &[f64; D]) -> f64 {
+pub fn distance2<const D: usize>(a: &[f64; D], b: &[f64; D]) -> f64 {
     sum_of_squares::<D>(|k| a[k] - b[k])
 }
 
@@ -55,19 +58,26 @@ impl<const D: usize> Bounds<D> {
         self
     }
 
-    pub(crate) fn middle(&self) -> [f64; D] {
+    /// The centre.
+    pub fn middle(&self) -> [f64; D] {
         std::array::from_fn(|k| 0.5 * self.low[k] + 0.5 * self.high[k])
     }
 
     /// The squared distance to a point.
     #[inline(always)]
-    pub(crate) fn distance2(&self, at: &[f64; D]) -> f64 {
-        sum_of_squares::<D>(|k| at[k] - smaller(larger(at[k], self.low[k]), self.high[k]))
+    pub fn distance2(&self, at: &[f64; D]) -> f64 {
+        distance2(at, &self.clamp(at))
+    }
+
+    /// The place in the box that is nearest to a point.
+    #[inline(always)]
+    pub fn clamp(&self, at: &[f64; D]) -> [f64; D] {
+        std::array::from_fn(|k| smaller(larger(at[k], self.low[k]), self.high[k]))
     }
 
     /// The least squared distance between points of the two boxes.
     #[inline(always)]
-    pub(crate) fn nearest2(&self, other: &Self) -> f64 {
+    pub fn nearest2(&self, other: &Self) -> f64 {
         sum_of_squares::<D>(|k| {
             larger(larger(self.low[k] - other.high[k], other.low[k] - self.high[k]), 0.0)
         })
@@ -75,7 +85,7 @@ impl<const D: usize> Bounds<D> {
 
     /// The greatest squared distance between points of the two boxes.
     #[inline(always)]
-    pub(crate) fn farthest2(&self, other: &Self) -> f64 {
+    pub fn farthest2(&self, other: &Self) -> f64 {
         sum_of_squares::<D>(|k| larger(self.high[k] - other.low[k], other.high[k] - self.low[k]))
     }
 
