@@ -1,11 +1,14 @@
 use std::fmt;
 
 use ndarray::Array2;
-use persist_topo_core::{Error as Input, LatticeKind, SpatialData};
+use persist_topo_core::{Error as Input, LatticeKind, Progress, SpatialData};
 
 use crate::bins::explain;
 use crate::site::Site;
 use crate::{Bins, Error, Lattice};
+
+/// The smallest bin on a lattice: one spacing, less the error of fitting it.
+const MIN_BIN_SPACINGS: f64 = 0.99;
 
 /// How a file's wells get their lattice. By default it takes the file's own sites, or else fits.
 ///
@@ -92,17 +95,42 @@ impl Alignment {
         Self { bin: Some(size), ..self }
     }
 
+    /// Checks the parameters, as [`apply`](Self::apply) does.
+    ///
+    /// # Errors
+    /// If the bin size is not finite and above 0.
+    pub fn check(self) -> Result<Self, Error> {
+        self.bin.map_or(Ok(()), |size| Input::check_positive("the bin size", size))?;
+        Ok(self)
+    }
+
     /// Puts a section on its lattice.
+    ///
+    /// # Errors
+    /// Those of [`Lattice::from_sites`] or [`Lattice::fit`]. With bins, those of [`Bins::new`] and
+    /// [`Bins::sum`], and if the bins are smaller than the wells' spacing.
     pub fn apply(&self, data: SpatialData) -> Result<Aligned, Error> {
+        self.apply_with_progress(data, Progress::default())
+    }
+
+    /// As [`apply`](Self::apply), with a callback that follows the summing of features into bins.
+    ///
+    /// # Errors
+    /// Those of `apply`, and if the call is cancelled.
+    pub fn apply_with_progress(
+        &self,
+        data: SpatialData,
+        progress: Progress,
+    ) -> Result<Aligned, Error> {
+        self.check()?;
         let Some(size) = self.bin else {
             let (lattice, source) = self.lattice_of(&data)?;
             return Ok(Aligned { lattice, data, source, points: None });
         };
-        Input::check_positive("the bin size", size)?;
         let fine = self.lattice_under_bins(&data)?;
         if let Some(fine) = &fine {
             let allowed = "at least the spacing of the wells, in the unit of their coordinates";
-            Input::check("the bin size", size, size >= 0.99 * fine.spacing(), allowed)?;
+            Input::check("the bin size", size, size >= MIN_BIN_SPACINGS * fine.spacing(), allowed)?;
         }
         let blocks = |fine: &Lattice| {
             fine.kind() == LatticeKind::Square && self.kind != Some(LatticeKind::Hexagonal)
@@ -125,7 +153,7 @@ impl Alignment {
             coordinates: lattice.centres(),
             sites: None,
             well_names: (1..=lattice.wells()).map(|bin| format!("bin_{bin}")).collect(),
-            matrix: bins.sum(&data.matrix)?,
+            matrix: bins.progress(progress).sum(&data.matrix)?,
             ..data
         };
         Ok(Aligned { lattice, data, source, points })
@@ -144,7 +172,7 @@ impl Alignment {
                 let filled = distinct.is_ok_and(|lattice| lattice.edges() >= lattice.wells());
                 if filled || data.sites.is_some() { Err(shared) } else { Ok(None) }
             }
-            Err(doubt @ Error::Checkerboard) if self.kind.is_none() => Err(doubt),
+            Err(ambiguous @ Error::Checkerboard) if self.kind.is_none() => Err(ambiguous),
             Err(_) => Ok(None),
         }
     }

@@ -1,6 +1,8 @@
 use ndarray::{AsArray, Ix2};
 use num_traits::ToPrimitive;
-use persist_topo_core::{Error as Input, FeatureColumn, Features, LatticeKind, SparseMatrix};
+use persist_topo_core::{
+    Error as Input, FeatureColumn, Features, LatticeKind, Progress, SparseMatrix,
+};
 use rayon::prelude::*;
 
 use crate::fit::planar_points;
@@ -10,6 +12,8 @@ use crate::{Error, Lattice};
 
 /// Features summed between two writes to the result, which bounds the memory held twice.
 const BLOCK: usize = 512;
+/// Just short of half a bin, so that rounding cannot move gridded points across a border.
+const INSET: f64 = 0.5 - 1e-7;
 
 /// Points or wells pooled into hexagons or squares. Only bins that hold something exist.
 ///
@@ -28,10 +32,15 @@ const BLOCK: usize = 512;
 pub struct Bins {
     lattice: Lattice,
     bin_of: Vec<u32>,
+    progress: Progress,
 }
 
 impl Bins {
     /// Bins points by their `x` and `y`. `size` is the distance between adjacent bins' centres.
+    ///
+    /// # Errors
+    /// If the coordinates are not two finite columns, or the size is not above 0, gives a single
+    /// bin, or leaves most bins touching no other.
     pub fn new<'a, T: ToPrimitive + 'a>(
         coordinates: impl AsArray<'a, T, Ix2>,
         kind: LatticeKind,
@@ -41,23 +50,24 @@ impl Bins {
         let points = planar_points(coordinates.into())?;
         let corner =
             [0, 1].map(|axis| points.iter().map(|p| p[axis]).fold(f64::INFINITY, f64::min));
-        // Just short of half a bin, so that rounding cannot move gridded points across a border.
-        let inset = 0.5 - 1e-7;
         let site = |(point, p): (usize, &[f64; 2])| {
-            Site::checked(kind.nearest([0, 1].map(|i| (p[i] - corner[i]) / size - inset)), point)
+            Site::checked(kind.nearest([0, 1].map(|i| (p[i] - corner[i]) / size - INSET)), point)
         };
         let sites = points.iter().enumerate().map(site).collect::<Result<_, _>>()?;
-        let frame = Frame::rotated(size, 0.0).then(1.0, corner.map(|v| v + inset * size));
-        let alone =
+        let frame = Frame::rotated(size, 0.0).then(1.0, corner.map(|v| v + INSET * size));
+        let isolated =
             |lattice: &Lattice| lattice.piece_sizes().iter().filter(|&&bins| bins == 1).count();
         let bins = Self::of_sites(kind, sites, frame).map_err(|error| explain(error, size))?;
-        if 2 * alone(&bins.lattice) > bins.lattice.wells() {
+        if 2 * isolated(&bins.lattice) > bins.lattice.wells() {
             return Err(Error::SmallBins { size });
         }
         Ok(bins)
     }
 
     /// Pools blocks of `factor` × `factor` sites, which gives a lattice of the same kind.
+    ///
+    /// # Errors
+    /// If the factor is 0, or no two blocks are adjacent.
     ///
     /// ```
     /// use persist_topo_lattice::{Bins, Lattice, LatticeKind};
@@ -85,7 +95,17 @@ impl Bins {
         occupied.dedup();
         let bin = |site| occupied.partition_point(|other| other < site) as u32;
         let bin_of = sites.par_iter().map(bin).collect();
-        Ok(Self { lattice: Lattice::new(kind, occupied, frame)?, bin_of })
+        Ok(Self {
+            lattice: Lattice::new(kind, occupied, frame)?,
+            bin_of,
+            progress: Progress::default(),
+        })
+    }
+
+    /// Follows [`sum`](Self::sum), in features, and lets it be cancelled.
+    #[must_use]
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
     }
 
     /// The lattice whose wells are the bins.
@@ -107,6 +127,10 @@ impl Bins {
 
     /// Adds up each feature within each bin. A missing value counts as 0, and a negative one is an
     /// error, since a sum would hide it.
+    ///
+    /// # Errors
+    /// If there is not one row for each point, a value is negative or infinite, or the call is
+    /// cancelled.
     pub fn sum(&self, values: &impl Features) -> Result<SparseMatrix, Error> {
         Input::check_shape(
             "rows of values, one for each point",
@@ -114,6 +138,7 @@ impl Bins {
             values.wells(),
         )?;
         let (mut starts, mut bins, mut sums) = (vec![0], Vec::new(), Vec::new());
+        let tracker = self.progress.start(values.features());
         for start in (0..values.features()).step_by(BLOCK) {
             let block: Vec<_> = (start..values.features().min(start + BLOCK))
                 .into_par_iter()
@@ -125,6 +150,7 @@ impl Bins {
                     },
                 )
                 .collect();
+            tracker.advance(block.len()).map_err(Input::from)?;
             for summed in block {
                 let FeatureColumn { wells, values } = summed?;
                 bins.extend(wells);

@@ -2,7 +2,7 @@
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A parameter, a shape or a coordinate is wrong.
+    /// A parameter, a shape or a coordinate is wrong, or the call was cancelled.
     #[error(transparent)]
     Input(#[from] persist_topo_core::Error),
     /// Two wells have the same site.
@@ -87,4 +87,11 @@ pub enum Error {
     /// A feature has no weight to smooth.
     #[error("the feature is 0 in every well")]
     NoWeight,
+}
+
+impl Error {
+    /// Whether the progress callback asked to stop.
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self, Self::Input(persist_topo_core::Error::Cancelled(_)))
+    }
 }

@@ -46,11 +46,11 @@ impl Frame {
     }
 
     pub(crate) fn spacing(&self) -> f64 {
-        let (most, least) = self.stretches();
-        most / 2.0 + least / 2.0
+        let (max, min) = self.stretches();
+        max / 2.0 + min / 2.0
     }
 
-    /// The least-squares frame through `(ideal, measured)` pairs. `inertia` pulls the axes towards
+    /// The min-squares frame through `(ideal, measured)` pairs. `inertia` pulls the axes towards
     /// this frame's, which decides them when the wells are few or in one row.
     pub(crate) fn refit(
         &self,

@@ -6,7 +6,7 @@ use persist_topo_kernels::UnionFind;
 use petgraph::graph::UnGraph;
 
 use crate::Error;
-use crate::dtm::Plan;
+use crate::dtm::plan::Plan;
 use crate::frame::Frame;
 use crate::site::{Geometry, Site, for_each_step};
 
@@ -22,12 +22,12 @@ pub struct Lattice {
 pub(crate) struct Wells {
     pub(crate) kind: LatticeKind,
     pub(crate) sites: Vec<Site>,
-    pub(crate) sorted: Vec<(Site, u32)>,
+    sorted: Vec<(Site, u32)>,
     /// Each well's neighbours; it stands in itself for a missing one.
     neighbours: Vec<[u32; 6]>,
     edges: usize,
-    piece: Vec<u32>,
-    piece_sizes: Vec<usize>,
+    component: Vec<u32>,
+    component_sizes: Vec<usize>,
     pub(crate) plan: OnceLock<Plan>,
 }
 
@@ -36,6 +36,10 @@ impl Lattice {
     pub const LIMIT: usize = 16_000_000;
 
     /// The lattice of sites that a platform has numbered.
+    ///
+    /// # Errors
+    /// If two wells share a site, no two are adjacent, a hexagonal site has the wrong parity, or
+    /// the wells are too many or too far apart.
     ///
     /// ```
     /// use persist_topo_core::Sites;
@@ -63,6 +67,9 @@ impl Lattice {
     }
 
     /// The sites of an upright rectangle that pass a test of their column and row, row by row.
+    ///
+    /// # Errors
+    /// If the rectangle has more than [`LIMIT`](Self::LIMIT) sites, or no two kept are adjacent.
     ///
     /// ```
     /// use persist_topo_lattice::{Lattice, LatticeKind};
@@ -111,22 +118,26 @@ impl Lattice {
             return Err(Error::NoEdges { wells: sites.len() });
         }
 
-        let (mut piece, mut piece_sizes) = (vec![0; sites.len()], Vec::new());
+        let (mut component, mut component_sizes) = (vec![0; sites.len()], Vec::new());
         for well in 0..sites.len() {
             let first = sets.find(well as u32) as usize;
             if first == well {
-                piece[well] = piece_sizes.len() as u32;
-                piece_sizes.push(0);
+                component[well] = component_sizes.len() as u32;
+                component_sizes.push(0);
             }
-            piece[well] = piece[first];
-            piece_sizes[piece[well] as usize] += 1;
+            component[well] = component[first];
+            component_sizes[component[well] as usize] += 1;
         }
         let plan = OnceLock::new();
-        let wells = Wells { kind, sites, sorted, neighbours, edges, piece, piece_sizes, plan };
+        let wells =
+            Wells { kind, sites, sorted, neighbours, edges, component, component_sizes, plan };
         Ok(Self { frame, wells: Arc::new(wells) })
     }
 
     /// The lattice of just these wells, numbered in this order.
+    ///
+    /// # Errors
+    /// If a well is out of range or repeated, or no two are adjacent.
     ///
     /// ```
     /// use persist_topo_lattice::{Lattice, LatticeKind};
@@ -159,14 +170,16 @@ impl Lattice {
         self.wells.edges
     }
 
-    /// The number of wells in each connected piece of tissue, in order of first appearance.
+    /// The number of wells in each connected component of tissue, in order of first appearance.
+    #[doc(alias = "component_sizes")]
     pub fn piece_sizes(&self) -> &[usize] {
-        &self.wells.piece_sizes
+        &self.wells.component_sizes
     }
 
-    /// The piece that each well is in.
+    /// The connected component that each well is in.
+    #[doc(alias = "components")]
     pub fn pieces(&self) -> &[u32] {
-        &self.wells.piece
+        &self.wells.component
     }
 
     /// The wells row by row, in an order that does not depend on that of the input.

@@ -178,3 +178,16 @@ fn vast_bins_and_spans_are_named() {
     let error = Lattice::fit(&((lattice.centres() - 1.5) * 1e308)).unwrap_err();
     assert!(error.to_string().starts_with("the span of the coordinates"), "{error}");
 }
+
+#[test]
+fn binning_is_checked_and_can_be_cancelled() {
+    use persist_topo_core::{Progress, SparseMatrix};
+    use persist_topo_lattice::Alignment;
+
+    assert!(Alignment::new().bin(2.0).check().is_ok());
+    assert!(!Alignment::new().bin(f64::NAN).check().unwrap_err().is_cancelled());
+    let bins = Bins::coarsen(&lattice(Square, block(Square, 6, 4)), 2).unwrap();
+    let counts = SparseMatrix::from_entries(24, 1, [(0, 0, 1.0)].into_iter()).unwrap();
+    let stop = Progress::new(|_, _| std::ops::ControlFlow::Break(()));
+    assert!(bins.progress(stop).sum(&counts).unwrap_err().is_cancelled());
+}

@@ -1,14 +1,17 @@
 //! The values of [`ShellRule::ExpressingSum`](super::ShellRule), which depend on every well of a ball.
 
-use super::grid::Grid;
+use super::grid::{FIRST_ORBIT, Grid};
+use super::plan::Plan;
 use super::ranks::Ranks;
 use super::rows::RowSearch;
+use super::shells::Shells;
+use super::tally::Tally;
 use super::tiles::{LANES, Tiles, transposed};
 use super::weights::Weights;
-use super::{Plan, Shells};
+use super::window::Window;
 use crate::site::Geometry;
 
-/// How the wells around a site can be gone through.
+/// How the wells around a site are enumerated.
 #[derive(Clone, Copy)]
 pub(super) enum Surroundings<'a> {
     /// The expressing ones, by their ranks.
@@ -26,12 +29,13 @@ pub(super) fn run(
     shells: &Shells,
     levels: &mut [f64],
 ) {
-    let (tiles, mut all, mut seen) = (&plan.tiles, None, Vec::new());
-    let sums = plan.sums.get_or_init(|| plan.averages.sums());
+    let (tiles, mut all, mut by_distance) = (&plan.tiles, None, Vec::new());
+    let sums = plan.sums();
     // The expressing wells' ranks from the sites of one tile.
     let (mut ranked, mut ranked_tile, mut kept) = (Vec::new(), None, Vec::new());
     for slot in tiles.occupied.iter().map(|&slot| slot as usize) {
-        let (inside, k) = (weights.count(shells.inside[slot]), weights.count(shells.through[slot]));
+        let [inside, k] =
+            [shells.inside[slot], shells.through[slot]].map(|ball| weights.packing.count(ball));
         let mut sum = Sum { sums, total: 0 };
         sum.add(inside, k - inside);
         match surroundings {
@@ -46,13 +50,14 @@ pub(super) fn run(
                 sum.add_ranked(ranked.iter().map(|ranks| ranks[lane]), inside, &mut kept);
             }
             Surroundings::OnGrid(rows, unreached) if !unreached[slot / LANES] => {
-                let window = &rows.words[rows.grid.cell_of[slot] as usize - rows.grid.bias..];
+                let window =
+                    rows.grid.layout.window(&rows.tallies, rows.grid.cell_of[slot] as usize);
                 sum.add_orbits(rows.grid, window, tiles.kind.degree(), inside);
             }
             _ => {
                 let all =
                     all.get_or_insert_with(|| weights.of_all_wells(tiles).collect::<Vec<_>>());
-                sum.add_nearest(tiles, slot, all, inside, &mut seen);
+                sum.add_nearest(tiles, slot, all, inside, &mut by_distance);
             }
         }
         levels[slot] = sum.total as f64;
@@ -91,17 +96,17 @@ impl Sum<'_> {
     }
 
     /// Adds the shells of the first `inside` wells around the centre of `window`.
-    fn add_orbits(&mut self, grid: &Grid, window: &[i64], degree: usize, inside: i64) {
+    fn add_orbits(&mut self, grid: &Grid, window: Window<'_, Tally>, degree: usize, inside: i64) {
         // The centre's own distance is 0.
         let (mut nearer, mut wells, mut expressing) = (1, 1, 0);
-        for (at, orbit) in (2..).zip(&grid.orbits[2..]) {
+        for (at, orbit) in (FIRST_ORBIT as u32..).zip(&grid.orbits[FIRST_ORBIT..]) {
             if nearer >= inside {
                 return;
             }
             for &offset in &orbit.offsets[..degree] {
-                let word = window[offset as usize];
-                wells += word & 1;
-                expressing += i64::from(word > 1);
+                let tally = window.at(offset)[0];
+                wells += i64::from(tally.is_well());
+                expressing += i64::from(tally.is_expressing());
             }
             if orbit.last == at {
                 self.add(std::mem::replace(&mut nearer, wells), std::mem::take(&mut expressing));
@@ -114,19 +119,19 @@ impl Sum<'_> {
         &mut self,
         tiles: &Tiles,
         slot: usize,
-        all: &[(usize, i64)],
+        all: &[(usize, Tally)],
         inside: i64,
-        seen: &mut Vec<(i64, i64)>,
+        by_distance: &mut Vec<(i64, Tally)>,
     ) {
         let distance =
             |other| tiles.kind.squared_distance(tiles.site(slot as u32), tiles.site(other as u32));
-        seen.clear();
-        seen.extend(all.iter().map(|&(other, word)| (distance(other), word)));
-        let (nearest, ..) = seen.select_nth_unstable_by_key(inside as usize, |well| well.0);
+        by_distance.clear();
+        by_distance.extend(all.iter().map(|&(other, tally)| (distance(other), tally)));
+        let (nearest, ..) = by_distance.select_nth_unstable_by_key(inside as usize, |well| well.0);
         nearest.sort_unstable_by_key(|well| well.0);
         let mut nearer = 0;
         for shell in nearest.chunk_by(|a, b| a.0 == b.0) {
-            self.add(nearer, shell.iter().filter(|well| well.1 > 1).count() as i64);
+            self.add(nearer, shell.iter().filter(|well| well.1.is_expressing()).count() as i64);
             nearer += shell.len() as i64;
         }
     }

@@ -1,5 +1,7 @@
 //! A smoothed feature.
 
+use std::fmt;
+
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use super::average::Averages;
@@ -59,6 +61,12 @@ impl Field<'_> {
     /// ```
     pub fn valleys(&mut self) -> Vec<Valley> {
         self.valleys.find(self.tiles, self.levels, |level| value(self.averages, level))
+    }
+}
+
+impl fmt::Debug for Field<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Field").field("wells", &self.tiles.slot_of.len()).finish_non_exhaustive()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::tiles::{EMPTY, LANES, SIDE, Tiles};
+use super::window::{Layout, Offset};
 use crate::site::{Geometry, Site};
 
 /// The slots that the row search takes together: two rows of a tile.
@@ -10,23 +11,46 @@ pub(super) const GROUP: usize = 2 * SIDE;
 /// Radii at which balls are tabulated, for each spacing.
 const BALLS_PER_SPACING: i64 = 4;
 /// Keeps the tables under 100 MB on the largest lattices.
-const MOST_REACH: i32 = 1200;
+const MAX_RADIUS: i32 = 1200;
 /// Enough for the largest square lattice. Each thread holds 16 bytes for each.
-const MOST_CELLS: usize = 40_000_000;
+const MAX_CELLS: usize = 40_000_000;
 /// The columns that are searched from top to bottom before the next.
-const STRIP: i32 = 32;
+const STRIP_COLUMNS: i32 = 32;
 /// A search on the grid visits every site of a ring, which does not pay if fewer than this hold a well.
-const LEAST_FILL: f64 = 0.12;
+const MIN_FILL: f64 = 0.12;
+/// The fill is estimated from this many wells, in balls around this many of them, each of which holds
+/// one well in this many.
+const FILL_SAMPLE: usize = 1000;
+const FILL_CENTRES: usize = 7;
+const FILL_BALL_DIVISOR: usize = 10;
+/// The bulk of the tissue leaves out one well in this many at each end of each axis.
+const BULK_TRIM: usize = 20;
+/// The rows with wells are summed for every feature, so they may have this many cells for each well,
+/// or this many in all.
+const MAX_SUMMED_PER_WELL: usize = 64;
+const FREE_SUMMED: usize = 1 << 12;
+/// The same for all cells, since the padding only takes memory.
+const MAX_CELLS_PER_WELL: usize = 256;
+const FREE_CELLS: usize = 1 << 16;
+/// The tallies in a cache line.
+const CACHE_LINE: usize = 8;
+/// The order of the hexagonal lattice's rotational symmetry.
+pub(super) const MAX_DEGREE: usize = 6;
+/// The index in [`Grid::orbits`] of the first orbit after the empty one and the centre.
+pub(super) const FIRST_ORBIT: usize = 2;
+
+/// The most rows that a ball spans on each side. Hexagonal rows are 0.87 spacings apart.
+fn rows_within(radius: i32) -> i32 {
+    radius * 5 / 4
+}
 
 pub(super) struct Grid {
-    pub(super) stride: usize,
+    pub(super) layout: Layout,
     pub(super) cells: usize,
     /// The cells whose prefix sums are read.
     pub(super) summed: Range<usize>,
     /// The rows with wells.
     rows: Range<i32>,
-    /// The largest offset of any step, which is added to all offsets to keep them positive.
-    pub(super) bias: usize,
     /// The cell of each slot, or [`EMPTY`] if it has no well or lies off the grid.
     pub(super) cell_of: Vec<u32>,
     pub(super) groups: Vec<Group>,
@@ -36,7 +60,7 @@ pub(super) struct Grid {
     pub(super) orbits: Vec<Orbit>,
     pub(super) balls: Vec<Ball>,
     /// For each row of each ball, the offsets of its first site and of the one past its last.
-    chords: Vec<[u32; 2]>,
+    chords: Vec<[Offset; 2]>,
 }
 
 pub(super) struct Group {
@@ -49,8 +73,8 @@ pub(super) struct Group {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Orbit {
-    /// Biased offsets; squares use the first four.
-    pub(super) offsets: [u32; 6],
+    /// Squares use the first four.
+    pub(super) offsets: [Offset; MAX_DEGREE],
     pub(super) squared: u32,
     /// The last orbit before this one's shell, and the last orbit of the shell.
     pub(super) before: u32,
@@ -66,26 +90,6 @@ pub(super) struct Ball {
     half_height: i32,
     /// The index in `chords` of the centre's row.
     middle: usize,
-}
-
-/// The cells around one, indexed by the offsets of a [`Grid`]'s orbits and chords.
-#[derive(Clone, Copy)]
-pub(super) struct Window<'a, T>(&'a [T]);
-
-impl<'a, T> Window<'a, T> {
-    #[inline(always)]
-    pub(super) fn new(grid: &Grid, cells: &'a [T], centre: usize) -> Self {
-        Self(&cells[centre - grid.bias..][..2 * grid.bias + SIDE])
-    }
-
-    /// The cell at an offset, and those that follow it in a tile's row.
-    #[inline(always)]
-    pub(super) fn at(&self, offset: u32) -> &'a [T; SIDE] {
-        debug_assert!(offset as usize + SIDE <= self.0.len());
-        // SAFETY: the slice holds `2 * bias + SIDE` cells, and `Grid::new` asserts that no offset it
-        // tabulates is above `2 * bias`. Checking each load costs about a seventh of the time.
-        unsafe { &*self.0.as_ptr().add(offset as usize).cast() }
-    }
 }
 
 /// The rows and columns of a rectangle, inclusive.
@@ -114,55 +118,54 @@ impl Bounds {
 impl Grid {
     /// Gives nothing if the tissue is too thin or too scattered for a grid to pay.
     pub(super) fn new(tiles: &Tiles) -> Option<Self> {
-        if fill(tiles) < LEAST_FILL {
+        if fill(tiles) < MIN_FILL {
             return None;
         }
         let (kind, wells) = (tiles.kind, tiles.occupied.len());
         let place = |site: Site| [site.r, kind.column(site)];
         let all: Vec<_> = tiles.occupied.iter().map(|&slot| place(tiles.site(slot))).collect();
-        let bulk = Bounds::of(&all, 20);
-        let most_reach = (2 * wells.isqrt() as i32 + 2).min(MOST_REACH);
+        let bulk = Bounds::of(&all, BULK_TRIM);
+        // A little more than the diagonal of a square of all the wells.
+        let max_radius = (2 * wells.isqrt() as i32 + 2).min(MAX_RADIUS);
         // A ball around a covered tile holds no well that is left off the grid.
         let covers: Vec<_> =
-            tiles.corners.iter().map(|&c| bulk.holds(place(c), most_reach)).collect();
-        let on_grid = |place: [i32; 2]| bulk.holds(place, most_reach * 9 / 4 + 2 * SIDE as i32);
+            tiles.corners.iter().map(|&c| bulk.holds(place(c), max_radius)).collect();
+        let apron = max_radius + rows_within(max_radius) + 2 * SIDE as i32;
+        let on_grid = |place: [i32; 2]| bulk.holds(place, apron);
         let kept: Vec<_> = all.iter().copied().filter(|&place| on_grid(place)).collect();
         let bounds = Bounds::of(&kept, usize::MAX);
         let diagonal =
             f64::from(bounds.extent(0) + 2).hypot(f64::from(bounds.extent(1) + SIDE as i32));
-        let reach = most_reach.min(diagonal as i32 + 1);
+        let radius = max_radius.min(diagonal as i32 + 1);
 
         // The padding after one row is also the padding before the next.
         // An odd number of cache lines in a row spreads a ring over all of the cache's sets.
-        let stride = ((bounds.extent(1) + reach) as usize + 2 * SIDE).next_multiple_of(16) + 8;
+        let width = (bounds.extent(1) + radius) as usize + 2 * SIDE;
+        let stride = width.next_multiple_of(2 * CACHE_LINE) + CACHE_LINE;
         let height = bounds.extent(0) as usize;
-        let bias = (reach as usize * 5 / 4 + 2) * stride;
-        let margin = bias + 2 * SIDE * stride;
+        // A chord ends one cell past its ball, and a step along a row may wrap into the next.
+        let layout = Layout::new(stride, rows_within(radius) as usize + 2);
+        let margin = layout.half_window() + 2 * SIDE * stride;
         let cells = 2 * margin + height * stride;
-        // The rows with wells are summed for every feature; the padding only takes memory.
-        if stride * height > 64 * wells.max(64) || cells > (256 * wells).clamp(1 << 16, MOST_CELLS)
+        if stride * height > (MAX_SUMMED_PER_WELL * wells).max(FREE_SUMMED)
+            || cells > (MAX_CELLS_PER_WELL * wells).clamp(FREE_CELLS, MAX_CELLS)
         {
             return None;
         }
         let first = kind.at_column(bounds.0[1][0], bounds.0[0][0]);
-        let offset = |q: i32, r: i32| i64::from(q) + i64::from(r) * stride as i64;
-        let cell = |site: Site| (margin as i64 + offset(site.q - first.q, site.r - first.r)) as u32;
+        let from_first = |site: Site| Site { r: site.r - first.r, q: site.q - first.q };
+        let cell = |site: Site| (margin as i64 + layout.displacement(from_first(site))) as u32;
 
         let mut cell_of = vec![EMPTY; tiles.slots()];
         for (&slot, _) in tiles.occupied.iter().zip(all).filter(|&(_, place)| on_grid(place)) {
             cell_of[slot as usize] = cell(tiles.site(slot));
         }
-        let biased = |step: Site| {
-            let offset = offset(step.q, step.r);
-            assert!(offset.unsigned_abs() <= bias as u64, "a window loads without checking");
-            (bias as i64 + offset) as u32
-        };
         let mut grid = Self {
-            stride,
+            layout,
             cells,
-            summed: margin - (SIDE + 1) * stride..margin + (height + 3) * stride,
+            // A tile at the edge may start above the first row with wells, or end below the last.
+            summed: margin - (SIDE + 1) * stride..margin + (height + SIDE - 1) * stride,
             rows: first.r..first.r + height as i32,
-            bias,
             cell_of,
             groups: groups(tiles, &covers, cell),
             corners: tiles
@@ -171,32 +174,32 @@ impl Grid {
                 .zip(covers)
                 .map(|(&c, near)| near.then(|| cell(c)))
                 .collect(),
-            orbits: orbits(kind, reach.into(), biased),
+            orbits: orbits(kind, radius.into(), layout),
             balls: Vec::new(),
             chords: Vec::new(),
         };
-        grid.tabulate_balls(kind, reach.into(), biased);
+        grid.tabulate_balls(kind, radius.into());
         Some(grid)
     }
 
     /// The chords of a ball that meet a row with wells from any of these centre rows.
     #[inline(always)]
-    pub(super) fn chords(&self, ball: &Ball, centres: Range<i32>) -> &[[u32; 2]] {
+    pub(super) fn chords(&self, ball: &Ball, centres: Range<i32>) -> &[[Offset; 2]] {
         let above = ball.half_height.min(centres.end - 1 - self.rows.start) as usize;
         let below = ball.half_height.min(self.rows.end - 1 - centres.start) as usize;
         &self.chords[ball.middle - above..ball.middle + below + 1]
     }
 
-    fn tabulate_balls(&mut self, kind: impl Geometry, reach: i64, biased: impl Fn(Site) -> u32) {
+    fn tabulate_balls(&mut self, kind: impl Geometry, radius: i64) {
         let skew = i64::from(kind.skew());
-        for step in 0..=reach * BALLS_PER_SPACING {
+        for step in 0..=radius * BALLS_PER_SPACING {
             let squared = step * step / BALLS_PER_SPACING.pow(2);
             // In row r the ball holds the sites with (2q + skew r)² <= 4 squared - (4 - skew) r².
             let half_height = (4 * squared / (4 - skew)).isqrt();
             self.chords.extend((-half_height..=half_height).map(|r| {
                 let width = (4 * squared - (4 - skew) * r * r).isqrt();
                 let ends = [(1 - width - skew * r) >> 1, ((width - skew * r) >> 1) + 1];
-                ends.map(|q| biased(Site { r: r as i32, q: q as i32 }))
+                ends.map(|q| self.layout.offset(Site { r: r as i32, q: q as i32 }))
             }));
             self.balls.push(Ball {
                 orbit: self.orbits.partition_point(|orbit| i64::from(orbit.squared) <= squared) - 1,
@@ -207,20 +210,20 @@ impl Grid {
     }
 }
 
-/// The share of sites that hold a well, in a typical ball around a tenth of the wells.
+/// The share of sites that hold a well, in a typical ball of the tissue.
 fn fill(tiles: &Tiles) -> f64 {
-    let sample = tiles.occupied.iter().step_by(tiles.occupied.len().div_ceil(1000));
+    let sample = tiles.occupied.iter().step_by(tiles.occupied.len().div_ceil(FILL_SAMPLE));
     let sites: Vec<_> = sample.map(|&slot| tiles.site(slot)).collect();
-    let tenth = sites.len() / 10;
+    let held = sites.len() / FILL_BALL_DIVISOR;
     let around = |&centre: &Site| {
         let mut squared: Vec<_> =
             sites.iter().map(|&site| tiles.kind.squared_distance(centre, site)).collect();
-        *squared.select_nth_unstable(tenth).1
+        *squared.select_nth_unstable(held).1
     };
-    let step = sites.len().div_ceil(7);
+    let step = sites.len().div_ceil(FILL_CENTRES);
     let mut squared: Vec<_> = sites.iter().skip(step / 2).step_by(step).map(around).collect();
     squared.sort_unstable();
-    (tiles.occupied.len() / 10 + 1) as f64
+    (tiles.occupied.len() / FILL_BALL_DIVISOR + 1) as f64
         / (std::f64::consts::PI * squared[squared.len() / 2] as f64)
 }
 
@@ -233,6 +236,7 @@ fn groups(tiles: &Tiles, covers: &[bool], cell: impl Fn(Site) -> u32) -> Vec<Gro
         let site = tiles.site(slot as u32);
         let (row, column) = (site.r, tiles.kind.column(site));
         index.insert((row, column), number);
+        // Rows up and tiles to the left, best guide first.
         let beside = [(2, 0), (0, 1), (2, 1), (2, -1)]
             .into_iter()
             .find_map(|(up, left)| index.get(&(row - up, column - left * SIDE as i32)));
@@ -240,19 +244,22 @@ fn groups(tiles: &Tiles, covers: &[bool], cell: impl Fn(Site) -> u32) -> Vec<Gro
     };
     // Narrow strips keep the rings of successive groups in the cache.
     let mut slots: Vec<_> = (0..tiles.slots()).step_by(GROUP).filter(searched).collect();
-    slots.sort_by_key(|&slot| tiles.kind.column(tiles.corners[slot / LANES]).div_euclid(STRIP));
+    slots.sort_by_key(|&slot| {
+        tiles.kind.column(tiles.corners[slot / LANES]).div_euclid(STRIP_COLUMNS)
+    });
     (0..).zip(slots).map(group).collect()
 }
 
-fn orbits(kind: impl Geometry, reach: i64, biased: impl Fn(Site) -> u32) -> Vec<Orbit> {
-    let centre = Orbit { offsets: [biased(Site::ORIGIN); 6], last: 1, ..Orbit::default() };
+fn orbits(kind: impl Geometry, radius: i64, layout: Layout) -> Vec<Orbit> {
+    let centre =
+        Orbit { offsets: [layout.offset(Site::ORIGIN); MAX_DEGREE], last: 1, ..Orbit::default() };
     let mut orbits = vec![Orbit::default(), centre];
-    for shell in kind.orbits(reach * reach).chunk_by(|a, b| a.0 == b.0) {
+    for shell in kind.orbits(radius * radius).chunk_by(|a, b| a.0 == b.0) {
         let before = orbits.len() as u32 - 1;
         orbits.extend(shell.iter().map(|&(squared, mut step)| Orbit {
-            offsets: [(); 6].map(|()| {
+            offsets: [(); MAX_DEGREE].map(|()| {
                 step = kind.turn(step);
-                biased(step)
+                layout.offset(step)
             }),
             squared: squared as u32,
             before,

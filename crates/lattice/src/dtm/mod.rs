@@ -1,163 +1,71 @@
 //! The network distance to measure.
 //!
-//! Smoothing a feature has two halves. First each well's *tipping shell* is found: the ring of
-//! equidistant wells at which the weight around it reaches the mass. Every way of doing that is in
-//! exact integer arithmetic, so the choice between them never changes a result:
+//! # Definition
 //!
-//! - [`rows`] sums balls from row prefix sums, for a feature in many wells of compact tissue;
-//! - [`descent`] looks only at the expressing wells, and [`ranks`] or [`rings`] then counts the others;
-//! - on thin or scattered tissue it looks at all the wells, and so needs no counting;
-//! - [`selection`] takes a few far outliers one by one.
+//! A feature gives each well a weight. Grow a ball around a well until it holds a share `mass` of
+//! the total weight, and let k be the number of wells in it. The value at that well is the mean
+//! squared distance from a site of the infinite lattice to its k nearest sites. `by_definition` in
+//! the tests does just this, by sorting. All else here gets the same k faster.
 //!
-//! Then [`average`] or [`expressing_sum`] turns the shell into a value.
+//! # Terms
+//!
+//! | Term | Meaning |
+//! |---|---|
+//! | site, well | A point of the infinite lattice; a site that has data |
+//! | expressing | Of a well, that its weight is above 0 |
+//! | shell | The wells at one distance from a centre |
+//! | boundary shell | The first shell with which the ball reaches the mass. [`ShellRule`] says how much of it counts towards k |
+//! | radius | The distance to the boundary shell: a weighted quantile of the distances to the wells |
+//! | tally | A fixed-point weight and a count of wells, packed in one integer ([`tally`]) |
+//! | tile, lane, slot | A block of 4 × 4 sites; a position in it; the tile's index times 16 plus the lane ([`tiles`]) |
+//! | grid, cell | A padded array in which each step between sites is a constant offset; an element of it ([`grid`]) |
+//! | orbit | The 4 or 6 steps that the lattice's rotations exchange. A shell is one or more orbits |
+//! | chord | The part of one row that lies in a ball |
+//!
+//! # Steps
+//!
+//! 1. [`weights`] turns the feature into tallies.
+//! 2. A search, chosen by [`smoother`], fills in [`shells`]: for each well, the tallies of its ball
+//!    without and with the boundary shell. Integer sums are exact, so all searches agree to the bit.
+//!    - [`rows`] sums balls from prefix sums, for a dense feature on compact tissue.
+//!    - [`descent`] finds the radii from the expressing wells alone, for a sparse feature.
+//!      [`ranks`] or [`rings`] then counts the wells within them.
+//!    - On thin or scattered tissue the descent takes all wells, and so counts them itself.
+//!    - [`selection`] takes a few far outliers one by one.
+//! 3. [`average`] turns the tallies into k, or [`expressing_sum`] into that rule's value.
+//! 4. [`Field`] gives the values, and [`valleys`] their barcode.
+//!
+//! # Changing it
+//!
+//! Constants that choose between searches affect only speed. Those that keep a number within its
+//! bits say so. A function that takes `simd` must be `#[inline(always)]`, or it is compiled without
+//! the instructions found at run time. The tests hold every search to the definition and check
+//! which one ran; `cargo bench --bench lattice` times them.
 
 mod average;
+mod candidates;
 mod descent;
 mod expressing_sum;
 mod field;
 mod grid;
 mod leaf;
+pub(crate) mod plan;
+mod quantile;
 mod ranks;
 mod rings;
 mod rows;
+mod rule;
 mod selection;
+mod settings;
+mod shells;
 mod smoother;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod tiles;
-mod tipping;
 mod tree;
 mod valleys;
 mod weights;
+mod window;
 
-use std::sync::OnceLock;
-
-use persist_topo_core::Error as Input;
-
-use self::{
-    average::Averages,
-    grid::Grid,
-    ranks::Ranks,
-    rings::Rings,
-    tiles::{LANES, Tiles},
-    tree::Tree,
-};
-pub use self::{field::Field, smoother::Smoother, valleys::Valley};
-use crate::{Error, Lattice};
-
-/// How the wells of the shell at which the mass is reached are counted.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum ShellRule {
-    /// In proportion to the share of the shell's weight that is needed, so that k is a fraction and
-    /// no order among equidistant wells matters.
-    #[default]
-    Shared,
-    /// Heaviest first, so that k is a whole number: equation (2) of Boyle et al.
-    HeaviestFirst,
-    /// Heaviest first, and the value is the sum (not the mean) of the squared distances at the
-    /// positions that hold an expressing well, as in the authors' `persist-spatial`.
-    ExpressingSum,
-}
-
-/// What smoothing needs to know about a lattice, whatever the feature or the mass.
-pub(crate) struct Plan {
-    tiles: Tiles,
-    averages: Averages,
-    grid: Option<Grid>,
-    // Only some features need these.
-    tree: OnceLock<Tree>,
-    rings: OnceLock<Rings>,
-    ranks: OnceLock<Option<Ranks>>,
-    sums: OnceLock<Vec<i64>>,
-}
-
-impl Plan {
-    fn new(lattice: &Lattice) -> Self {
-        let tiles = Tiles::new(lattice);
-        let (grid, averages) = (Grid::new(&tiles), Averages::new(lattice.kind(), lattice.wells()));
-        let (tree, rings, ranks, sums) = Default::default();
-        Self { tiles, averages, grid, tree, rings, ranks, sums }
-    }
-
-    fn tree(&self) -> &Tree {
-        self.tree.get_or_init(|| Tree::new(&self.tiles))
-    }
-}
-
-/// The tipping shell of each slot. A *word* is a weight with a count of wells in its low bits.
-struct Shells {
-    /// The word of the wells nearer than the shell.
-    inside: Vec<i64>,
-    /// The word of those and the shell, or of as much of it as is taken heaviest first.
-    through: Vec<i64>,
-}
-
-impl Shells {
-    #[inline(always)]
-    fn of_tile(&mut self, tile: usize) -> [&mut [i64; LANES]; 2] {
-        [&mut self.inside.as_chunks_mut().0[tile], &mut self.through.as_chunks_mut().0[tile]]
-    }
-}
-
-/// The network distance to measure of Boyle et al., *PersiST*: at each well, the mean squared
-/// distance to the k nearest sites of the infinite lattice, where k real wells hold a share `mass`
-/// of the feature. It is low where the feature is concentrated.
-///
-/// The cost for each well grows with the square root of `mass` times the number of wells.
-///
-/// ```
-/// use ndarray::array;
-/// use persist_topo_core::FeatureColumn;
-/// use persist_topo_lattice::{Dtm, Lattice};
-///
-/// let row = Lattice::fit(array![[0, 0], [1, 0], [2, 0]].view())?;
-/// let dtm = Dtm::new(&row, 1.0)?;
-/// let at_one_end = FeatureColumn { wells: vec![0], values: vec![7.0] };
-/// let smoothed = dtm.smoother().smooth(&at_one_end)?.to_vec();
-/// assert_eq!(smoothed[0], 0.0);
-/// assert!((smoothed[2] - 2.0 / 3.0).abs() < 1e-12);
-/// # Ok::<(), persist_topo_lattice::Error>(())
-/// ```
-#[derive(Clone, Copy)]
-pub struct Dtm<'a> {
-    plan: &'a Plan,
-    mass: f64,
-    rule: ShellRule,
-}
-
-impl<'a> Dtm<'a> {
-    /// Smoothing on this lattice, with a mass from 1e-6 to 1.
-    pub fn new(lattice: &'a Lattice, mass: f64) -> Result<Self, Error> {
-        Self::check_mass(mass)?;
-        let plan = lattice.wells.plan.get_or_init(|| Plan::new(lattice));
-        Ok(Self { plan, mass, rule: ShellRule::default() })
-    }
-
-    /// Checks a mass as [`new`](Self::new) does, before there is a lattice.
-    pub fn check_mass(mass: f64) -> Result<(), Error> {
-        Ok(Input::check("mass", mass, (1e-6..=1.0).contains(&mass), "from 0.000001 to 1")?)
-    }
-
-    /// Sets how the last shell is counted.
-    #[must_use]
-    pub fn rule(self, rule: ShellRule) -> Self {
-        Self { rule, ..self }
-    }
-
-    /// Says how many features are to come. If they are enough to repay it, a small lattice builds
-    /// and keeps tables (at most 72 MB) that speed up sparse features. Results do not change.
-    #[must_use]
-    pub fn expecting(self, features: usize) -> Self {
-        let plan = self.plan;
-        if features >= plan.tiles.occupied.len() / 8 && plan.ranks.get().is_none() {
-            // Built outside the lock: its parallel loop may run a task that comes back here.
-            let _ = plan.ranks.set(Ranks::new(&plan.tiles, plan.tree().diameter));
-        }
-        self
-    }
-
-    /// Scratch space for smoothing one feature after another. Make one for each thread.
-    pub fn smoother(&self) -> Smoother<'a> {
-        Smoother::new(*self)
-    }
-}
+pub use self::{field::Field, rule::ShellRule, settings::Dtm, smoother::Smoother, valleys::Valley};

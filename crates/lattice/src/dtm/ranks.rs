@@ -1,28 +1,30 @@
 //! Counting a shell's wells by look-up, on a small lattice.
 //!
-//! A tipping shell passes through an expressing well, so it is enough to know each well's rank in
-//! distance from each site. The sites of a tile mostly tip at the same few wells, and so read the
+//! A boundary shell passes through an expressing well, so it is enough to know each well's rank in
+//! distance from each site. The sites of a tile mostly have the same few wells on their shells, and so read the
 //! same few cache lines.
 
-use fearless_simd::{Level, dispatch, i16x16, i64x4, prelude::*, u16x16, u32x8, u32x16};
+use fearless_simd::{Level, dispatch, i16x16, prelude::*, u16x16, u32x8, u32x16};
 use rayon::prelude::*;
 
-use super::Shells;
-use super::leaf::Reach;
+use super::quantile::spread;
+use super::shells::{Radii, Shells};
+use super::tally::Tally;
 use super::tiles::{LANES, Tiles, squared_lengths, transposed};
-use super::tipping::spread;
 use crate::site::Geometry;
 
 /// The most pairs of a well and a tile, at 36 bytes each. A whole 6.5 mm Visium slide has 1.6 million.
-const MOST_ENTRIES: usize = 2_000_000;
-/// Within this there are fewer squared distances, and fewer shells, than the next two.
-const MOST_DIAMETER: f32 = 160.0;
-const MOST_SQUARED: usize = 1 << 15;
-const MOST_SHELLS: usize = 1 << 13;
+const MAX_ENTRIES: usize = 2_000_000;
+/// Within this there are fewer squared distances, and fewer shells, than the next two constants.
+const MAX_DIAMETER: f32 = 160.0;
+const MAX_SQUARED: usize = 1 << 15;
+const MAX_SHELLS: usize = 1 << 13;
 /// The low bits of a rank, which count the wells that tie with it.
 const TIE_BITS: u32 = 6;
 /// The tiles whose entries for one well lie together.
 const BLOCK: usize = 32;
+/// Neighbouring lanes mostly share their well, so these stand for all.
+const PREFETCHED_LANES: [usize; 6] = [0, 3, 6, 9, 12, 15];
 
 pub(super) struct Ranks {
     /// For each [`BLOCK`] of tiles, each well and each tile of the block.
@@ -47,8 +49,8 @@ impl Entry {
         let bases = [even.reduce_min() >> TIE_BITS, odd.reduce_min() >> TIE_BITS];
         let (even, odd) = (even - (bases[0] << TIE_BITS), odd - (bases[1] << TIE_BITS));
         *stored |= even | odd;
-        let beyond = (odd << 16 | even).bitcast::<u16x16<S>>().to_array();
-        Self { bases: bases[1] << 16 | bases[0], beyond }
+        let beyond = (odd << u16::BITS | even).bitcast::<u16x16<S>>().to_array();
+        Self { bases: bases[1] << u16::BITS | bases[0], beyond }
     }
 }
 
@@ -56,10 +58,10 @@ impl Ranks {
     /// Gives nothing if the lattice is too large.
     pub(super) fn new(tiles: &Tiles, diameter: f32) -> Option<Self> {
         let wells = tiles.occupied.len();
-        if wells * tiles.corners.len() > MOST_ENTRIES || diameter > MOST_DIAMETER {
+        if wells * tiles.corners.len() > MAX_ENTRIES || diameter > MAX_DIAMETER {
             return None;
         }
-        let mut shell_of = Box::new([0; MOST_SQUARED]);
+        let mut shell_of = Box::new([0; MAX_SQUARED]);
         let orbits = tiles.kind.orbits((diameter * diameter) as i64);
         let shells = orbits.chunk_by(|a, b| a.0 == b.0);
         (1..)
@@ -78,7 +80,7 @@ impl Ranks {
     pub(super) fn nearer(&self, tile: usize, well: u32) -> [u16; LANES] {
         let entry = &self.blocks[tile / BLOCK][well as usize][tile % BLOCK];
         std::array::from_fn(|lane| {
-            (entry.bases >> (lane % 2 * 16)) as u16 + (entry.beyond[lane] >> TIE_BITS)
+            (entry.bases >> (lane as u32 % 2 * u16::BITS)) as u16 + (entry.beyond[lane] >> TIE_BITS)
         })
     }
 
@@ -86,8 +88,7 @@ impl Ranks {
     #[inline(always)]
     pub(super) fn prefetch(&self, tile: usize, wells: &[u16; LANES]) {
         let first = std::ptr::from_ref(&self.blocks[tile / BLOCK][0][tile % BLOCK]);
-        // Neighbouring lanes mostly share their well.
-        for lane in [0, 3, 6, 9, 12, 15] {
+        for lane in PREFETCHED_LANES {
             prefetch(first.wrapping_add(BLOCK * usize::from(wells[lane])).cast());
         }
     }
@@ -97,18 +98,18 @@ impl Ranks {
     pub(super) fn count<S: Simd>(
         &self,
         simd: S,
-        reaches: &[Reach],
+        radii: &[Radii],
         with_shell: bool,
         shells: &mut Shells,
     ) {
         let on_shell = if with_shell { (1 << TIE_BITS) - 1 } else { 0 };
-        for (tile, reach) in reaches.iter().enumerate() {
+        for (tile, radii) in radii.iter().enumerate() {
             let block = &self.blocks[tile / BLOCK][..];
-            let wells = u16x16::load_array_ref(simd, &reach.wells);
+            let wells = u16x16::load_array_ref(simd, &radii.wells);
             let (mut bases, mut beyond) = (u16x16::splat(simd, 0), u16x16::splat(simd, 0));
             let mut lanes = u64::from(u16::MAX);
             while lanes != 0 {
-                let well = reach.wells[lanes.trailing_zeros() as usize % LANES];
+                let well = radii.wells[lanes.trailing_zeros() as usize % LANES];
                 let (entry, same) = (&block[usize::from(well)][tile % BLOCK], wells.simd_eq(well));
                 bases = same.select(u32x8::splat(simd, entry.bases).bitcast(), bases);
                 beyond = same.select(u16x16::load_array_ref(simd, &entry.beyond), beyond);
@@ -120,7 +121,7 @@ impl Ranks {
             {
                 for (row, stored) in stored.as_chunks_mut().0.iter_mut().enumerate() {
                     let counts = spread(counts.cast_signed(), row) & i64::from(u16::MAX);
-                    (i64x4::load_array_ref(simd, stored) + counts).store_array(stored);
+                    Tally::store_row(Tally::load_row(simd, stored) + counts, stored);
                 }
             }
         }
@@ -132,7 +133,7 @@ impl Ranks {
 fn block<S: Simd>(
     simd: S,
     tiles: &Tiles,
-    shell_of: &[u16; MOST_SQUARED],
+    shell_of: &[u16; MAX_SQUARED],
     shells: usize,
     sites: &[[[i16; 2]; LANES]],
 ) -> Option<Vec<[Entry; BLOCK]>> {
@@ -140,9 +141,9 @@ fn block<S: Simd>(
     let mut entries = vec![[Entry::default(); BLOCK]; wells.len()];
     // The shell of each well from each lane, and then its rank.
     let mut found = vec![[0; LANES]; wells.len()];
-    let mut counts = vec![[0; LANES]; MOST_SHELLS];
-    let counts = counts.first_chunk_mut::<MOST_SHELLS>()?;
-    let (mut stored, mut most_tied) = (u32x8::splat(simd, 0), u32x16::splat(simd, 0));
+    let mut counts = vec![[0; LANES]; MAX_SHELLS];
+    let counts = counts.first_chunk_mut::<MAX_SHELLS>()?;
+    let (mut stored, mut tie_bits) = (u32x8::splat(simd, 0), u32x16::splat(simd, 0));
     for (tile, sites) in sites.iter().enumerate() {
         let site = |lane: usize| sites[transposed(lane % (LANES / 2) * 2 + lane / (LANES / 2))];
         let lanes = [0, 1].map(|axis| i16x16::from_fn(simd, |lane| site(lane)[axis]));
@@ -154,8 +155,8 @@ fn block<S: Simd>(
         counts[..shells].fill([0; LANES]);
         for found in &mut found {
             for (lane, found) in found.iter_mut().enumerate() {
-                *found = shell_of[*found as usize % MOST_SQUARED].into();
-                counts[*found as usize % MOST_SHELLS][lane] += 1;
+                *found = shell_of[*found as usize % MAX_SQUARED].into();
+                counts[*found as usize % MAX_SHELLS][lane] += 1;
             }
         }
         let mut nearer = u32x16::splat(simd, 0);
@@ -163,18 +164,18 @@ fn block<S: Simd>(
             let tied = u32x16::load_array_ref(simd, counts);
             (nearer << TIE_BITS | tied).store_array(counts);
             nearer += tied;
-            most_tied |= tied;
+            tie_bits |= tied;
         }
         for found in &mut found {
             for (lane, found) in found.iter_mut().enumerate() {
-                *found = counts[*found as usize % MOST_SHELLS][lane];
+                *found = counts[*found as usize % MAX_SHELLS][lane];
             }
         }
         for (ranks, entries) in found.iter().zip(&mut entries) {
             entries[tile % BLOCK] = Entry::new(simd, ranks, &mut stored);
         }
     }
-    (stored.reduce_max() <= u16::MAX.into() && most_tied.reduce_max() >> TIE_BITS == 0)
+    (stored.reduce_max() <= u16::MAX.into() && tie_bits.reduce_max() >> TIE_BITS == 0)
         .then_some(entries)
 }
 

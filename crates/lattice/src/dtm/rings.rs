@@ -5,15 +5,15 @@
 
 use fearless_simd::{prelude::*, u8x16, u16x16, u32x16};
 
-use super::Shells;
-use super::grid::{Ball, Grid, Window};
-use super::leaf::Reach;
+use super::grid::{Ball, Grid};
+use super::shells::{Radii, Shells};
+use super::tally::Tally;
 use super::tiles::{EMPTY, LANES, SIDE, Tiles, transposed};
 use super::tree::Tree;
 use crate::site::Geometry;
 
-/// The chords of a ball that 16 bits can sum.
-const CHORDS: usize = 24;
+/// The longest chords of a ball that 16 bits can sum.
+const CHORDS_PER_SUM: usize = 24;
 
 pub(super) struct Rings {
     /// For each cell, whether the first column of a tile with its corner there holds wells.
@@ -30,7 +30,7 @@ impl Rings {
         let steps = [0, 1, 2, 3].map(|row| tiles.step_to(row * SIDE));
         for &cell in grid.cell_of.iter().filter(|&&cell| cell != EMPTY) {
             for (row, step) in steps.iter().enumerate() {
-                columns[cell as usize - (grid.stride as i32 * step.r + step.q) as usize][row] = 1;
+                columns[cell as usize - grid.layout.displacement(*step) as usize][row] = 1;
             }
         }
         let (mut prefix, mut sum) = (vec![[0; SIDE]; grid.cells], [0u16; SIDE]);
@@ -56,19 +56,19 @@ pub(super) struct RingCount<'a> {
 }
 
 impl RingCount<'_> {
-    /// Adds the wells to `shells`, and marks the tiles with a shell beyond the grid's reach.
+    /// Adds the wells to `shells`, and marks the tiles with a shell beyond the grid's largest ball.
     #[inline(always)]
     pub(super) fn run<S: Simd>(
         &mut self,
         simd: S,
         tree: &Tree,
-        reaches: &[Reach],
+        radii: &[Radii],
         shells: &mut Shells,
         unreached: &mut [bool],
     ) {
         // In this order a tile's rings are mostly in the cache from the tile before.
         for tile in tree.order.iter().map(|&tile| tile as usize) {
-            unreached[tile] = self.count(simd, tile, &reaches[tile], shells).is_none();
+            unreached[tile] = self.count(simd, tile, &radii[tile], shells).is_none();
         }
     }
 
@@ -77,13 +77,13 @@ impl RingCount<'_> {
         &mut self,
         simd: S,
         tile: usize,
-        reach: &Reach,
+        radii: &Radii,
         shells: &mut Shells,
     ) -> Option<()> {
-        let (grid, corner, base) = (self.grid, self.grid.corners[tile]?, reach.base?);
+        let (grid, corner, base) = (self.grid, self.grid.corners[tile]?, radii.base?);
         let (mut spans, mut first, mut last) = ([[0; 2]; LANES], u32::MAX, 0);
         for lane in self.tiles.filled_lanes(tile) {
-            let squared = base.wrapping_add_signed(reach.beyond[transposed(lane)].into());
+            let squared = base.wrapping_add_signed(radii.beyond[transposed(lane)].into());
             let orbit = &grid.orbits[*self.rings.orbit_at.get(squared as usize)? as usize];
             spans[lane] = [orbit.before, orbit.last];
             (first, last) = (first.min(orbit.before), last.max(orbit.last));
@@ -102,7 +102,9 @@ impl RingCount<'_> {
             // Only the empty orbit comes before the smallest ball.
             let [nearer, within] = spans[lane].map(|orbit| {
                 let beyond = (orbit as usize).checked_sub(ball.orbit);
-                beyond.map_or(0, |at| i64::from(in_ball[across] + u32::from(self.sums[at][across])))
+                Tally::wells(
+                    beyond.map_or(0, |at| in_ball[across] + u32::from(self.sums[at][across])),
+                )
             });
             inside[lane] += nearer;
             through[lane] += if self.with_shell { within } else { nearer };
@@ -112,10 +114,10 @@ impl RingCount<'_> {
 
     #[inline(always)]
     fn ball<S: Simd>(&self, simd: S, corner: u32, row: i32, ball: &Ball) -> u32x16<S> {
-        let window = Window::new(self.grid, &self.rings.prefix, corner as usize);
+        let window = self.grid.layout.window(&self.rings.prefix, corner as usize);
         let load = |offset| u16x16::from_slice(simd, window.at(offset).as_flattened());
         let mut total = u32x16::splat(simd, 0);
-        for chords in self.grid.chords(ball, row..row + SIDE as i32).chunks(CHORDS) {
+        for chords in self.grid.chords(ball, row..row + SIDE as i32).chunks(CHORDS_PER_SUM) {
             let mut sum = u16x16::splat(simd, 0);
             for &[start, end] in chords {
                 sum += load(end) - load(start);
@@ -135,7 +137,7 @@ impl RingCount<'_> {
         first: usize,
         last: usize,
     ) {
-        let window = Window::new(self.grid, &self.rings.columns, corner as usize);
+        let window = self.grid.layout.window(&self.rings.columns, corner as usize);
         let load = |offset| u8x16::from_slice(simd, window.at(offset).as_flattened());
         if self.sums.len() <= last - first {
             self.sums.resize(last - first + 1, [0; LANES]);

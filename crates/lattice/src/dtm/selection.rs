@@ -1,57 +1,61 @@
-//! One well's tipping shell by a weighted selection, at any distance.
+//! One well's boundary shell by a weighted selection, at any distance.
 
-use super::Shells;
+use super::shells::Shells;
+use super::tally::Tally;
 use super::tiles::Tiles;
 use super::weights::Weights;
 use crate::site::{Geometry, Site};
 
 #[derive(Default)]
 pub(super) struct Selection {
-    /// The sites and words to choose among.
-    pub(super) wells: Vec<(Site, i64)>,
-    /// Their squared distances and words.
-    seen: Vec<(i64, i64)>,
-    shell: Vec<i64>,
+    /// The sites and tallies to choose among.
+    pub(super) wells: Vec<(Site, Tally)>,
+    /// Their squared distances and tallies.
+    by_distance: Vec<(i64, Tally)>,
+    shell: Vec<Tally>,
 }
 
 impl Selection {
-    /// Stores the shells of a tile's wells. `inside` is the word of unlisted wells within all of them.
-    pub(super) fn settle(
+    /// Stores the shells of a tile's wells. `inside` is the tally of unlisted wells within all of them.
+    pub(super) fn solve_tile(
         &mut self,
         tiles: &Tiles,
         weights: &Weights,
         tile: usize,
-        inside: i64,
+        inside: Tally,
         shells: &mut Shells,
     ) {
         let [stored_inside, stored_through] = shells.of_tile(tile);
         for lane in tiles.filled_lanes(tile) {
             let centre = tiles.corners[tile] + tiles.step_to(lane);
-            let see = |&(site, word)| (tiles.kind.squared_distance(centre, site), word);
-            self.seen.clear();
-            self.seen.extend(self.wells.iter().map(see));
-            let squared = tipping(&mut self.seen, weights.threshold - inside);
-            let nearer = self.seen.iter().map(|seen| if seen.0 < squared { seen.1 } else { 0 });
-            let nearer = inside + nearer.sum::<i64>();
-            let shell = self.seen.iter().filter(|seen| seen.0 == squared).map(|seen| seen.1);
+            let measure = |&(site, tally)| (tiles.kind.squared_distance(centre, site), tally);
+            self.by_distance.clear();
+            self.by_distance.extend(self.wells.iter().map(measure));
+            let squared = weighted_quantile(&mut self.by_distance, weights.threshold - inside);
+            let nearer = self
+                .by_distance
+                .iter()
+                .map(|well| if well.0 < squared { well.1 } else { Tally::ZERO });
+            let nearer = inside + nearer.sum::<Tally>();
+            let shell = self.by_distance.iter().filter(|well| well.0 == squared).map(|well| well.1);
             stored_inside[lane] = nearer;
             stored_through[lane] = if weights.heaviest_first {
                 weights.take_heaviest(nearer, shell, &mut self.shell)
             } else {
-                nearer + shell.sum::<i64>()
+                nearer + shell.sum::<Tally>()
             };
         }
     }
 }
 
-/// The squared distance at which the words reach `need`.
-fn tipping(mut open: &mut [(i64, i64)], mut need: i64) -> i64 {
-    while open.len() > 1 {
-        let half = open.len() / 2;
-        open.select_nth_unstable_by_key(half, |seen| seen.0);
-        let (near, far) = open.split_at_mut(half);
-        let word = near.iter().map(|seen| seen.1).sum::<i64>();
-        (open, need) = if word >= need { (near, need) } else { (far, need - word) };
+/// The squared distance at which the tallies reach `target`.
+fn weighted_quantile(mut wells: &mut [(i64, Tally)], mut target: Tally) -> i64 {
+    while wells.len() > 1 {
+        let half = wells.len() / 2;
+        wells.select_nth_unstable_by_key(half, |well| well.0);
+        let (near, far) = wells.split_at_mut(half);
+        let tally = near.iter().map(|well| well.1).sum::<Tally>();
+        (wells, target) = if tally >= target { (near, target) } else { (far, target - tally) };
     }
-    open[0].0
+    wells[0].0
 }

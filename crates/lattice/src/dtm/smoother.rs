@@ -1,19 +1,26 @@
 //! The choice of a search for each feature.
 
+use std::fmt;
+
 use fearless_simd::{Level, dispatch};
 use persist_topo_core::FeatureColumn;
 
+use super::average;
 use super::descent::Descent;
 use super::expressing_sum::{self, Surroundings};
+use super::field::Field;
 use super::grid::Grid;
 use super::leaf::{LeafScratch, Leaves};
+use super::plan::Plan;
 use super::ranks::Ranks;
-use super::rings::{RingCount, Rings};
+use super::rings::RingCount;
 use super::rows::RowSearch;
+use super::rule::ShellRule;
+use super::shells::Shells;
+use super::tally::Tally;
 use super::tiles::LANES;
 use super::valleys::ValleyFinder;
 use super::weights::Weights;
-use super::{Dtm, Field, ShellRule, Shells, average};
 use crate::Error;
 
 /// The descent beats the row search on a feature in fewer than one well in this many, when ranks
@@ -21,11 +28,15 @@ use crate::Error;
 const RANKED_SPARSITY: usize = 19;
 const RINGED_SPARSITY: usize = 32;
 /// A descent through all the wells takes about as long as this many selections.
-const FEW_OUTLIERS: u32 = 24;
+const MAX_SELECTIONS: u32 = 24;
 
-/// Computes a [`Dtm`] for one feature at a time, in scratch space that it keeps.
+/// Computes a [`Dtm`](crate::Dtm) for one feature at a time, in scratch space that it keeps.
 pub struct Smoother<'a> {
-    dtm: Dtm<'a>,
+    plan: &'a Plan,
+    mass: f64,
+    rule: ShellRule,
+    /// How the last feature was smoothed.
+    pub(super) route: Option<(Method, Fallback)>,
     weights: Weights,
     shells: Shells,
     rows: Option<RowSearch<'a>>,
@@ -46,13 +57,33 @@ enum Search<'a> {
     AllWells,
 }
 
+/// A [`Search`] without its tables.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Method {
+    Ranked,
+    Ringed,
+    Rows,
+    AllWells,
+}
+
+/// What found the shells that the search left.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fallback {
+    None,
+    Selection,
+    Descent,
+}
+
 impl<'a> Smoother<'a> {
-    pub(super) fn new(dtm: Dtm<'a>) -> Self {
-        let slots = dtm.plan.tiles.slots();
+    pub(super) fn new(plan: &'a Plan, mass: f64, rule: ShellRule) -> Self {
+        let slots = plan.tiles.slots();
         Self {
-            dtm,
-            weights: Weights::new(dtm.rule != ShellRule::Shared),
-            shells: Shells { inside: vec![0; slots], through: vec![0; slots] },
+            plan,
+            mass,
+            rule,
+            route: None,
+            weights: Weights::new(plan.tiles.occupied.len(), rule != ShellRule::Shared),
+            shells: Shells::new(slots),
             rows: None,
             descent: Descent::default(),
             leaves: LeafScratch::default(),
@@ -65,11 +96,14 @@ impl<'a> Smoother<'a> {
     }
 
     /// Smooths a feature, given by the wells in which it is not 0, in any order and each once.
+    ///
+    /// # Errors
+    /// If a well is out of range, a value is negative or not finite, or all values are 0.
     pub fn smooth(&mut self, feature: &FeatureColumn) -> Result<Field<'_>, Error> {
-        let Dtm { plan, mass, rule } = self.dtm;
+        let Self { plan, mass, rule, .. } = *self;
         self.weights.set(&plan.tiles, feature, mass)?;
         let search = self.choose();
-        self.find_shells(search);
+        self.route = Some(self.find_shells(search));
 
         let Self { weights, shells, levels, .. } = self;
         let averages = if rule == ShellRule::ExpressingSum {
@@ -88,9 +122,9 @@ impl<'a> Smoother<'a> {
     }
 
     fn choose(&self) -> Search<'a> {
-        let Dtm { plan, rule, .. } = self.dtm;
+        let Self { plan, rule, .. } = *self;
         let sparsity = plan.tiles.occupied.len() / self.weights.slots.len();
-        match (plan.ranks.get().and_then(Option::as_ref), &plan.grid) {
+        match (plan.ranks(), &plan.grid) {
             (Some(ranks), grid) if grid.is_none() || sparsity >= RANKED_SPARSITY => {
                 Search::Ranked(ranks)
             }
@@ -103,56 +137,76 @@ impl<'a> Smoother<'a> {
         }
     }
 
-    fn find_shells(&mut self, search: Search<'a>) {
-        let (plan, with_shell) = (self.dtm.plan, !self.weights.heaviest_first);
+    fn find_shells(&mut self, search: Search<'a>) -> (Method, Fallback) {
+        let (plan, with_shell) = (self.plan, !self.weights.heaviest_first);
         let tiles = &plan.tiles;
         if matches!(search, Search::Ranked(_) | Search::Ringed(_)) {
             self.descent.load(tiles, plan.tree(), self.weights.iter());
             self.descend(search);
         }
         let Self { weights, shells, leaves, unreached, ring_sums, .. } = self;
-        match search {
+        let method = match search {
             Search::Ranked(ranks) => {
-                return dispatch!(Level::new(), simd => ranks.count(simd, &leaves.reaches, with_shell, shells));
+                dispatch!(Level::new(), simd => ranks.count(simd, &leaves.radii, with_shell, shells));
+                return (Method::Ranked, Fallback::None);
             }
             Search::Ringed(grid) => {
-                let rings = plan.rings.get_or_init(|| Rings::new(tiles, grid));
+                let rings = plan.rings(grid);
                 let mut count = RingCount { tiles, grid, rings, with_shell, sums: ring_sums };
-                dispatch!(Level::new(), simd => count.run(simd, plan.tree(), &leaves.reaches, shells, unreached));
+                dispatch!(Level::new(), simd => count.run(simd, plan.tree(), &leaves.radii, shells, unreached));
+                Method::Ringed
             }
             Search::Rows(grid) => {
                 let rows = self.rows.get_or_insert_with(|| RowSearch::new(grid));
                 dispatch!(Level::new(), simd => rows.run(simd, tiles, weights, shells, unreached));
+                Method::Rows
             }
-            Search::AllWells => unreached.fill(true),
-        }
-        self.find_unreached();
+            Search::AllWells => {
+                unreached.fill(true);
+                Method::AllWells
+            }
+        };
+        (method, self.find_unreached())
     }
 
-    fn find_unreached(&mut self) {
-        let Self { dtm: Dtm { plan, .. }, weights, shells, unreached, .. } = self;
+    fn find_unreached(&mut self) -> Fallback {
+        let Self { plan, weights, shells, unreached, .. } = self;
         let (tiles, selection) = (&plan.tiles, &mut self.leaves.selection);
         let left = || (0..unreached.len()).filter(|&tile| unreached[tile]);
         match left().map(|tile| tiles.filled[tile].count_ones()).sum() {
-            0 => {}
-            1..=FEW_OUTLIERS => {
+            0 => Fallback::None,
+            1..=MAX_SELECTIONS => {
                 let wells = weights.of_all_wells(tiles);
                 selection.wells.clear();
-                selection.wells.extend(wells.map(|(slot, word)| (tiles.site(slot as u32), word)));
-                left().for_each(|tile| selection.settle(tiles, weights, tile, 0, shells));
+                selection.wells.extend(wells.map(|(slot, tally)| (tiles.site(slot as u32), tally)));
+                left().for_each(|tile| {
+                    selection.solve_tile(tiles, weights, tile, Tally::ZERO, shells)
+                });
+                Fallback::Selection
             }
             _ => {
                 self.descent.load(tiles, plan.tree(), weights.of_all_wells(tiles));
                 self.descend(Search::AllWells);
+                Fallback::Descent
             }
         }
     }
 
     fn descend(&mut self, search: Search<'_>) {
-        let Self { dtm: Dtm { plan, .. }, weights, shells, descent, leaves, unreached, .. } = self;
+        let Self { plan, weights, shells, descent, leaves, unreached, .. } = self;
         let ranks = if let Search::Ranked(ranks) = search { Some(ranks) } else { None };
         let wanted = matches!(search, Search::AllWells).then_some(&unreached[..]);
         let leaves = &mut Leaves::new(&plan.tiles, weights, shells, leaves, ranks);
         dispatch!(Level::new(), simd => descent.run(simd, plan.tree(), wanted, leaves));
+    }
+}
+
+impl fmt::Debug for Smoother<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Smoother")
+            .field("mass", &self.mass)
+            .field("rule", &self.rule)
+            .field("route", &self.route)
+            .finish_non_exhaustive()
     }
 }

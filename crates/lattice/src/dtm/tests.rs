@@ -1,13 +1,15 @@
+use std::collections::BTreeSet;
+
 use persist_topo_core::{Bar, Barcode, Direction, End, FeatureColumn, LatticeKind, graph_h0};
 use persist_topo_kernels::{Stream, stream};
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
+use super::smoother::{Fallback, Method};
 use super::*;
 use crate::frame::Frame;
 use crate::site::{Geometry, Site};
+use crate::{Error, Lattice};
 
 fn agree(found: f64, expected: f64) -> bool {
     (found - expected).abs() <= 1e-6 * expected.max(1.0)
@@ -94,45 +96,93 @@ fn feature(rng: &mut Stream, wells: usize) -> Vec<f64> {
     (0..wells).map(value).collect()
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
-    })]
+const RULES: [ShellRule; 3] =
+    [ShellRule::Shared, ShellRule::HeaviestFirst, ShellRule::ExpressingSum];
 
-    #[test]
-    fn every_search_and_rule_matches_the_definition(
-        seed: u64,
-        mass in prop::sample::select(&[0.001, 0.01, 0.1, 0.1, 0.5, 1.0][..]),
-        rule in prop::sample::select(
-            &[ShellRule::Shared, ShellRule::Shared, ShellRule::HeaviestFirst, ShellRule::ExpressingSum][..]
-        ),
-    ) {
+/// Every way in which a feature can be smoothed.
+const ROUTES: [(Method, Fallback); 9] = [
+    (Method::Ranked, Fallback::None),
+    (Method::Ringed, Fallback::None),
+    (Method::Ringed, Fallback::Selection),
+    (Method::Ringed, Fallback::Descent),
+    (Method::Rows, Fallback::None),
+    (Method::Rows, Fallback::Selection),
+    (Method::Rows, Fallback::Descent),
+    (Method::AllWells, Fallback::Selection),
+    (Method::AllWells, Fallback::Descent),
+];
+
+#[test]
+fn every_search_and_rule_matches_the_definition() {
+    let mut taken = [const { BTreeSet::new() }; RULES.len()];
+    for seed in 0..600 {
         let rng = &mut stream(seed, 0);
+        let mass = [0.001, 0.01, 0.1, 0.1, 0.5, 1.0][rng.random_range(0..6)];
+        let (rule, taken) = (RULES[seed as usize % 3], &mut taken[seed as usize % 3]);
         let lattice = tissue(rng);
         let twin = lattice.select(&(0..lattice.wells()).collect::<Vec<_>>()).unwrap();
-        let mut by_rows = Dtm::new(&lattice, mass).unwrap().rule(rule).smoother();
-        let mut by_tables = Dtm::new(&twin, mass).unwrap().rule(rule).expecting(usize::MAX).smoother();
+        let mut plain = Dtm::new(&lattice, mass).unwrap().rule(rule).smoother();
+        let mut with_ranks =
+            Dtm::new(&twin, mass).unwrap().rule(rule).expecting(usize::MAX).smoother();
         let mut column = FeatureColumn::default();
         for _ in 0..2 {
             let values = feature(rng, lattice.wells());
             column.fill(values.iter().copied().enumerate());
-            let mut field = by_rows.smooth(&column).unwrap();
+            let mut field = plain.smooth(&column).unwrap();
             let found = field.to_vec();
-            prop_assert_eq!(&by_tables.smooth(&column).unwrap().to_vec(), &found);
+            assert_eq!(&with_ranks.smooth(&column).unwrap().to_vec(), &found, "seed {seed}");
             let expected = by_definition(&lattice, &values, mass, rule);
             for (well, &found) in found.iter().enumerate() {
-                prop_assert!(agree(found, expected(well)), "{found} {}", expected(well));
+                assert!(agree(found, expected(well)), "seed {seed}: {found} {}", expected(well));
             }
 
-            prop_assert_eq!(field.highest(), found.iter().copied().fold(0.0, f64::max));
+            assert_eq!(field.highest(), found.iter().copied().fold(0.0, f64::max));
             let valleys = field.valleys();
-            prop_assert!(valleys.iter().all(|valley| found[valley.well] == valley.bottom));
-            let bar = |v: &Valley| Bar { dim: 0, birth: v.bottom, end: v.spill.map_or(End::Essential, End::Finite) };
-            prop_assert_eq!(
+            assert!(valleys.iter().all(|valley| found[valley.well] == valley.bottom));
+            let bar = |v: &Valley| Bar {
+                dim: 0,
+                birth: v.bottom,
+                end: v.spill.map_or(End::Essential, End::Finite),
+            };
+            assert_eq!(
                 Barcode::new(Direction::Sublevel, valleys.iter().map(bar).collect()).sorted(),
-                graph_h0(&lattice.to_graph(), &found, Direction::Sublevel).unwrap().sorted()
+                graph_h0(&lattice.to_graph(), &found, Direction::Sublevel).unwrap().sorted(),
+                "seed {seed}"
             );
+            taken.extend([plain.route.unwrap(), with_ranks.route.unwrap()]);
         }
+    }
+    for (rule, taken) in RULES.into_iter().zip(taken) {
+        let applies =
+            |route: &(Method, _)| rule != ShellRule::ExpressingSum || route.0 != Method::Ringed;
+        assert_eq!(taken, ROUTES.into_iter().filter(applies).collect(), "{rule:?}");
+    }
+}
+
+#[test]
+fn each_kind_of_input_takes_its_search() {
+    let block = || Lattice::rectangle(LatticeKind::Hexagonal, 40, 40, |_, _| true).unwrap();
+    let with_outliers = |count: i32| {
+        let mut sites = block().wells.sites.clone();
+        sites.extend((0..count).map(|q| Site { r: 50_000, q }));
+        Lattice::new(LatticeKind::Hexagonal, sites, Frame::rotated(1.0, 0.0)).unwrap()
+    };
+    let thin = Lattice::rectangle(LatticeKind::Square, 2000, 1, |_, _| true).unwrap();
+    let (dense, sparse, few, many) = (2, 100, 0, usize::MAX);
+    for (lattice, every, features, route) in [
+        (block(), dense, many, (Method::Rows, Fallback::None)),
+        (block(), sparse, many, (Method::Ranked, Fallback::None)),
+        (block(), sparse, few, (Method::Ringed, Fallback::None)),
+        (with_outliers(3), dense, few, (Method::Rows, Fallback::Selection)),
+        (with_outliers(40), dense, few, (Method::Rows, Fallback::Descent)),
+        (with_outliers(3), sparse, many, (Method::Ringed, Fallback::Selection)),
+        (thin, dense, many, (Method::AllWells, Fallback::Descent)),
+    ] {
+        let mut column = FeatureColumn::default();
+        column.fill((0..lattice.wells()).step_by(every).map(|well| (well, 1.0)));
+        let mut smoother = Dtm::new(&lattice, 0.1).unwrap().expecting(features).smoother();
+        smoother.smooth(&column).unwrap();
+        assert_eq!(smoother.route, Some(route));
     }
 }
 
@@ -147,6 +197,7 @@ fn large_lattices_match_the_definition_at_sampled_wells() {
         (700, 700, |q, r| q % 23 < 2 && r % 19 == 0),
         (50_000, 60, |q, _| !(60..49_990).contains(&q)),
     ];
+    let mut taken = BTreeSet::new();
     for (seed, (width, height, keep)) in (0..).zip(shapes) {
         for kind in [LatticeKind::Hexagonal, LatticeKind::Square] {
             let lattice = Lattice::rectangle(kind, width, height, keep).unwrap();
@@ -175,9 +226,11 @@ fn large_lattices_match_the_definition_at_sampled_wells() {
                         "{width} {kind:?} {share} {well}"
                     );
                 }
+                taken.insert(smoother.route.unwrap().0);
             }
         }
     }
+    assert_eq!(taken, [Method::Ringed, Method::Rows, Method::AllWells].into());
 }
 
 #[test]

@@ -3,12 +3,17 @@
 use fearless_simd::{i16x16, prelude::*};
 use persist_topo_core::LatticeKind;
 
-use crate::Lattice;
 use crate::site::{Geometry, Site, for_each_step};
 
+/// The sites along one side of a tile.
 pub(super) const SIDE: usize = 4;
 pub(super) const LANES: usize = SIDE * SIDE;
+/// Stands for a missing index.
 pub(super) const EMPTY: u32 = u32::MAX;
+/// The tiles in the 3 × 3 block around one.
+pub(super) const AROUND: usize = 9;
+/// The subsets of the at most 8 sites that surround one.
+const RING_SUBSETS: usize = 1 << u8::BITS;
 
 /// The lane at the same place when a tile is taken column by column, and the reverse.
 #[inline(always)]
@@ -37,19 +42,18 @@ pub(super) struct Tiles {
     /// For each tile, a bit for each slot that holds a well.
     pub(super) filled: Vec<u16>,
     /// For each tile, the 3 × 3 tiles around it, row by row; one past the last where there is none.
-    pub(super) around: Vec<[u32; 9]>,
+    pub(super) around: Vec<[u32; AROUND]>,
     /// For each lane and each set of steps of [`Geometry::ring`], the tile in `around` and the lane
     /// that the first of them leads to.
-    steps: Box<[[[u8; 2]; 256]; LANES]>,
+    steps: Box<[[[u8; 2]; RING_SUBSETS]; LANES]>,
 }
 
 impl Tiles {
-    pub(super) fn new(lattice: &Lattice) -> Self {
-        let (kind, sites) = (lattice.kind(), &lattice.wells.sites);
-        let first = lattice.wells.sorted[0].0;
+    pub(super) fn new(kind: LatticeKind, sites: &[Site]) -> Self {
+        let top = sites.iter().map(|site| site.r).min().unwrap_or(0);
         let left = sites.iter().map(|&site| kind.column(site)).min().unwrap_or(0);
         // Tiles start on even rows, so that all have the same shape.
-        let (top, side) = (first.r & !1, SIDE as i32);
+        let (top, side) = (top & !1, SIDE as i32);
         let place = |site: Site| {
             let (down, across) = ((site.r - top) % side, (kind.column(site) - left) % side);
             (kind.at_column(kind.column(site) - across, site.r - down), down * side + across)
@@ -76,14 +80,14 @@ impl Tiles {
         let filled = well_in.chunks(LANES).map(bits).collect();
 
         let numbered: Vec<_> = corners.iter().copied().zip(0..).collect();
-        let mut around = vec![[corners.len() as u32; 9]; corners.len()];
-        for at in 0..9 {
+        let mut around = vec![[corners.len() as u32; AROUND]; corners.len()];
+        for at in 0..AROUND as i32 {
             let step = kind.at_column((at % 3 - 1) * side, (at / 3 - 1) * side);
             for_each_step(&numbered, step, |tile, other| {
                 around[tile as usize][at as usize] = other
             });
         }
-        let mut steps = Box::new([[[0; 2]; 256]; LANES]);
+        let mut steps = Box::new([[[0; 2]; RING_SUBSETS]; LANES]);
         for (lane, steps) in (0..).zip(&mut *steps) {
             for (directions, step) in
                 steps.iter_mut().enumerate().take(1 << kind.ring().len()).skip(1)

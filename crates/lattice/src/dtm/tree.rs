@@ -41,8 +41,8 @@ impl Disc {
             parts.clone().map(|part| part.centre[axis]).sum::<f64>() / parts.len() as f64
         };
         let centre = [mean(0), mean(1)];
-        let reach = |part: Self| squared_gap(part.centre, centre).sqrt() + part.radius;
-        Self { centre, radius: parts.map(reach).fold(0.0, f64::max) }
+        let extent = |part: Self| squared_gap(part.centre, centre).sqrt() + part.radius;
+        Self { centre, radius: parts.map(extent).fold(0.0, f64::max) }
     }
 }
 
@@ -69,7 +69,7 @@ impl Tree {
             |[x, y]: [f64; 2]| steps.map(|step| [(x + step[0]) as f32, (y + step[1]) as f32]);
         let mut discs: Vec<_> = corners.iter().zip(0..).map(disc).collect();
         let mut nodes = Vec::new();
-        let whole = grow(&mut nodes, &mut discs, 0);
+        let whole = build(&mut nodes, &mut discs, 0);
         Self {
             nodes,
             order: discs.iter().map(|disc| disc.1).collect(),
@@ -80,15 +80,15 @@ impl Tree {
 }
 
 /// Appends the nodes over `tiles`, which start at `first` in the order, and gives a disc around them.
-fn grow(nodes: &mut Vec<Node>, tiles: &mut [(Disc, u32)], first: usize) -> Disc {
+fn build(nodes: &mut Vec<Node>, tiles: &mut [(Disc, u32)], first: usize) -> Disc {
     let size = LANES.pow((tiles.len() - 1).max(1).ilog(LANES));
-    arrange(tiles, size);
+    partition(tiles, size);
     let (mut children, mut parts) = (Vec::new(), Vec::new());
     for (index, run) in tiles.chunks_mut(size).enumerate() {
         if size == 1 {
             parts.push(run[0].0);
         } else {
-            parts.push(grow(nodes, run, first + index * size));
+            parts.push(build(nodes, run, first + index * size));
             children.push(nodes.len() - 1);
         }
     }
@@ -102,7 +102,7 @@ fn grow(nodes: &mut Vec<Node>, tiles: &mut [(Disc, u32)], first: usize) -> Disc 
 }
 
 /// Halves the tiles across their longer side until each run of `size` is compact.
-fn arrange(tiles: &mut [(Disc, u32)], size: usize) {
+fn partition(tiles: &mut [(Disc, u32)], size: usize) {
     if tiles.len() <= size {
         return;
     }
@@ -116,6 +116,6 @@ fn arrange(tiles: &mut [(Disc, u32)], size: usize) {
         a.0.centre[axis].total_cmp(&b.0.centre[axis]).then(a.1.cmp(&b.1))
     });
     let (low, high) = tiles.split_at_mut(middle);
-    arrange(low, size);
-    arrange(high, size);
+    partition(low, size);
+    partition(high, size);
 }

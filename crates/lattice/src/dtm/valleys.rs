@@ -6,7 +6,13 @@
 use fearless_simd::{Level, dispatch, f64x4, i64x4, prelude::*, u8x16};
 use persist_topo_core::{LatticeKind, Sweep};
 
-use super::tiles::{LANES, SIDE, Tiles};
+use super::tiles::{AROUND, LANES, SIDE, Tiles};
+
+/// The sites that surround one.
+const HEXAGONAL_RING: usize = 6;
+const SQUARE_RING: usize = 8;
+/// The sites of a square's ring that are not diagonal.
+const SQUARE_NEIGHBOURS: u8 = 0b0101_0101;
 
 /// One bar of a [`Field`](crate::Field)'s sublevel filtration.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -15,7 +21,8 @@ pub struct Valley {
     pub well: usize,
     /// The value there.
     pub bottom: f64,
-    /// The value at which the valley joins a deeper one; none for the deepest of a piece of tissue.
+    /// The value at which the valley joins a deeper one; none for the deepest of a connected
+    /// component.
     pub spill: Option<f64>,
 }
 
@@ -37,8 +44,8 @@ impl ValleyFinder {
         value: impl Fn(f64) -> f64,
     ) -> Vec<Valley> {
         dispatch!(Level::new(), simd => match tiles.kind {
-            LatticeKind::Hexagonal => self.find_critical::<_, 6>(simd, tiles, levels),
-            LatticeKind::Square => self.find_critical::<_, 8>(simd, tiles, levels),
+            LatticeKind::Hexagonal => self.find_critical::<_, HEXAGONAL_RING>(simd, tiles, levels),
+            LatticeKind::Square => self.find_critical::<_, SQUARE_RING>(simd, tiles, levels),
         });
         let (arcs, critical) = (self.arcs.as_flattened(), &self.critical);
         self.minima.clear();
@@ -76,7 +83,8 @@ impl ValleyFinder {
         for (tile, (around, stored)) in tiles.around.iter().zip(&mut self.arcs).enumerate() {
             let lower = lower_sites::<S, RING>(simd, rows, around);
             // An arc starts at a lower neighbour that is not linked to the one before it.
-            let starts = if RING == 6 {
+            let starts = if RING == HEXAGONAL_RING {
+                // Rotations of the ring's six bits.
                 let (after, before) = (
                     |ring: u8x16<S>| ring << 1 | ring >> 5,
                     |ring: u8x16<S>| ring >> 1 | (ring & 1) << 5,
@@ -86,9 +94,11 @@ impl ValleyFinder {
                 let seconds = after(starts) & lower & before(lower);
                 starts & !before(seconds) | seconds
             } else {
-                lower & 0b0101_0101 & !((lower << 1 | lower >> 7) & (lower << 2 | lower >> 6))
+                lower & SQUARE_NEIGHBOURS & !((lower << 1 | lower >> 7) & (lower << 2 | lower >> 6))
             };
-            let arcs = lower.simd_eq(u8::MAX >> (8 - RING)).select(u8x16::splat(simd, 1), starts);
+            let arcs = lower
+                .simd_eq(u8::MAX >> (u8::BITS as usize - RING))
+                .select(u8x16::splat(simd, 1), starts);
             arcs.store_array(stored);
             let critical = arcs.simd_eq(0) | (arcs & (arcs - 1)).simd_ne(0);
             let mut lanes = critical.to_bitmask() as u16 & tiles.filled[tile];
@@ -105,7 +115,7 @@ impl ValleyFinder {
 fn lower_sites<S: Simd, const RING: usize>(
     simd: S,
     rows: &[[[f64; SIDE]; SIDE]],
-    around: &[u32; 9],
+    around: &[u32; AROUND],
 ) -> u8x16<S> {
     // Each row of the tile and the two beside it: shifted left, in place, and shifted right.
     let mut halo = [[f64x4::splat(simd, 0.0); 3]; SIDE + 2];
@@ -120,7 +130,7 @@ fn lower_sites<S: Simd, const RING: usize>(
     for (row, bits) in bits.iter_mut().enumerate() {
         let (up, [left, level, right], down) = (halo[row], halo[row + 1], halo[row + 2]);
         let odd = row % 2;
-        let ring = if RING == 6 {
+        let ring = if RING == HEXAGONAL_RING {
             [right, down[1 + odd], down[odd], left, up[odd], up[1 + odd], level, level]
         } else {
             [right, down[2], down[1], down[0], left, up[0], up[1], up[2]]

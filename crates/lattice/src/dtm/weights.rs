@@ -2,33 +2,31 @@
 
 use persist_topo_core::{Error as Input, FeatureColumn};
 
+use super::tally::{Packing, Tally};
 use super::tiles::Tiles;
 use crate::Error;
 
 /// A running weight this close to the mass, relatively, has reached it.
 const TOLERANCE: f64 = 1e-9;
-/// Totals stay below 2^52, where a float still holds them exactly.
-const MOST_WEIGHT_BITS: u32 = 51;
 
-#[derive(Default)]
 pub(super) struct Weights {
     /// The slots of the expressing wells.
     pub(super) slots: Vec<u32>,
-    /// Their weights, as words with a count of 0.
-    pub(super) words: Vec<i64>,
-    /// The low bits of a word, which count wells.
-    pub(super) count_bits: u32,
+    /// Their weights, with a count of 0.
+    tallies: Vec<Tally>,
+    pub(super) packing: Packing,
     /// The mass, in units of weight.
     pub(super) target: f64,
-    /// The least word that has reached the mass.
-    pub(super) threshold: i64,
-    /// Whether a tipping shell's wells are taken one by one, and not all in part.
+    /// The smallest tally that has reached the mass.
+    pub(super) threshold: Tally,
+    /// Whether a boundary shell's wells are taken one by one, and not all in part.
     pub(super) heaviest_first: bool,
 }
 
 impl Weights {
-    pub(super) fn new(heaviest_first: bool) -> Self {
-        Self { heaviest_first, ..Self::default() }
+    pub(super) fn new(wells: usize, heaviest_first: bool) -> Self {
+        let (slots, tallies, target, threshold) = Default::default();
+        Self { slots, tallies, packing: Packing::new(wells), target, threshold, heaviest_first }
     }
 
     pub(super) fn set(
@@ -56,58 +54,53 @@ impl Weights {
             return Err(Error::NoWeight);
         }
 
-        self.count_bits = wells.ilog2() + 1;
         let sum: f64 = feature.values.iter().map(|value| value / largest).sum();
-        let scale = (1u64 << MOST_WEIGHT_BITS.min(62 - self.count_bits)) as f64 / sum;
+        let scale = self.packing.total_weight() / sum;
         self.slots.clear();
-        self.words.clear();
+        self.tallies.clear();
         let mut total = 0;
         for (well, value) in feature.iter().filter(|&(_, value)| value > 0.0) {
             // Never 0: an expressing well stays one.
             let weight = ((value / largest * scale + 0.5) as i64).max(1);
             total += weight;
             self.slots.push(tiles.slot_of[well]);
-            self.words.push(weight << self.count_bits);
+            self.tallies.push(self.packing.pack(weight));
         }
         self.target = mass * total as f64;
-        self.threshold = ((self.target * (1.0 - TOLERANCE)).ceil() as i64) << self.count_bits;
+        self.threshold = self.packing.pack((self.target * (1.0 - TOLERANCE)).ceil() as i64);
         Ok(())
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = (usize, i64)> {
-        self.slots.iter().zip(&self.words).map(|(&slot, &word)| (slot as usize, word))
+    /// The slot and tally of each expressing well, with a count of 0.
+    pub(super) fn iter(&self) -> impl Iterator<Item = (usize, Tally)> {
+        self.slots.iter().zip(&self.tallies).map(|(&slot, &tally)| (slot as usize, tally))
     }
 
-    #[inline(always)]
-    pub(super) fn count(&self, word: i64) -> i64 {
-        word & ((1 << self.count_bits) - 1)
-    }
-
-    /// Adds a shell's wells to the word inside it, heaviest first, until it reaches the mass.
+    /// Adds a shell's wells to the tally inside it, heaviest first, until it reaches the mass.
     pub(super) fn take_heaviest(
         &self,
-        mut word: i64,
-        shell: impl Iterator<Item = i64>,
-        sorted: &mut Vec<i64>,
-    ) -> i64 {
+        mut tally: Tally,
+        shell: impl Iterator<Item = Tally>,
+        sorted: &mut Vec<Tally>,
+    ) -> Tally {
         sorted.clear();
-        sorted.extend(shell.filter(|&word| word > 1));
+        sorted.extend(shell.filter(|well| well.is_expressing()));
         sorted.sort_unstable();
-        while word < self.threshold
+        while tally < self.threshold
             && let Some(heaviest) = sorted.pop()
         {
-            word += heaviest | 1;
+            tally += heaviest.counted();
         }
-        word
+        tally
     }
 
-    /// The word of every well, with its site's slot.
+    /// The slot and tally of every well, each with a count of 1.
     pub(super) fn of_all_wells<'a>(
         &self,
         tiles: &'a Tiles,
-    ) -> impl Iterator<Item = (usize, i64)> + use<'a> {
-        let mut words = vec![1; tiles.slots()];
-        self.iter().for_each(|(slot, word)| words[slot] += word);
-        tiles.occupied.iter().map(move |&slot| (slot as usize, words[slot as usize]))
+    ) -> impl Iterator<Item = (usize, Tally)> + use<'a> {
+        let mut tallies = vec![Tally::WELL; tiles.slots()];
+        self.iter().for_each(|(slot, tally)| tallies[slot] += tally);
+        tiles.occupied.iter().map(move |&slot| (slot as usize, tallies[slot as usize]))
     }
 }

@@ -9,7 +9,7 @@ use crate::{Error, Lattice};
 const LAST_ROWS: [i64; 2] = [77, 127];
 
 /// The hexagonal lattice that whole numbers in a checkerboard stand for, if the points are such.
-/// If `told` that they are hexagonal, x is the column in a case of doubt.
+/// If `told` that they are hexagonal, x is the column where the ranges are ambiguous.
 pub(super) fn read(points: &[[f64; 2]], told: bool) -> Option<Result<Lattice, Error>> {
     let whole = |v: f64| (f64::from(v as i32) == v).then_some(v as i32);
     let mut positions: Vec<[i32; 2]> =

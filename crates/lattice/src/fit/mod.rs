@@ -17,23 +17,26 @@ use crate::{Error, Lattice};
 
 /// The largest root-mean-square distance of wells from their sites, in spacings.
 /// Scattered points give about 0.4, and uniform jitter of 0.27 on both axes gives 0.22.
-const MOST_JITTER: f64 = 0.27;
+const MAX_JITTER: f64 = 0.27;
 /// The largest ratio between the stretches of two directions. A hexagonal lattice read as a square
 /// one, or the reverse, needs 1.73.
-const MOST_ANISOTROPY: f64 = 1.3;
+const MAX_ANISOTROPY: f64 = 1.3;
 /// How firmly the local estimate of the axes is held against the first few wells.
 const INERTIA: f64 = 30.0;
 /// A guess that fails on this many wells is not tried on more.
-const CONVINCING: usize = 5000;
+const EARLY_CHECK_WELLS: usize = 5000;
 
 impl Lattice {
     /// Finds the kind, spacing, rotation and origin of the lattice under `x` and `y` coordinates,
     /// and puts each well on its nearest site.
     ///
-    /// Jitter, slight shear, holes and separate pieces are allowed. Whole numbers in a checkerboard,
-    /// like Visium's `array_col` and `array_row`, are read as hexagonal, unless their ranges leave it open which is
-    /// the column; [`fit_as`](Self::fit_as) then takes `x`. Scattered points are an
-    /// error that suggests a size for [`Bins`](crate::Bins).
+    /// Jitter, slight shear, holes and several connected components are allowed. Whole numbers in a
+    /// checkerboard, like Visium's `array_col` and `array_row`, are read as hexagonal, unless their
+    /// ranges leave it open which is the column; [`fit_as`](Self::fit_as) then takes `x`.
+    ///
+    /// # Errors
+    /// If the coordinates are not two finite columns, two wells share a site, or no two are
+    /// adjacent. Scattered points are an error that suggests a size for [`Bins`](crate::Bins).
     ///
     /// ```
     /// use ndarray::array;
@@ -51,6 +54,9 @@ impl Lattice {
     }
 
     /// As [`fit`](Self::fit), for a lattice whose kind is known.
+    ///
+    /// # Errors
+    /// As for `fit`, and if the wells lie on a lattice of the other kind.
     ///
     /// ```
     /// use ndarray::array;
@@ -70,6 +76,9 @@ impl Lattice {
     /// The same lattice, with [`centres`](Self::centres), [`outline`](Self::outline) and
     /// [`spacing`](Self::spacing) in the frame of these coordinates, such as an image's pixels.
     /// Coordinates that are no regular picture of the sites leave the frame as it is.
+    ///
+    /// # Errors
+    /// If the coordinates are not two finite columns with a row for each well.
     ///
     /// ```
     /// use persist_topo_lattice::{Lattice, LatticeKind};
@@ -139,7 +148,7 @@ fn grow(kind: LatticeKind, local: Frame, outwards: &[[f64; 2]]) -> Option<Frame>
         frame = Frame { axes: local.axes, ..frame }.refit(pairs.iter().copied(), INERTIA);
         // The last stage runs twice, so that every well is rounded by a frame that has seen it.
         let last = count >= outwards.len() * 3 / 2;
-        if (last || count >= CONVINCING) && !fits(&frame, &pairs) {
+        if (last || count >= EARLY_CHECK_WELLS) && !fits(&frame, &pairs) {
             return None;
         }
         if last {
@@ -153,12 +162,12 @@ fn fits(frame: &Frame, pairs: &[([f64; 2], [f64; 2])]) -> bool {
     let inverse = frame.inverse();
     let squares: f64 =
         pairs.iter().map(|&(ideal, point)| squared_gap(ideal, inverse.place(point))).sum();
-    squares <= MOST_JITTER.powi(2) * pairs.len() as f64 && is_regular(frame)
+    squares <= MAX_JITTER.powi(2) * pairs.len() as f64 && is_regular(frame)
 }
 
 fn is_regular(frame: &Frame) -> bool {
-    let (most, least) = frame.stretches();
-    most.is_finite() && most < MOST_ANISOTROPY * least
+    let (max, min) = frame.stretches();
+    max.is_finite() && max < MAX_ANISOTROPY * min
 }
 
 /// Oblong pixels fit a finer lattice on which no row touches the next.
