@@ -7,9 +7,7 @@ use persist_topo_core::Categories;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::room::check_room;
-use crate::source::{Kind, Source};
-use crate::text::TextTable;
+use crate::memory::check_memory;
 
 /// What every number in a column should be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,7 +33,7 @@ impl Rule {
         }
     }
 
-    pub(crate) fn complaint(self, value: f64) -> String {
+    pub(crate) fn violation(self, value: f64) -> String {
         let expected = match self {
             Self::Finite => "a finite number",
             Self::NotNegative => "a finite number that is not negative",
@@ -55,22 +53,22 @@ impl Rule {
 pub(crate) struct Numbers {
     pub(crate) values: Vec<f64>,
     /// The first value that broke the column's rule. The caller decides whether that matters.
-    pub(crate) fault: Option<Error>,
+    pub(crate) first_error: Option<Error>,
 }
 
 impl Numbers {
     /// Checks a column of a binary file, which has rows but no lines.
     #[cfg(any(feature = "hdf5", feature = "parquet"))]
     pub(crate) fn checked(values: Vec<f64>, rule: Rule, name: &str, path: &Path) -> Self {
-        let fault = values.iter().position(|&value| !rule.allows(value)).map(|row| {
-            let (name, complaint) = (crate::error::shown(name), rule.complaint(values[row]));
-            Error::invalid(path, format!("row {}, column {name}: {complaint}", row + 1))
+        let first_error = values.iter().position(|&value| !rule.allows(value)).map(|row| {
+            let (name, violation) = (crate::error::shown(name), rule.violation(values[row]));
+            Error::invalid(path, format!("row {}, column {name}: {violation}", row + 1))
         });
-        Self { values, fault }
+        Self { values, first_error }
     }
 
     pub(crate) fn valid(self) -> Result<Vec<f64>> {
-        self.fault.map_or(Ok(self.values), Err)
+        self.first_error.map_or(Ok(self.values), Err)
     }
 
     pub(crate) fn is_blank(&self) -> bool {
@@ -157,6 +155,11 @@ pub(crate) struct Wanted {
 }
 
 impl Wanted {
+    #[cfg(any(feature = "hdf5", feature = "parquet"))]
+    pub(crate) fn len(&self) -> usize {
+        self.numbers.len() + self.texts.len()
+    }
+
     /// Asks for a column of numbers, and gives its place in [`Columns::numbers`].
     pub(crate) fn number(&mut self, column: usize, rule: Rule) -> usize {
         self.numbers.push((column, rule));
@@ -219,24 +222,10 @@ pub(crate) trait ColumnSource {
     }
 }
 
-/// Opens a text or Parquet table. `is_header` recognises the row of names in a text file.
-pub(crate) fn open_table(
-    source: Source,
-    is_header: &dyn Fn(&[String]) -> bool,
-) -> Result<Box<dyn ColumnSource>> {
-    match source.kind {
-        #[cfg(feature = "parquet")]
-        Kind::Parquet => Ok(Box::new(crate::parquet::ParquetTable::open(&source.path)?)),
-        #[cfg(not(feature = "parquet"))]
-        Kind::Parquet => Err(Error::needs_feature(&source.path, "parquet")),
-        _ => Ok(Box::new(TextTable::open(source, is_header)?)),
-    }
-}
-
 /// Interleaves columns of equal length into one row for each point.
 pub(crate) fn to_points(axes: &[Vec<f64>], path: &Path) -> Result<ndarray::Array2<f64>> {
     let rows = axes.first().map_or(0, Vec::len);
-    check_room(path, rows * axes.len() * size_of::<f64>())?;
+    check_memory(path, rows * axes.len() * size_of::<f64>())?;
     let mut points = ndarray::Array2::zeros((rows, axes.len()));
     let cells = points.as_slice_mut().unwrap_or_default();
     let fill = |(row, point): (usize, &mut [f64])| {

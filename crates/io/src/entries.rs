@@ -43,3 +43,14 @@ impl Entries {
         })
     }
 }
+
+/// Why a matrix cannot hold this value.
+pub(crate) fn invalid_value(value: f64) -> String {
+    if value < 0.0 {
+        return format!(
+            "the value {value:?} is negative; give counts or intensities, not scaled data, and \
+             exclude what is not a feature"
+        );
+    }
+    format!("the value is {value:?}, but must be finite")
+}

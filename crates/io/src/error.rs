@@ -1,5 +1,7 @@
 use std::path::{Path, PathBuf};
 
+use persist_topo_core::Cancelled;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a file could not be read or written.
@@ -66,12 +68,23 @@ pub enum Error {
         /// The values allowed, in words.
         allowed: &'static str,
     },
-    /// A parameter is out of range.
+    /// A parameter is out of range, or the caller cancelled.
     #[error(transparent)]
     Core(#[from] persist_topo_core::Error),
 }
 
+impl From<Cancelled> for Error {
+    fn from(cancelled: Cancelled) -> Self {
+        Self::Core(cancelled.into())
+    }
+}
+
 impl Error {
+    /// Whether the progress callback asked to stop.
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self, Self::Core(persist_topo_core::Error::Cancelled(_)))
+    }
+
     pub(crate) fn needs(path: &Path, problem: String, setting: impl Into<String>) -> Self {
         Self::Needs { path: path.to_owned(), problem, setting: setting.into() }
     }
@@ -102,7 +115,10 @@ pub(crate) trait At<T> {
 
 impl<T> At<T> for std::io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::Io { path: path.to_owned(), cause })
+        self.map_err(|cause| match cause.downcast::<Cancelled>() {
+            Ok(cancelled) => cancelled.into(),
+            Err(cause) => Error::Io { path: path.to_owned(), cause },
+        })
     }
 }
 
@@ -114,11 +130,11 @@ impl<T> At<T> for Result<T, persist_topo_core::Error> {
 
 /// Quotes the user's text for a message: shortened, and with nothing that a terminal would act on.
 pub(crate) fn shown(text: &str) -> String {
-    const LONGEST: usize = 60;
+    const MAX_LENGTH: usize = 60;
     let mut shown = String::from("`");
-    for (at, letter) in text.chars().take(LONGEST + 1).enumerate() {
+    for (at, letter) in text.chars().take(MAX_LENGTH + 1).enumerate() {
         match letter {
-            _ if at == LONGEST => shown.push('…'),
+            _ if at == MAX_LENGTH => shown.push('…'),
             _ if letter.is_control() => shown.extend(letter.escape_default()),
             _ => shown.push(letter),
         }
@@ -128,8 +144,8 @@ pub(crate) fn shown(text: &str) -> String {
 
 /// Lists the first few names for a message.
 pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
-    const MOST: usize = 30;
-    let first: Vec<_> = names.iter().take(MOST).map(|name| shown(name.as_ref())).collect();
+    const MAX_NAMES: usize = 30;
+    let first: Vec<_> = names.iter().take(MAX_NAMES).map(|name| shown(name.as_ref())).collect();
     match names.len() - first.len() {
         0 if first.is_empty() => "(none)".to_owned(),
         0 => first.join(", "),

@@ -29,18 +29,19 @@ mod error;
 #[cfg(feature = "hdf5")]
 mod hdf5;
 mod localisations;
+mod memory;
 mod names;
 mod output;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod reading;
 mod rips;
-mod room;
 #[cfg(any(feature = "hdf5", feature = "imzml"))]
 mod scalar;
 mod sheet;
 mod source;
 mod spatial;
+mod table;
 mod text;
 
 pub use error::Error;

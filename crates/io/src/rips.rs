@@ -3,17 +3,17 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use persist_topo_core::{Error as CoreError, RipsInput};
+use persist_topo_core::{Error as CoreError, Progress, RipsInput};
 
 use crate::columns::{ColumnSource, Numbers, Rule, Wanted, to_points};
 use crate::error::{At, Error, Result, shown};
 use crate::names::{self, is_unnamed, key};
-use crate::source::Source;
+use crate::source::{Source, check_encoding};
 use crate::text::{Block, Blocks, Decimal, TextTable};
 use crate::{Loaded, Reading};
 
-const MOST_MATRIX_POINTS: usize = 50_000;
-const MOST_SPARSE_POINTS: usize = 100_000_000;
+const MAX_MATRIX_POINTS: usize = 50_000;
+const MAX_SPARSE_POINTS: usize = 100_000_000;
 
 /// How a file describes a finite metric space. It parses from the names that Ripser uses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,6 +72,7 @@ pub struct RipsReader {
     format: Option<RipsFormat>,
     columns: Vec<String>,
     encoding: Option<String>,
+    progress: Progress,
 }
 
 impl RipsReader {
@@ -98,12 +99,30 @@ impl RipsReader {
         self
     }
 
+    /// Reports how much of the file has been read, and lets the caller cancel.
+    pub fn progress(mut self, progress: Progress) -> Self {
+        self.progress = progress;
+        self
+    }
+
+    /// Checks the settings, as [`read`](Self::read) does.
+    ///
+    /// # Errors
+    /// If the encoding is unknown.
+    pub fn check(self) -> Result<Self> {
+        check_encoding(self.encoding.as_deref()).map(|()| self)
+    }
+
     /// Reads a file.
+    ///
+    /// # Errors
+    /// If the file is unreadable, has a bad cell, or does not fit the format; or if it is ambiguous
+    /// until the format or the columns are stated ([`Error::Choose`]).
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Loaded<RipsInput>> {
         let path = path.as_ref();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let stated = self.format.or_else(|| name.split('.').skip(1).find_map(|e| e.parse().ok()));
-        let source = Source::open(path, self.encoding.as_deref())?;
+        let source = Source::tracked(path, self.encoding.as_deref(), &self.progress)?;
         let mut reading = Reading::default();
         reading.add_file(path);
         let (format, data) = match stated.unwrap_or(RipsFormat::Points) {
@@ -190,7 +209,7 @@ impl RipsReader {
             return Err(Error::invalid(path, "no column holds numbers"));
         }
         if rule(0) == Rule::Distance {
-            CoreError::check_limit("points in a distance matrix", used.len(), MOST_MATRIX_POINTS)
+            CoreError::check_limit("points in a distance matrix", used.len(), MAX_MATRIX_POINTS)
                 .at(path)?;
         }
         if has_numbered_header(&table) {
@@ -275,7 +294,7 @@ fn triangle(source: Source, is_lower: bool) -> Result<RipsInput> {
         );
         return Err(Error::invalid(&path, problem));
     }
-    CoreError::check_limit("points in a distance matrix", points, MOST_MATRIX_POINTS).at(&path)?;
+    CoreError::check_limit("points in a distance matrix", points, MAX_MATRIX_POINTS).at(&path)?;
     // With its diagonal, a triangle has just as many entries as one for a further point. Those
     // zeros alone cannot be distances: they would chain all points together at distance 0.
     let diagonal = |i: usize| if is_lower { i * (i + 3) / 2 } else { i * (2 * points - i - 1) / 2 };
@@ -307,7 +326,7 @@ fn distances_in(block: &Block, decimal: Decimal, path: &Path) -> Result<Vec<f64>
                     values.push(value);
                     continue;
                 }
-                Some(value) => Rule::Distance.complaint(value),
+                Some(value) => Rule::Distance.violation(value),
                 None => format!("{} is not a number", shown(&String::from_utf8_lossy(cell))),
             };
             return Err(block.error(path, offset, column + 1, problem));
@@ -326,7 +345,7 @@ fn sparse(columns: &[Vec<f64>], path: &Path) -> Result<RipsInput> {
     let pairs = from.iter().zip(to).map(|(&i, &j)| (i.min(j) as usize, i.max(j) as usize));
     let mut edges: Vec<_> = pairs.zip(lengths).map(|((i, j), &length)| (i, j, length)).collect();
     let points = edges.iter().map(|&(_, j, _)| j + 1).max().unwrap_or(0);
-    CoreError::check_limit("points", points, MOST_SPARSE_POINTS).at(path)?;
+    CoreError::check_limit("points", points, MAX_SPARSE_POINTS).at(path)?;
     if let Some((i, _, length)) = edges.iter().find(|&&(i, j, length)| i == j && length != 0.0) {
         return Err(Error::invalid(path, format!("point {i} is {length} from itself, not 0")));
     }

@@ -22,8 +22,11 @@ pub struct SheetRow {
 
 /// Reads a table with the columns `path`, `group` and optionally `replicate`.
 ///
-/// An empty cell, a path listed twice and two groups that differ only in letter case are errors.
 /// `encoding` is a label such as `windows-1252`; without it the text is UTF-8, or UTF-16 by BOM.
+///
+/// # Errors
+/// If the file is unreadable, a cell is empty, a path is listed twice, or two groups differ only in
+/// letter case.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;

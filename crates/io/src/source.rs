@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use persist_topo_core::Progress;
 
 use crate::error::{At, Error, Result};
 
@@ -24,12 +25,27 @@ pub(crate) struct Source {
     pub(crate) kind: Kind,
     /// The contents: decompressed and, for text, as UTF-8.
     pub(crate) bytes: Box<dyn Read + Send>,
+    /// For the formats that open the file again.
+    #[cfg(feature = "parquet")]
+    pub(crate) progress: Progress,
 }
 
 impl Source {
     pub(crate) fn open(path: &Path, encoding: Option<&str>) -> Result<Self> {
+        Self::tracked(path, encoding, &Progress::default())
+    }
+
+    /// As [`open`](Self::open), reporting the bytes read from the file.
+    pub(crate) fn tracked(
+        path: &Path,
+        encoding: Option<&str>,
+        progress: &Progress,
+    ) -> Result<Self> {
         let encoding = encoding.map(find_encoding).transpose()?;
-        let (mut head, mut bytes) = peek(File::open(path).at(path)?).at(path)?;
+        let file = File::open(path).at(path)?;
+        let total = file.metadata().at(path)?.len() as usize;
+        let file = TrackedFile { file, done: 0, total, progress: progress.clone() };
+        let (mut head, mut bytes) = peek(file).at(path)?;
         let compressed = head.starts_with(b"\x1f\x8b");
         if compressed {
             (head, bytes) = peek(MultiGzDecoder::new(bytes)).at(path)?;
@@ -54,21 +70,49 @@ impl Source {
             .utf8_passthru(true)
             .strip_bom(true)
             .build(bytes);
-        Ok(Self { path: path.to_owned(), kind, bytes: Box::new(decoded) })
+        Ok(Self {
+            path: path.to_owned(),
+            kind,
+            bytes: Box::new(decoded),
+            #[cfg(feature = "parquet")]
+            progress: progress.clone(),
+        })
+    }
+}
+
+struct TrackedFile {
+    file: File,
+    done: usize,
+    /// 0 for a pipe.
+    total: usize,
+    progress: Progress,
+}
+
+impl Read for TrackedFile {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let count = self.file.read(buffer)?;
+        self.done += count;
+        let tracker = self.progress.start(self.total.max(self.done));
+        tracker.advance(self.done).map_err(std::io::Error::other)?;
+        Ok(count)
     }
 }
 
 /// The whole of a file of metadata.
 pub(crate) fn read_metadata(reader: impl Read, path: &Path) -> Result<Vec<u8>> {
-    const LONGEST: usize = 64 << 20;
+    const MAX_LENGTH: usize = 64 << 20;
     let mut bytes = Vec::new();
-    if reader.take(LONGEST as u64 + 1).read_to_end(&mut bytes).at(path)? > LONGEST {
+    if reader.take(MAX_LENGTH as u64 + 1).read_to_end(&mut bytes).at(path)? > MAX_LENGTH {
         return Err(Error::invalid(
             path,
-            format!("the file is longer than the limit of {} MB", LONGEST >> 20),
+            format!("the file is longer than the limit of {} MB", MAX_LENGTH >> 20),
         ));
     }
     Ok(bytes)
+}
+
+pub(crate) fn check_encoding(label: Option<&str>) -> Result<()> {
+    label.map(find_encoding).transpose().map(drop)
 }
 
 fn find_encoding(label: &str) -> Result<&'static Encoding> {

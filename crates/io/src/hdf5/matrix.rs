@@ -1,4 +1,4 @@
-//! Reads dense and compressed sparse matrices piece by piece, in parallel.
+//! Reads dense and compressed sparse matrices chunk by chunk, in parallel.
 
 use std::ops::Range;
 
@@ -12,29 +12,35 @@ use crate::entries::Entries;
 use crate::error::{At, Result};
 
 /// About as many values as one task reads.
-const PIECE: usize = 1 << 16;
-const MOST_DENSE_CELLS: usize = 100_000_000_000;
+const VALUES_PER_TASK: usize = 1 << 16;
+const MAX_DENSE_CELLS: usize = 100_000_000_000;
 
 /// The length of a dataset's chunks along an axis: reading part of one costs as much as all of it.
-fn chunk(dataset: &Dataset, axis: usize) -> usize {
+fn chunk_len(dataset: &Dataset, axis: usize) -> usize {
     dataset.chunks().and_then(|chunks| chunks.get(axis).copied()).map_or(1, |n| n.max(1) as usize)
 }
 
-/// Splits `0..len` into ranges of whole chunks, each at least `least` long.
-fn ranges(len: usize, chunk: usize, least: usize) -> Vec<Range<usize>> {
-    let step = least.max(1).next_multiple_of(chunk);
+/// Splits `0..len` into ranges of whole chunks, each at least `min_len` long.
+fn ranges(len: usize, chunk: usize, min_len: usize) -> Vec<Range<usize>> {
+    let step = min_len.max(1).next_multiple_of(chunk);
     (0..len).step_by(step).map(|start| start..len.min(start + step)).collect()
 }
 
-/// Keeps the order, so that the error is the same at any thread count.
-fn in_parallel<T: Sync>(
-    tasks: &[T],
-    read: impl Fn(&T) -> Result<Entries> + Sync + Send,
-) -> Result<Vec<Entries>> {
-    tasks.par_iter().with_max_len(1).map(read).collect::<Vec<_>>().into_iter().collect()
-}
-
 impl Hdf5 {
+    /// Keeps the order, so that the error is the same at any thread count.
+    fn in_parallel<T: Sync>(
+        &self,
+        tasks: &[T],
+        read: impl Fn(&T) -> Result<Entries> + Sync + Send,
+    ) -> Result<Vec<Entries>> {
+        let tracker = self.progress.start(tasks.len());
+        let read = |task| {
+            tracker.advance(1)?;
+            read(task)
+        };
+        tasks.par_iter().with_max_len(1).map(read).collect::<Vec<_>>().into_iter().collect()
+    }
+
     /// Checks that a stated shape is two sizes within the limit.
     pub(crate) fn matrix_shape(&self, name: &str, stated: &[f64]) -> Result<[usize; 2]> {
         let &[rows, columns] = stated else {
@@ -62,8 +68,9 @@ impl Hdf5 {
         }
         let (index_set, value_set) =
             (self.dataset(&indices, &[stored])?, self.dataset(&data, &[stored])?);
-        let pieces = ranges(stored, chunk(&index_set, 0).max(chunk(&value_set, 0)), PIECE);
-        in_parallel(&pieces, |range| {
+        let chunks =
+            ranges(stored, chunk_len(&index_set, 0).max(chunk_len(&value_set, 0)), VALUES_PER_TASK);
+        self.in_parallel(&chunks, |range| {
             let found = self.slice(&index_set, std::slice::from_ref(range))?;
             if let Some(index) = found.iter().find(|index| !(0.0..inner as f64).contains(index)) {
                 return Err(self.error(&indices, format!("the index {index} is not below {inner}")));
@@ -82,13 +89,14 @@ impl Hdf5 {
     /// The values of a dense matrix that are not 0, with the row as the outer index.
     pub(crate) fn dense(&self, name: &str, [rows, columns]: [usize; 2]) -> Result<Vec<Entries>> {
         let cells = rows.saturating_mul(columns);
-        CoreError::check_limit("cells in a dense matrix", cells, MOST_DENSE_CELLS).at(&self.path)?;
+        CoreError::check_limit("cells in a dense matrix", cells, MAX_DENSE_CELLS).at(&self.path)?;
         let dataset = self.dataset(name, &[rows, columns])?;
-        let across = ranges(columns, chunk(&dataset, 1), PIECE / chunk(&dataset, 0));
-        let down = ranges(rows, chunk(&dataset, 0), PIECE / columns.max(1));
+        let across =
+            ranges(columns, chunk_len(&dataset, 1), VALUES_PER_TASK / chunk_len(&dataset, 0));
+        let down = ranges(rows, chunk_len(&dataset, 0), VALUES_PER_TASK / columns.max(1));
         let tiles =
             down.iter().flat_map(|rows| across.iter().map(|part| [rows.clone(), part.clone()]));
-        in_parallel(&tiles.collect::<Vec<_>>(), |tile @ [rows, columns]| {
+        self.in_parallel(&tiles.collect::<Vec<_>>(), |tile @ [rows, columns]| {
             let mut entries = Entries::default();
             for (row, values) in rows.clone().zip(self.slice(&dataset, tile)?.chunks(columns.len()))
             {

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use hdf5_reader::{Dataset, Datatype};
-use persist_topo_core::{Detections, Error as CoreError};
+use persist_topo_core::{Detections, Error as CoreError, Progress};
 
-use super::{Hdf5, scalar};
+use super::file::{Hdf5, scalar};
 use crate::columns::{ColumnSource, Columns, Numbers, Wanted, label};
 use crate::error::{At, Error, Result, list};
 use crate::scalar::Scalar;
@@ -22,8 +22,8 @@ pub(crate) struct Records {
 }
 
 impl Records {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
-        let file = Hdf5::open(path)?;
+    pub(crate) fn open(path: &Path, progress: &Progress) -> Result<Self> {
+        let file = Hdf5::open(path, progress)?;
         let members = file.members("/")?;
         if !members.iter().any(|name| name == TABLE) {
             let problem = format!("there is no Picasso table `{TABLE}`, only {}", list(&members));
@@ -58,7 +58,9 @@ impl ColumnSource for Records {
 
     fn read(&mut self, wanted: &Wanted) -> Result<Columns> {
         let raw = self.dataset.read_raw_bytes().map_err(|error| self.file.error(TABLE, error))?;
+        let tracker = self.file.progress.start(wanted.len());
         let values = |column: usize| {
+            tracker.advance(1)?;
             let (scalar, offset) = self.fields[column];
             let values = scalar.decode(&raw, self.record_bytes, offset);
             values.ok_or_else(|| self.file.error(&self.names[column], "its type is unknown"))

@@ -1,128 +1,38 @@
 //! Localisation tables from any exporter.
 
 mod header;
+mod options;
 mod picasso;
 mod plan;
 mod region;
 mod unit;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use header::Role;
 use header::{Exporter, Header};
-use persist_topo_core::{Categories, Detections, Error as CoreError};
+pub use options::LocalisationReader;
+use persist_topo_core::{Categories, Detections};
 use plan::Plan;
 pub use unit::Unit;
 
-use crate::columns::{ColumnSource, open_table};
+use crate::columns::ColumnSource;
 use crate::error::{Error, Result, shown};
 use crate::names::same_label;
 use crate::source::{Kind, Source};
+use crate::table::open_table;
 use crate::text::{TextTable, is_missing};
 use crate::{Loaded, Reading};
 
-/// Reads a localisation table: plain, ThunderSTORM, Picasso, N-STORM, Elyra, ONI, SMAP, MINFLUX or
-/// rapidSTORM. The exporter is recognised from the contents.
-///
-/// Lengths with a known unit are converted to nanometres. Detections stay in input order and keep
-/// their row numbers, and any row that is left out is counted in the [`Reading`].
-///
-/// ```
-/// use persist_topo_io::LocalisationReader;
-///
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("cell.csv");
-/// std::fs::write(&path, "X (um);Y (um);Channel\n1,5;2,25;red\n3,5;4;green\n")?;
-/// let loaded = LocalisationReader::new().channel("green").read(&path)?;
-/// assert_eq!(loaded.data.coordinates, ndarray::array![[3500.0, 4000.0]]);
-/// assert_eq!(loaded.data.rows, [1]);
-/// assert!(loaded.reading.nanometres);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Debug, Clone, Default)]
-#[must_use]
-pub struct LocalisationReader {
-    /// `None` leaves the role unread.
-    columns: BTreeMap<Role, Option<String>>,
-    unit: Option<Unit>,
-    pixel_size: Option<f64>,
-    channel: Option<String>,
-    pool_channels: bool,
-    group_by: Option<String>,
-    dims: Option<usize>,
-    encoding: Option<String>,
-}
-
 impl LocalisationReader {
-    /// A reader that makes every choice from the file.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Takes a role from this column. Columns without a header are called `1`, `2` and so on.
-    pub fn column(mut self, role: Role, name: impl Into<String>) -> Self {
-        self.columns.insert(role, Some(name.into()));
-        self
-    }
-
-    /// Leaves an optional role unread, even if a column has its name.
-    pub fn ignore(mut self, role: Role) -> Self {
-        self.columns.insert(role, None);
-        self
-    }
-
-    /// States the unit of `x`, and of every length that the file gives in the same unit or in none.
-    pub fn unit(mut self, unit: Unit) -> Self {
-        self.unit = Some(unit);
-        self
-    }
-
-    /// States the camera's pixel size in nanometres. Lengths with no unit are then pixels.
-    pub fn pixel_size(mut self, nanometres: f64) -> Self {
-        self.pixel_size = Some(nanometres);
-        self
-    }
-
-    /// Keeps only this channel.
-    pub fn channel(mut self, name: impl Into<String>) -> Self {
-        self.channel = Some(name.into());
-        self
-    }
-
-    /// Keeps all channels together, where by default several channels are an error.
-    pub fn pool_channels(mut self, pool: bool) -> Self {
-        self.pool_channels = pool;
-        self
-    }
-
-    /// Reads this column as [`Detections::group`]. Rows where it is missing are left out.
-    pub fn group_by(mut self, column: impl Into<String>) -> Self {
-        self.group_by = Some(column.into());
-        self
-    }
-
-    /// Asks for 2 or 3 coordinates. By default there are 3 if a `z` column is not all zero.
-    pub fn dims(mut self, dims: usize) -> Self {
-        self.dims = Some(dims);
-        self
-    }
-
-    /// States the text encoding, such as `windows-1252`. By default it is UTF-8, or UTF-16 by BOM.
-    pub fn encoding(mut self, label: impl Into<String>) -> Self {
-        self.encoding = Some(label.into());
-        self
-    }
-
     /// Reads a file.
+    ///
+    /// # Errors
+    /// If a setting is invalid, the file is unreadable or has a bad cell, or it is ambiguous until
+    /// a setting is stated ([`Error::Choose`], [`Error::Needs`]).
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Loaded<Detections>> {
+        self.check_settings()?;
         let path = path.as_ref();
-        if let Some(size) = self.pixel_size {
-            CoreError::check_positive("the pixel size", size)?;
-        }
-        if let Some(dims) = self.dims {
-            CoreError::check("dims", dims as f64, matches!(dims, 2 | 3), "2 or 3")?;
-        }
         let mut reading = Reading::default();
         reading.add_file(path);
         let mut table = self.open(path, &mut reading)?;
@@ -145,7 +55,7 @@ impl LocalisationReader {
     }
 
     fn open(&self, path: &Path, reading: &mut Reading) -> Result<Box<dyn ColumnSource>> {
-        let source = Source::open(path, self.encoding.as_deref())?;
+        let source = Source::tracked(path, self.encoding.as_deref(), &self.progress)?;
         let chosen_x = self.columns.get(&Role::X).and_then(Option::as_deref);
         let is_header = |names: &[String]| match chosen_x.filter(|x| x.parse::<f64>().is_err()) {
             Some(x) => Header::new(names, path).find_named(x).is_ok(),
@@ -153,7 +63,7 @@ impl LocalisationReader {
         };
         match source.kind {
             #[cfg(feature = "hdf5")]
-            Kind::Hdf5 => Ok(Box::new(crate::hdf5::Records::open(path)?)),
+            Kind::Hdf5 => Ok(Box::new(crate::hdf5::Records::open(path, &self.progress)?)),
             #[cfg(not(feature = "hdf5"))]
             Kind::Hdf5 => Err(Error::needs_feature(path, "hdf5")),
             Kind::Parquet => open_table(source, &is_header),

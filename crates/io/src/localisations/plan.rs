@@ -86,7 +86,7 @@ impl Plan {
             });
             let mean = scaled.reduce(|mut sum, part| {
                 sum.values.iter_mut().zip(part.values).for_each(|(sum, value)| *sum += value);
-                Numbers { fault: sum.fault.or(part.fault), ..sum }
+                Numbers { first_error: sum.first_error.or(part.first_error), ..sum }
             })?;
             let required = matches!(role, Role::X | Role::Y) || (role == Role::Z && self.needs_z);
             if !required && mean.is_blank() {

@@ -10,17 +10,19 @@ use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader}
 use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use persist_topo_core::{Detections, Error as CoreError};
+use persist_topo_core::{Detections, Error as CoreError, Progress, Tracker};
 
 use self::pages::{CheckedFile, CheckedPages};
 use crate::columns::{ColumnSource, Columns, Numbers, Texts, Wanted, label};
 use crate::error::{At, Error, Result, shown};
-use crate::room::check_room;
+use crate::memory::check_memory;
+use crate::source::Source;
 
 const BATCH_ROWS: usize = 1 << 14;
 
 pub(crate) struct ParquetTable {
     path: PathBuf,
+    progress: Progress,
     rows: usize,
     names: Vec<String>,
     /// Each column's place in the schema, and whether it is text.
@@ -48,7 +50,8 @@ fn guarded<T>(
 }
 
 impl ParquetTable {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(source: &Source) -> Result<Self> {
+        let path = source.path.as_path();
         let table = guarded(path, |file| {
             let metadata = file.metadata().file_metadata();
             let columns = metadata.schema_descr().columns().iter().enumerate();
@@ -59,14 +62,25 @@ impl ParquetTable {
                     (name, (at, column.physical_type() == Type::BYTE_ARRAY))
                 });
             let (names, leaves) = flat.unzip();
-            Ok(Self { path: path.to_owned(), rows: metadata.num_rows() as usize, names, leaves })
+            Ok(Self {
+                path: path.to_owned(),
+                progress: source.progress.clone(),
+                rows: metadata.num_rows() as usize,
+                names,
+                leaves,
+            })
         })?;
         CoreError::check_limit("rows", table.rows, Detections::LIMIT).at(path)?;
         Ok(table)
     }
 
     /// Hands each cell of a column to `take`, which says whether it was of the right kind.
-    fn scan(&self, column: usize, mut take: impl FnMut(Cell<'_>) -> bool) -> Result<()> {
+    fn scan(
+        &self,
+        column: usize,
+        tracker: &Tracker<'_>,
+        mut take: impl FnMut(Cell<'_>) -> bool,
+    ) -> Result<()> {
         let (leaf, name) = (self.leaves[column].0, shown(&self.names[column]));
         let fail = |problem: &str| ParquetError::General(format!("column {name} {problem}"));
         let mut rows = 0;
@@ -113,15 +127,21 @@ impl ParquetTable {
                     }
                     _ => Err(fail("holds neither numbers nor text")),
                 }?;
+                let done = file.metadata().row_group(group).num_rows();
+                if let Err(cancelled) =
+                    tracker.advance(usize::try_from(done).unwrap_or(0).min(self.rows))
+                {
+                    return Ok(Err(cancelled));
+                }
             }
-            Ok(())
-        })?;
+            Ok(Ok(()))
+        })??;
         CoreError::check_shape(&format!("rows in column {name}"), self.rows, rows).at(&self.path)
     }
 
-    fn numbers(&self, column: usize) -> Result<Vec<f64>> {
+    fn numbers(&self, column: usize, tracker: &Tracker<'_>) -> Result<Vec<f64>> {
         let mut values = Vec::new();
-        self.scan(column, |cell| {
+        self.scan(column, tracker, |cell| {
             values.push(match cell {
                 Cell::Missing => f64::NAN,
                 Cell::Integer(value) => value as f64,
@@ -133,9 +153,9 @@ impl ParquetTable {
         Ok(values)
     }
 
-    fn texts(&self, column: usize) -> Result<Texts> {
+    fn texts(&self, column: usize, tracker: &Tracker<'_>) -> Result<Texts> {
         let mut texts = Texts::default();
-        self.scan(column, |cell| {
+        self.scan(column, tracker, |cell| {
             match cell {
                 Cell::Missing => texts.push(""),
                 Cell::Integer(value) => texts.push(itoa::Buffer::new().format(value)),
@@ -188,13 +208,19 @@ impl ColumnSource for ParquetTable {
 
     fn read(&mut self, wanted: &Wanted) -> Result<Columns> {
         // The stated rows are not trusted enough to reserve, so a column may grow to twice its size.
-        let columns = wanted.numbers.len() + wanted.texts.len();
-        check_room(&self.path, self.rows.saturating_mul(2 * columns * size_of::<f64>()))?;
+        let columns = wanted.len();
+        check_memory(&self.path, self.rows.saturating_mul(2 * columns * size_of::<f64>()))?;
+        let tracker = self.progress.start(self.rows * columns);
         wanted.read_each(
             |column, rule| {
-                Ok(Numbers::checked(self.numbers(column)?, rule, &self.names[column], &self.path))
+                Ok(Numbers::checked(
+                    self.numbers(column, &tracker)?,
+                    rule,
+                    &self.names[column],
+                    &self.path,
+                ))
             },
-            |column| self.texts(column),
+            |column| self.texts(column, &tracker),
         )
     }
 }

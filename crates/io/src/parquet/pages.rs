@@ -9,7 +9,7 @@ use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{ChunkReader, Length};
 
-const LARGEST_PAGE: usize = 256 << 20;
+const MAX_PAGE_BYTES: usize = 256 << 20;
 
 /// The library starts a new read at each page's header, which it does not show to its caller.
 pub(super) struct CheckedFile(pub(super) File);
@@ -27,9 +27,9 @@ impl ChunkReader for CheckedFile {
         let mut reader = self.0.get_read(start)?;
         // In Thrift's compact form: the page's type, then its unpacked size, doubled.
         if let &[0x15, _, 0x15, ref size @ ..] = reader.fill_buf()?
-            && varint(&mut { size }).is_none_or(|doubled| doubled / 2 > LARGEST_PAGE)
+            && varint(&mut { size }).is_none_or(|doubled| doubled / 2 > MAX_PAGE_BYTES)
         {
-            let limit = LARGEST_PAGE >> 20;
+            let limit = MAX_PAGE_BYTES >> 20;
             return Err(ParquetError::General(format!(
                 "a page is larger than the limit of {limit} MB"
             )));

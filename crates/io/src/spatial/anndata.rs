@@ -1,9 +1,11 @@
 //! AnnData `.h5ad` files, as anndata 0.7 and later write them.
 
+use super::assemble::{Counts, Parts};
 use super::frame::Frame;
+use super::options::SpatialReader;
 use super::vocabulary::COORDINATES;
 use super::wells::WellColumns;
-use super::{Counts, Parts, SpatialReader, Wells};
+use super::wells::Wells;
 use crate::Reading;
 use crate::columns::{ColumnSource, Wanted};
 use crate::entries::Entries;
@@ -39,9 +41,9 @@ pub(super) fn read(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) 
         ));
     };
     let var = Frame::open(file, if path == "raw/X" { "raw/var" } else { "var" })?;
-    let (pieces, by_well) = matrix(file, &path, [obs.rows, var.rows])?;
+    let (chunks, by_well) = matrix(file, &path, [obs.rows, var.rows])?;
     if !others.is_empty()
-        && pieces.iter().any(|piece| piece.values.iter().any(|&value| value < 0.0))
+        && chunks.iter().any(|chunk| chunk.values.iter().any(|&value| value < 0.0))
     {
         let problem = format!("{} has negative values, so it holds scaled data", shown(&layer));
         return Err(Error::choose(&file.path, problem, "layer", others));
@@ -66,7 +68,7 @@ pub(super) fn read(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) 
         ids: Some(ids.map_or_else(|| index.clone(), or_index)),
         types: var.first_of(&["featuretypes"])?,
         by_well,
-        ..Counts::new(&file.path, obs.index()?.into_iter().collect(), or_index(names), pieces)
+        ..Counts::new(&file.path, obs.index()?.into_iter().collect(), or_index(names), chunks)
     };
     let wells = match &options.positions {
         Some(positions) => Wells::read(options, positions, reading)?,

@@ -7,11 +7,12 @@ use ndarray::Array2;
 use persist_topo_core::{Error as CoreError, LatticeKind, Sites, SparseMatrix, SpatialData};
 use rayon::prelude::*;
 
+use super::options::SpatialReader;
 use super::transpose::to_matrix;
-use super::{SpatialReader, Wells};
+use super::wells::Wells;
 use crate::Reading;
 use crate::columns::{Rule, Texts, categories};
-use crate::entries::Entries;
+use crate::entries::{Entries, invalid_value};
 use crate::error::{At, Error, Result, list, shown};
 use crate::names::{key, same_label};
 
@@ -22,7 +23,7 @@ pub(super) struct Counts {
     pub(super) names: Vec<String>,
     pub(super) ids: Option<Vec<String>>,
     pub(super) types: Option<Vec<String>>,
-    pub(super) pieces: Vec<Entries>,
+    pub(super) chunks: Vec<Entries>,
     /// Whether the outer index is the well.
     pub(super) by_well: bool,
     /// Whether the features to exclude by name are gone already.
@@ -34,27 +35,16 @@ pub(super) struct Parts {
     pub(super) wells: Wells,
 }
 
-/// Why a matrix cannot hold this value.
-pub(crate) fn value_complaint(value: f64) -> String {
-    if value < 0.0 {
-        return format!(
-            "the value {value:?} is negative; give counts or intensities, not scaled data, and \
-             exclude what is not a feature"
-        );
-    }
-    format!("the value is {value:?}, but must be finite")
-}
-
 impl Counts {
-    pub(super) fn new(path: &Path, wells: Texts, names: Vec<String>, pieces: Vec<Entries>) -> Self {
+    pub(super) fn new(path: &Path, wells: Texts, names: Vec<String>, chunks: Vec<Entries>) -> Self {
         let path = path.to_owned();
-        Self { path, wells, names, ids: None, types: None, pieces, by_well: true, excluded: false }
+        Self { path, wells, names, ids: None, types: None, chunks, by_well: true, excluded: false }
     }
 
     /// Every `(well, feature, value)`.
     fn entries(&self) -> impl Iterator<Item = (usize, usize, f64)> + Clone {
         let by_well = self.by_well;
-        self.pieces.iter().flat_map(Entries::runs).flat_map(move |(outer, inner, values)| {
+        self.chunks.iter().flat_map(Entries::runs).flat_map(move |(outer, inner, values)| {
             inner.iter().zip(values).map(move |(&inner, &value)| match by_well {
                 true => (outer, inner as usize, value),
                 false => (inner as usize, outer, value),
@@ -65,21 +55,21 @@ impl Counts {
     /// Refuses negative and infinite values, and turns missing ones into 0, giving their number.
     fn clean_values(&mut self) -> Result<usize> {
         let is_bad = |value: f64| value < 0.0 || value == f64::INFINITY;
-        let clean = |piece: &mut Entries| {
-            if piece.values.iter().fold(true, |all, &value| all & Rule::NotNegative.allows(value)) {
+        let clean = |chunk: &mut Entries| {
+            if chunk.values.iter().fold(true, |all, &value| all & Rule::NotNegative.allows(value)) {
                 return Some(0);
             }
             let mut missing = 0;
-            for value in piece.values.iter_mut().filter(|value| value.is_nan()) {
+            for value in chunk.values.iter_mut().filter(|value| value.is_nan()) {
                 (*value, missing) = (0.0, missing + 1);
             }
-            (!piece.values.iter().any(|&value| is_bad(value))).then_some(missing)
+            (!chunk.values.iter().any(|&value| is_bad(value))).then_some(missing)
         };
-        let missing: Option<usize> = self.pieces.par_iter_mut().map(clean).sum();
+        let missing: Option<usize> = self.chunks.par_iter_mut().map(clean).sum();
         let bad = missing.is_none().then(|| self.entries().find(|entry| is_bad(entry.2)));
         let Some((well, feature, value)) = bad.flatten() else { return Ok(missing.unwrap_or(0)) };
         let (well, feature) = (shown(self.wells.get(well)), shown(&self.names[feature]));
-        let problem = format!("well {well}, feature {feature}: {}", value_complaint(value));
+        let problem = format!("well {well}, feature {feature}: {}", invalid_value(value));
         Err(Error::invalid(&self.path, problem))
     }
 
@@ -151,7 +141,7 @@ impl Parts {
         options: &SpatialReader,
         reading: &mut Reading,
     ) -> Result<SpatialData> {
-        let stored = self.counts.pieces.iter().map(|piece| piece.values.len()).sum();
+        let stored = self.counts.chunks.iter().map(|chunk| chunk.values.len()).sum();
         let path = &self.counts.path;
         CoreError::check_limit("stored values", stored, Entries::LIMIT).at(path)?;
         CoreError::check_limit("wells", self.counts.wells.len(), SparseMatrix::LIMIT).at(path)?;
@@ -168,7 +158,7 @@ impl Parts {
         let shape = [counts.wells.len(), counts.names.len()];
         let places: Vec<_> = kept.iter().map(|&(well, _)| well).collect();
         let kept_axes = [&places[..], &features];
-        let matrix = to_matrix(counts.pieces, counts.by_well, shape, kept_axes, &counts.path)?;
+        let matrix = to_matrix(counts.chunks, counts.by_well, shape, kept_axes, &counts.path)?;
         let pick = |all: &[String]| features.iter().map(|&f| all[f].clone()).collect::<Vec<_>>();
         Ok(SpatialData {
             coordinates: Array2::from_shape_fn((kept.len(), 2), |(well, axis)| {
@@ -177,7 +167,7 @@ impl Parts {
             sites: sites(&wells, &kept),
             well_names: kept.iter().map(|&(well, _)| counts.wells.get(well).to_owned()).collect(),
             feature_names: pick(&counts.names),
-            feature_ids: distinct(pick(counts.ids.as_ref().unwrap_or(&counts.names))),
+            feature_ids: make_unique(pick(counts.ids.as_ref().unwrap_or(&counts.names))),
             matrix,
         })
     }
@@ -304,7 +294,7 @@ fn sites(wells: &Wells, kept: &[(usize, usize)]) -> Option<Sites> {
 }
 
 /// Adds `-1`, `-2` and so on to repeats, as AnnData does, avoiding the names already there.
-fn distinct(mut ids: Vec<String>) -> Vec<String> {
+fn make_unique(mut ids: Vec<String>) -> Vec<String> {
     let mut taken = HashSet::with_capacity(ids.len());
     let repeats: Vec<_> = (0..ids.len()).filter(|&at| !taken.insert(ids[at].as_str())).collect();
     let mut suffixes = HashMap::new();

@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::SpatialReader;
+use super::options::SpatialReader;
 use crate::Reading;
 use crate::error::{At, Error, Result};
 

@@ -4,10 +4,12 @@ use std::path::Path;
 
 use persist_topo_core::{Error as CoreError, SparseMatrix};
 
-use super::{Counts, SpatialReader, folder, value_complaint};
+use super::assemble::Counts;
+use super::folder;
+use super::options::SpatialReader;
 use crate::Reading;
 use crate::columns::Texts;
-use crate::entries::Entries;
+use crate::entries::{Entries, invalid_value};
 use crate::error::{At, Error, Result, shown};
 use crate::source::Source;
 use crate::text::{Block, Blocks, Cursor, Decimal, Dialect, decode};
@@ -37,7 +39,7 @@ pub(super) fn read(
     let [features, barcodes] = folder::lists_beside(&path)?;
     let [features, barcodes] =
         [options.open(&features, reading)?, options.open(&barcodes, reading)?];
-    let (lists, pieces) = rayon::join(
+    let (lists, chunks) = rayon::join(
         || Ok::<_, Error>((read_list(features)?, read_list(barcodes)?)),
         || blocks.parse(|block| read_entries(block, &header, &path)),
     );
@@ -54,11 +56,11 @@ pub(super) fn read(
             return Err(Error::invalid(&path, problem));
         }
     };
-    let mut pieces = pieces?;
-    let found = pieces.iter().map(|piece| piece.values.len()).sum();
-    CoreError::check_shape("entries (is the file cut short?)", header.entries, found).at(&path)?;
+    let mut chunks = chunks?;
+    let found = chunks.iter().map(|chunk| chunk.values.len()).sum();
+    CoreError::check_shape("entries (is the file truncated?)", header.entries, found).at(&path)?;
     if header.is_symmetric {
-        pieces.push(mirrored(&pieces));
+        chunks.push(mirrored(&chunks));
     }
     let names =
         names.iter().zip(ids.iter()).map(|(name, id)| if name.is_empty() { id } else { name });
@@ -66,7 +68,7 @@ pub(super) fn read(
         ids: Some(ids.to_vec()),
         types: types.iter().any(|name| !name.is_empty()).then(|| types.to_vec()),
         by_well,
-        ..Counts::new(&path, wells, names.map(str::to_owned).collect(), pieces)
+        ..Counts::new(&path, wells, names.map(str::to_owned).collect(), chunks)
     })
 }
 
@@ -116,7 +118,7 @@ fn read_entries(block: &Block, header: &Header, path: &Path) -> Result<Entries> 
         let mut cells = [1.0; 3];
         for (column, cell) in cells[..2 + usize::from(header.has_values)].iter_mut().enumerate() {
             if !cursor.in_row() {
-                return Err(error(column, "the entry is cut short".to_owned()));
+                return Err(error(column, "the entry is truncated".to_owned()));
             }
             *cell = cursor.number().map_err(|problem| error(column, problem))?;
         }
@@ -131,7 +133,7 @@ fn read_entries(block: &Block, header: &Header, path: &Path) -> Result<Entries> 
             Err(error(axis, format!("the index {} is not from 1 to {size}", cells[axis])))
         };
         if cells[2] < 0.0 || cells[2] == f64::INFINITY {
-            return Err(error(2, value_complaint(cells[2])));
+            return Err(error(2, invalid_value(cells[2])));
         }
         entries.push(index(0)?, cells[2]);
         entries.end_run(index(1)?);
@@ -141,9 +143,9 @@ fn read_entries(block: &Block, header: &Header, path: &Path) -> Result<Entries> 
 }
 
 /// The other triangle of a symmetric matrix, which SciPy and R write when one happens to be so.
-fn mirrored(pieces: &[Entries]) -> Entries {
+fn mirrored(chunks: &[Entries]) -> Entries {
     let mut mirror = Entries::default();
-    for (column, rows, values) in pieces.iter().flat_map(Entries::runs) {
+    for (column, rows, values) in chunks.iter().flat_map(Entries::runs) {
         for (&row, &value) in rows.iter().zip(values).filter(|&(&row, _)| row as usize != column) {
             mirror.push(column, value);
             mirror.end_run(row as usize);

@@ -1,6 +1,7 @@
 //! The `.h5` matrices of Cell Ranger, Space Ranger and Xenium: CSC, with one column a barcode.
 
-use super::{Counts, SpatialReader};
+use super::assemble::Counts;
+use super::options::SpatialReader;
 use crate::Reading;
 use crate::error::{Error, Result, list};
 use crate::hdf5::Hdf5;
@@ -22,9 +23,9 @@ pub(super) fn read(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) 
         let types = has_types.then(|| list("features/feature_type")).transpose()?;
         Ok((barcodes, list("features/name")?, list("features/id")?, types))
     };
-    let (labels, pieces) = rayon::join(labels, || file.compressed(&group, wells, features));
+    let (labels, chunks) = rayon::join(labels, || file.compressed(&group, wells, features));
     let (barcodes, names, ids, types) = labels?;
-    Ok(Counts { ids: Some(ids), types, ..Counts::new(&file.path, barcodes, names, pieces?) })
+    Ok(Counts { ids: Some(ids), types, ..Counts::new(&file.path, barcodes, names, chunks?) })
 }
 
 /// `matrix` since Cell Ranger 3; before that, a group for each genome.

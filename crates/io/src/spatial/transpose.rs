@@ -8,12 +8,12 @@ use rayon::prelude::*;
 
 use crate::entries::Entries;
 use crate::error::{At, Result};
-use crate::room::check_room;
+use crate::memory::check_memory;
 
 const LEFT_OUT: u32 = u32::MAX;
 /// Each task looks at every index, so more of them would gain little.
-const MOST_TASKS: usize = 8;
-const LEAST_TASK_ENTRIES: usize = 1 << 15;
+const MAX_TASKS: usize = 8;
+const MIN_TASK_ENTRIES: usize = 1 << 15;
 
 /// For each of `len` items, its place among `kept`.
 fn numbering(len: usize, kept: &[usize]) -> Vec<u32> {
@@ -33,7 +33,7 @@ impl Selection {
     #[inline]
     fn visit(
         &self,
-        pieces: &[Entries],
+        chunks: &[Entries],
         range: Range<usize>,
         mut visit: impl FnMut(usize, u32, f64),
     ) {
@@ -41,7 +41,7 @@ impl Selection {
             let place = (self.features[feature] as usize).wrapping_sub(range.start);
             (place < range.len()).then_some(place)
         };
-        for (outer, inner, values) in pieces.iter().flat_map(Entries::runs) {
+        for (outer, inner, values) in chunks.iter().flat_map(Entries::runs) {
             let entries = inner.iter().map(|&index| index as usize).zip(values);
             if self.by_well && self.wells[outer] != LEFT_OUT {
                 let well = self.wells[outer];
@@ -60,7 +60,7 @@ impl Selection {
 /// The matrix of the kept wells and features, out of `shape`. Entries stay in file order within
 /// a feature, so the result is the same for any number of tasks.
 pub(super) fn to_matrix(
-    pieces: Vec<Entries>,
+    chunks: Vec<Entries>,
     by_well: bool,
     shape: [usize; 2],
     [wells, features]: [&[usize]; 2],
@@ -71,44 +71,44 @@ pub(super) fn to_matrix(
         wells: numbering(shape[0], wells),
         features: numbering(shape[1], features),
     };
-    let stored: usize = pieces.iter().map(|piece| piece.values.len()).sum();
-    let tasks = match stored / LEAST_TASK_ENTRIES {
+    let stored: usize = chunks.iter().map(|chunk| chunk.values.len()).sum();
+    let tasks = match stored / MIN_TASK_ENTRIES {
         0 | 1 => 1,
-        most => most.min(MOST_TASKS).min(rayon::current_num_threads()),
+        tasks => tasks.min(MAX_TASKS).min(rayon::current_num_threads()),
     };
-    let count = |pieces: &[Entries]| {
+    let count = |chunks: &[Entries]| {
         let mut counts = vec![0_usize; features.len()];
-        selection.visit(pieces, 0..features.len(), |feature, _, _| counts[feature] += 1);
+        selection.visit(chunks, 0..features.len(), |feature, _, _| counts[feature] += 1);
         counts
     };
     let counts: Vec<_> =
-        pieces.par_chunks(pieces.len().div_ceil(tasks).max(1)).map(count).collect();
+        chunks.par_chunks(chunks.len().div_ceil(tasks).max(1)).map(count).collect();
     let mut starts = vec![0; features.len() + 1];
     for feature in 0..features.len() {
         starts[feature + 1] = starts[feature] + counts.iter().map(|c| c[feature]).sum::<usize>();
     }
 
     let total = starts[features.len()];
-    check_room(path, total * Entries::BYTES_EACH)?;
+    check_memory(path, total * Entries::BYTES_EACH)?;
     let (mut indices, mut values) = (vec![0; total], vec![0.0; total]);
     let (mut rest, mut first) = ((&mut indices[..], &mut values[..]), 0);
-    let mut shares = Vec::new();
+    let mut partitions = Vec::new();
     for task in 1..=tasks {
         let end = starts.partition_point(|&start| start < total * task / tasks);
         let len = starts[end] - starts[first];
         let ((indices, more_indices), (values, more_values)) =
             (rest.0.split_at_mut(len), rest.1.split_at_mut(len));
-        shares.push((first..end, indices, values));
+        partitions.push((first..end, indices, values));
         (rest, first) = ((more_indices, more_values), end);
     }
-    shares.into_par_iter().for_each(|(range, indices, values)| {
+    partitions.into_par_iter().for_each(|(range, indices, values)| {
         let offset = starts[range.start];
         let mut next: Vec<_> = starts[range.clone()].iter().map(|start| start - offset).collect();
-        selection.visit(&pieces, range, |feature, well, value| {
+        selection.visit(&chunks, range, |feature, well, value| {
             let at = next[feature];
             (indices[at], values[at], next[feature]) = (well, value, at + 1);
         });
     });
-    drop(pieces);
+    drop(chunks);
     SparseMatrix::from_compressed(wells.len(), starts, indices, values).at(path)
 }

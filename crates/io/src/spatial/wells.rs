@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::SpatialReader;
+use super::options::SpatialReader;
 use super::vocabulary::{self, COORDINATES, SAMPLES, SITE_COLUMNS, WELL_NAMES};
 use crate::Reading;
-use crate::columns::{ColumnSource, Columns, Rule, Texts, Wanted, open_table};
+use crate::columns::{ColumnSource, Columns, Rule, Texts, Wanted};
 use crate::error::{Error, Result, list, shown};
 use crate::names::{self, is_unnamed, key};
 use crate::source::Kind;
+use crate::table::open_table;
 use crate::text::TextTable;
 
 #[derive(Debug, Default)]
@@ -82,15 +83,6 @@ impl Wells {
         }
         reading.choose("coordinates", "from the wells' names");
         Ok(())
-    }
-}
-
-impl SpatialReader {
-    pub(super) fn is_header(&self, names: &[String]) -> bool {
-        match self.coordinates.as_ref().filter(|[x, _]| x.parse::<f64>().is_err()) {
-            Some(pair) => pair.iter().all(|axis| names.iter().any(|name| key(name) == key(axis))),
-            None => vocabulary::names_coordinates(names),
-        }
     }
 }
 

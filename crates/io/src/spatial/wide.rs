@@ -5,9 +5,11 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::assemble::{Counts, Parts};
+use super::options::SpatialReader;
 use super::vocabulary::{as_r_name, coordinates_in, is_metadata};
+use super::wells::Wells;
 use super::wells::{WellColumns, name_columns};
-use super::{Counts, Parts, SpatialReader, Wells};
 use crate::Reading;
 use crate::columns::{ColumnSource, Texts, Wanted};
 use crate::entries::Entries;
@@ -103,8 +105,8 @@ fn read_well_rows(
     let name_place = row_names.map(|column| wanted.text(column));
     let in_matrix = feature_columns(options, table, &wanted, reading)?;
 
-    let (mut columns, mut pieces) = table.read_with_matrix(&wanted, &in_matrix)?;
-    let names = renumber(table, &in_matrix, &mut pieces);
+    let (mut columns, mut chunks) = table.read_with_matrix(&wanted, &in_matrix)?;
+    let names = renumber(table, &in_matrix, &mut chunks);
     let well_names = name_place.map(|place| columns.take_texts(place));
     let mut wells = positions.map_or_else(|| plan.wells(&mut columns, &path), Ok)?;
     let well_names = well_names
@@ -112,7 +114,7 @@ fn read_well_rows(
     if wells.names.is_none() && !plan.has_coordinates() {
         wells.locate_by_names(&well_names, reading)?;
     }
-    let counts = Counts { excluded: true, ..Counts::new(&path, well_names, names, pieces) };
+    let counts = Counts { excluded: true, ..Counts::new(&path, well_names, names, chunks) };
     Ok(Parts { counts, wells })
 }
 
@@ -177,8 +179,8 @@ fn read_feature_rows(
     labels.iter().for_each(|&column| in_matrix[column] = false);
 
     let wanted = Wanted { texts: vec![name, id], ..Wanted::default() };
-    let (columns, mut pieces) = table.read_with_matrix(&wanted, &in_matrix)?;
-    let well_names: Texts = renumber(table, &in_matrix, &mut pieces).into_iter().collect();
+    let (columns, mut chunks) = table.read_with_matrix(&wanted, &in_matrix)?;
+    let well_names: Texts = renumber(table, &in_matrix, &mut chunks).into_iter().collect();
     let path = table.path();
     let mut wells =
         positions.unwrap_or_else(|| Wells { path: path.to_owned(), ..Wells::default() });
@@ -188,21 +190,21 @@ fn read_feature_rows(
     let counts = Counts {
         ids: Some(columns.texts[1].to_vec()),
         by_well: false,
-        ..Counts::new(path, well_names, columns.texts[0].to_vec(), pieces)
+        ..Counts::new(path, well_names, columns.texts[0].to_vec(), chunks)
     };
     Ok(Parts { counts, wells })
 }
 
 /// Numbers the entries by the matrix's columns instead of the table's, and gives their names.
-fn renumber(table: &TextTable, in_matrix: &[bool], pieces: &mut [Entries]) -> Vec<String> {
+fn renumber(table: &TextTable, in_matrix: &[bool], chunks: &mut [Entries]) -> Vec<String> {
     let mut names = Vec::new();
     let mut numbers = Vec::with_capacity(in_matrix.len());
     for (name, &included) in table.names().iter().zip(in_matrix) {
         numbers.push(names.len() as u32);
         names.extend(included.then(|| name.clone()));
     }
-    pieces.par_iter_mut().for_each(|piece| {
-        piece.inner.iter_mut().for_each(|column| *column = numbers[*column as usize])
+    chunks.par_iter_mut().for_each(|chunk| {
+        chunk.inner.iter_mut().for_each(|column| *column = numbers[*column as usize])
     });
     names
 }

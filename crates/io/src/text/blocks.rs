@@ -8,13 +8,13 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::cursor::closing_quote;
 use crate::error::{At, Error, Result};
-use crate::room::{SPARE, check_room};
+use crate::memory::{HEADROOM, check_memory};
 use crate::source::Source;
 
 /// Small enough to stay in a core's cache between reading and parsing.
 const BLOCK_BYTES: usize = 256 << 10;
-const LONGEST_ROW: usize = 256 << 20;
-/// Text states no size, so memory is checked after this many blocks, which take far less than [`SPARE`].
+const MAX_ROW_BYTES: usize = 256 << 20;
+/// Text states no size, so memory is checked after this many blocks, which take far less than [`HEADROOM`].
 const BLOCKS_PER_CHECK: usize = 32;
 
 #[derive(Debug)]
@@ -80,15 +80,15 @@ impl Blocks {
 
     /// Doubles what is pending, so that a long row is scanned only a few times.
     fn read_more(&mut self) -> Result<()> {
-        if self.pending.len() >= LONGEST_ROW {
-            let (line, limit) = (self.line, LONGEST_ROW >> 20);
+        if self.pending.len() >= MAX_ROW_BYTES {
+            let (line, limit) = (self.line, MAX_ROW_BYTES >> 20);
             let problem = format!(
                 "a row from line {line} on is longer than the limit of {limit} MB, or a quote is \
                  never closed"
             );
             return Err(Error::invalid(&self.path, problem));
         }
-        let wanted = BLOCK_BYTES.max(self.pending.len()).min(LONGEST_ROW - self.pending.len());
+        let wanted = BLOCK_BYTES.max(self.pending.len()).min(MAX_ROW_BYTES - self.pending.len());
         self.pending.reserve_exact(wanted);
         let mut part = self.reader.by_ref().take(wanted as u64);
         self.exhausted = part.read_to_end(&mut self.pending).at(&self.path)? < wanted;
@@ -101,9 +101,9 @@ impl Blocks {
         let enough = |bytes: &[u8]| {
             let rows = bytes.split(|&byte| byte == b'\n' || byte == b'\r');
             let mut rows = rows.filter(|row| row.first().is_some_and(|&byte| byte != b'#'));
-            rows.nth(if bytes.len() > LONGEST_ROW / 8 { 2 } else { lines }).is_some()
+            rows.nth(if bytes.len() > MAX_ROW_BYTES / 8 { 2 } else { lines }).is_some()
         };
-        while !self.exhausted && !enough(&self.pending) && self.pending.len() < LONGEST_ROW / 2 {
+        while !self.exhausted && !enough(&self.pending) && self.pending.len() < MAX_ROW_BYTES / 2 {
             self.read_more()?;
         }
         let end = self.whole_rows()?;
@@ -162,8 +162,11 @@ impl Blocks {
                 return None;
             }
             count += 1;
-            let room =
-                if count % BLOCKS_PER_CHECK == 0 { check_room(&self.path, SPARE) } else { Ok(()) };
+            let room = if count % BLOCKS_PER_CHECK == 0 {
+                check_memory(&self.path, HEADROOM)
+            } else {
+                Ok(())
+            };
             let block = room.and_then(|()| self.next());
             failed.fetch_or(block.is_err(), Relaxed);
             block.transpose()

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Decimal, words};
+use super::{Decimal, swar};
 use crate::error::shown;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -137,7 +137,7 @@ impl<'a> Cursor<'a> {
     /// Steps over a cell.
     #[inline(always)]
     pub(crate) fn skip_cell(&mut self) {
-        let end = words::skip_plain(self.bytes, self.at, self.dialect.separator);
+        let end = swar::skip_plain(self.bytes, self.at, self.dialect.separator);
         if self.byte(self.at) > b'"' && self.ends_cell(self.byte(end)) {
             self.leave_cell(end);
         } else {
@@ -155,7 +155,7 @@ impl<'a> Cursor<'a> {
         {
             return text;
         }
-        let mut end = words::skip_plain(self.bytes, start, self.dialect.separator);
+        let mut end = swar::skip_plain(self.bytes, start, self.dialect.separator);
         while !self.ends_cell(self.byte(end)) {
             end += 1;
         }
@@ -192,7 +192,7 @@ impl<'a> Cursor<'a> {
         let is_comma = self.dialect.decimal == Decimal::Comma && self.dialect.separator != b',';
         let mark = if is_comma { b',' } else { b'.' };
         if (is_comma || self.dialect.decimal != Decimal::Comma)
-            && let Some((value, end)) = words::short_number(self.bytes, self.at, mark)
+            && let Some((value, end)) = swar::short_number(self.bytes, self.at, mark)
             && self.ends_cell(self.byte(end))
         {
             self.leave_cell(end);
@@ -223,26 +223,26 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    /// Steps over up to `most` cells that are `0` or `0.0`, eight bytes at a time, and counts them.
+    /// Steps over up to `limit` cells that are `0` or `0.0`, eight bytes at a time, and counts them.
     #[inline]
-    pub(crate) fn skip_zeros(&mut self, most: usize) -> usize {
+    pub(crate) fn skip_zeros(&mut self, limit: usize) -> usize {
         let s = self.dialect.separator;
         if s == b' ' {
             return 0;
         }
-        let short = self.skip_repeats::<2>([b'0', s, b'0', s, b'0', s, b'0', s], most);
+        let short = self.skip_repeats::<2>([b'0', s, b'0', s, b'0', s, b'0', s], limit);
         if short > 0 || self.dialect.decimal == Decimal::Comma {
             return short;
         }
-        self.skip_repeats::<4>([b'0', b'.', b'0', s, b'0', b'.', b'0', s], most)
+        self.skip_repeats::<4>([b'0', b'.', b'0', s, b'0', b'.', b'0', s], limit)
     }
 
     #[inline]
-    fn skip_repeats<const WIDTH: usize>(&mut self, pattern: [u8; 8], most: usize) -> usize {
+    fn skip_repeats<const WIDTH: usize>(&mut self, pattern: [u8; 8], limit: usize) -> usize {
         let start = self.at;
         let rest = &self.bytes[start..];
         let mut same = 0;
-        for word in rest[..rest.len().min(most * WIDTH)].as_chunks::<8>().0 {
+        for word in rest[..rest.len().min(limit * WIDTH)].as_chunks::<8>().0 {
             let difference = u64::from_le_bytes(*word) ^ u64::from_le_bytes(pattern);
             if difference != 0 {
                 same += difference.trailing_zeros() as usize / 8;

@@ -8,11 +8,11 @@ use super::number::may_group_thousands;
 use super::{Block, Cursor, Decimal, Dialect, decode};
 use crate::error::{Error, Result};
 
-/// The rows looked at: this many, or fewer (down to `FEWEST_ROWS`) if they hold many cells.
-const MOST_ROWS: usize = 200;
-pub(super) const FEWEST_ROWS: usize = 8;
-const ENOUGH_CELLS: usize = 50_000;
-const MOST_COLUMNS: usize = 2_000_000;
+/// The rows looked at: this many, or fewer (down to `MIN_SAMPLE_ROWS`) if they hold many cells.
+const MAX_SAMPLE_ROWS: usize = 200;
+pub(super) const MIN_SAMPLE_ROWS: usize = 8;
+const MAX_SAMPLE_CELLS: usize = 50_000;
+const MAX_COLUMNS: usize = 2_000_000;
 
 struct Row<'a> {
     start: usize,
@@ -60,8 +60,8 @@ impl Layout {
     ) -> Result<Self> {
         let bytes = before_nul(&head.bytes, path)?;
         let (separator, mut rows) = split_best(bytes);
-        if rows.iter().any(|row| row.cells.len() > MOST_COLUMNS) {
-            return Err(Error::invalid(path, format!("more than {MOST_COLUMNS} columns")));
+        if rows.iter().any(|row| row.cells.len() > MAX_COLUMNS) {
+            return Err(Error::invalid(path, format!("more than {MAX_COLUMNS} columns")));
         }
         let Some(first) = rows.first_mut() else {
             return Err(Error::invalid(path, "the file has no rows"));
@@ -127,7 +127,7 @@ fn cursor(bytes: &[u8], separator: u8) -> Cursor<'_> {
 fn read_row<'a>(cursor: &mut Cursor<'a>) -> Row<'a> {
     let start = cursor.offset();
     let mut cells = Vec::new();
-    while cursor.in_row() && cells.len() <= MOST_COLUMNS {
+    while cursor.in_row() && cells.len() <= MAX_COLUMNS {
         cells.push(cursor.cell());
     }
     Row { start, end: cursor.offset(), cells }
@@ -145,9 +145,9 @@ fn is_comment(line: &[u8]) -> bool {
 fn split(bytes: &[u8], separator: u8) -> Vec<Row<'_>> {
     let mut cursor = cursor(bytes, separator);
     let (mut rows, mut cells) = (Vec::new(), 0);
-    while rows.len() < MOST_ROWS
-        && (rows.len() < FEWEST_ROWS || cells < ENOUGH_CELLS)
-        && cells <= 2 * MOST_COLUMNS
+    while rows.len() < MAX_SAMPLE_ROWS
+        && (rows.len() < MIN_SAMPLE_ROWS || cells < MAX_SAMPLE_CELLS)
+        && cells <= 2 * MAX_COLUMNS
         && cursor.next_row()
     {
         let line = { cursor }.line();

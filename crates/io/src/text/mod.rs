@@ -4,8 +4,8 @@ mod blocks;
 mod cursor;
 mod layout;
 mod number;
+mod swar;
 mod table;
-mod words;
 
 pub(crate) use blocks::{Block, Blocks};
 pub(crate) use cursor::{Cursor, Dialect, decode};

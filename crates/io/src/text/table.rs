@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::layout::{FEWEST_ROWS, Layout};
+use super::layout::{Layout, MIN_SAMPLE_ROWS};
 use super::number::is_meant_as_number;
 use super::{Block, Blocks, Cursor, Decimal, decode, is_missing};
 use crate::Reading;
 use crate::columns::{ColumnSource, Columns, Numbers, Rule, Texts, Wanted};
-use crate::entries::Entries;
+use crate::entries::{Entries, invalid_value};
 use crate::error::{Error, Result, shown};
-use crate::room::check_room;
+use crate::memory::check_memory;
 use crate::source::{Kind, Source};
 
 pub(crate) struct TextTable {
@@ -60,7 +60,7 @@ impl TextTable {
             return Err(Error::invalid(&path, "this is not a text table"));
         }
         let mut blocks = Blocks::new(source);
-        let layout = Layout::find(&blocks.head(FEWEST_ROWS)?, &path, is_header, named)?;
+        let layout = Layout::find(&blocks.head(MIN_SAMPLE_ROWS)?, &path, is_header, named)?;
         blocks.skip(layout.data_start);
         let blocks = blocks.quoted(layout.dialect.separator);
         Ok(Self { path, layout, blocks })
@@ -108,30 +108,30 @@ impl TextTable {
         let mut parts = self.blocks.parse(|block| parser.parse(block))?;
 
         let mut rows = 0;
-        let mut pieces = Vec::new();
+        let mut chunks = Vec::new();
         let mut numbers: Vec<Vec<Numbers>> = wanted.numbers.iter().map(|_| Vec::new()).collect();
         let mut texts = vec![Texts::default(); wanted.texts.len()];
         for mut part in parts.drain(..) {
             part.entries.runs.iter_mut().for_each(|run| run.0 = run.0.saturating_add(rows as u32));
             rows += part.rows;
-            pieces.push(part.entries);
+            chunks.push(part.entries);
             numbers.iter_mut().zip(part.columns.numbers).for_each(|(all, new)| all.push(new));
             texts.iter_mut().zip(&part.columns.texts).for_each(|(all, new)| all.append(new));
         }
-        check_room(&self.path, rows * numbers.len() * size_of::<f64>())?;
+        check_memory(&self.path, rows * numbers.len() * size_of::<f64>())?;
         let join = |parts: Vec<Numbers>| {
-            let mut all = Numbers { values: Vec::with_capacity(rows), fault: None };
+            let mut all = Numbers { values: Vec::with_capacity(rows), first_error: None };
             for part in parts {
                 all.values.extend(part.values);
-                all.fault = all.fault.or(part.fault);
+                all.first_error = all.first_error.or(part.first_error);
             }
             all
         };
-        let numbers = match pieces.len() {
+        let numbers = match chunks.len() {
             0 | 1 => numbers.into_iter().map(join).collect(),
             _ => numbers.into_par_iter().map(join).collect(),
         };
-        Ok((Columns { numbers, texts }, pieces))
+        Ok((Columns { numbers, texts }, chunks))
     }
 }
 
@@ -234,7 +234,7 @@ impl Parser<'_> {
                     column += cursor.skip_zeros(until - column - 1);
                     let value = cursor.number().map_err(|e| self.error(block, start, column, e))?;
                     if value < 0.0 || value == f64::INFINITY {
-                        let problem = crate::spatial::value_complaint(value);
+                        let problem = invalid_value(value);
                         return Err(self.error(block, start, column, problem));
                     }
                     if value != 0.0 {
@@ -269,8 +269,8 @@ impl Parser<'_> {
     ) -> Result<()> {
         let start = cursor.offset();
         let value = cursor.number().map_err(|problem| self.error(block, start, column, problem))?;
-        if !rule.allows(value) && numbers.fault.is_none() {
-            numbers.fault = Some(self.error(block, start, column, rule.complaint(value)));
+        if !rule.allows(value) && numbers.first_error.is_none() {
+            numbers.first_error = Some(self.error(block, start, column, rule.violation(value)));
         }
         numbers.values.push(value);
         Ok(())

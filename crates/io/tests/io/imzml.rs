@@ -83,8 +83,8 @@ fn a_jittered_peak_stays_whole_wherever_it_lies() {
 fn faults_are_named() {
     let (xml, ibd) = pair(&[(&[100.0], &[1.0]), (&[200.0], &[2.0])]);
     let with = |xml: &str, ibd: &[u8]| read(SpatialReader::new(), &(xml.to_owned(), ibd.to_vec()));
-    assert_refused(with(&xml, &ibd[..ibd.len() - 1]), &["a.ibd", "cut short"]);
-    assert_refused(with(xml.strip_suffix("</mzML>").unwrap(), &ibd), &["a.imzML", "cut short"]);
+    assert_refused(with(&xml, &ibd[..ibd.len() - 1]), &["a.ibd", "truncated"]);
+    assert_refused(with(xml.strip_suffix("</mzML>").unwrap(), &ibd), &["a.imzML", "truncated"]);
     assert_refused(with(&xml.replace("0707}", "0708}"), &ibd), &["not a pair"]);
     let huge = xml.replace(r#"1000103" value="1""#, r#"1000103" value="4000000000""#);
     assert_refused(with(&huge, &ibd), &["a.ibd"]);

@@ -129,6 +129,6 @@ fn columns_and_dimensions_can_be_chosen() {
     assert!(read("x [nm],y [nm]\n").unwrap().data.is_empty());
     assert_refused(
         reader().read_region(Folder::new().file("r", "x,y\n0,0\n1,1\n0,0\n")),
-        &["3 corners"],
+        &["3 vertices"],
     );
 }

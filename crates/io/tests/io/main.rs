@@ -7,6 +7,7 @@ mod hdf5;
 mod imzml;
 mod localisations;
 mod output;
+mod progress;
 #[cfg(all(feature = "hdf5", feature = "imzml", feature = "parquet"))]
 mod real_data;
 mod rips;

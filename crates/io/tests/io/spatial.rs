@@ -219,7 +219,7 @@ fn matrix_market_forms_and_faults() {
     assert_refused(general("2 3 1\n3 1 1\n"), &["line 3, column 1", "from 1 to 2"]);
     assert_refused(general("2 3 1\n1 0 1\n"), &["line 3, column 2"]);
     assert_refused(general("2 3 1\n1 1 -1\n"), &["line 3, column 3", "negative"]);
-    assert_refused(general("2 3 1\n1 1"), &["cut short"]);
+    assert_refused(general("2 3 1\n1 1"), &["truncated"]);
     assert_refused(matrix("a\n", "array real general\n2 1\n1\n2\n"), &["coordinate format"]);
 }
 

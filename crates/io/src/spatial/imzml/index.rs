@@ -1,9 +1,9 @@
 //! The XML half of imzML: each spectrum's pixel, and where its two arrays are in the `.ibd` file.
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader};
+use std::io::BufReader;
 
-use persist_topo_core::SparseMatrix;
+use persist_topo_core::{Cancelled, SparseMatrix};
 use quick_xml::events::{BytesStart, Event};
 
 use crate::error::{Error, Result, shown};
@@ -83,13 +83,32 @@ struct Parser {
 impl Index {
     pub(super) fn read(source: Source) -> Result<Self> {
         let mut parser = Parser::default();
-        match parser.parse(BufReader::with_capacity(1 << 16, source.bytes)) {
-            Ok(()) => Ok(parser.index),
-            Err(problem) => {
-                let count = parser.index.spectra.len();
-                Err(Error::invalid(&source.path, format!("after {count} spectra: {problem}")))
+        let mut reader =
+            quick_xml::Reader::from_reader(BufReader::with_capacity(1 << 16, source.bytes));
+        let mut buffer = Vec::new();
+        let problem = loop {
+            buffer.clear();
+            let handled = match reader.read_event_into(&mut buffer) {
+                Ok(Event::Start(tag) | Event::Empty(tag)) => parser.start(&tag),
+                Ok(Event::End(tag)) if tag.local_name().as_ref() == "mzML" => {
+                    return Ok(parser.index);
+                }
+                Ok(Event::End(tag)) => parser.end(tag.local_name().as_ref()),
+                Ok(Event::Eof) => Err("the file is truncated, or is not imzML".to_owned()),
+                Ok(_) => Ok(()),
+                Err(quick_xml::Error::Io(cause))
+                    if cause.get_ref().is_some_and(|e| e.is::<Cancelled>()) =>
+                {
+                    return Err(Cancelled.into());
+                }
+                Err(error) => Err(error.to_string()),
+            };
+            if let Err(problem) = handled {
+                break problem;
             }
-        }
+        };
+        let count = parser.index.spectra.len();
+        Err(Error::invalid(&source.path, format!("after {count} spectra: {problem}")))
     }
 }
 
@@ -105,21 +124,6 @@ fn whole<T: std::str::FromStr>(tag: &BytesStart<'_>) -> Result<Option<T>, String
 }
 
 impl Parser {
-    fn parse(&mut self, input: impl BufRead) -> Result<(), String> {
-        let mut reader = quick_xml::Reader::from_reader(input);
-        let mut buffer = Vec::new();
-        loop {
-            buffer.clear();
-            match reader.read_event_into(&mut buffer).map_err(|error| error.to_string())? {
-                Event::Start(tag) | Event::Empty(tag) => self.start(&tag)?,
-                Event::End(tag) if tag.local_name().as_ref() == "mzML" => return Ok(()),
-                Event::End(tag) => self.end(tag.local_name().as_ref())?,
-                Event::Eof => return Err("the file is cut short, or is not imzML".to_owned()),
-                _ => {}
-            }
-        }
-    }
-
     fn start(&mut self, tag: &BytesStart<'_>) -> Result<(), String> {
         match tag.local_name().as_ref() {
             "cvParam" => self.term(tag)?,

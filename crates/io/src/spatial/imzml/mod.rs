@@ -12,21 +12,23 @@ use index::{Array, Index, Spectrum};
 use persist_topo_core::{Error as CoreError, SparseMatrix};
 use rayon::prelude::*;
 
-use super::{Counts, Parts, SpatialReader, SpectrumNorm, Wells};
+use super::assemble::{Counts, Parts};
+use super::options::{SpatialReader, SpectrumNorm};
+use super::wells::Wells;
 use crate::Reading;
 use crate::entries::Entries;
 use crate::error::{At, Error, Result};
-use crate::room::{SPARE, check_room};
+use crate::memory::{HEADROOM, check_memory};
 use crate::source::Source;
 
 const DEFAULT_PPM: f64 = 10.0;
-const LONGEST_SPECTRUM: usize = 50_000_000;
+const MAX_SPECTRUM_LENGTH: usize = 50_000_000;
 const SPECTRA_PER_TASK: usize = 256;
 
 pub(super) fn read(options: &SpatialReader, path: &Path, reading: &mut Reading) -> Result<Parts> {
     reading.format = "imzML";
     // Every term that matters is ASCII, and this encoding accepts any byte in the free text.
-    let index = Index::read(Source::open(path, Some("windows-1252"))?)?;
+    let index = Index::read(Source::tracked(path, Some("windows-1252"), &options.progress)?)?;
     let spectra = &index.spectra;
     let first = spectra.first().ok_or_else(|| Error::invalid(path, "there are no spectra"))?;
     let ibd = binary_beside(path)?;
@@ -45,14 +47,19 @@ pub(super) fn read(options: &SpatialReader, path: &Path, reading: &mut Reading) 
         is_binned: ppm.is_some(),
         norm: options.spectrum_norm,
     };
-    let pieces = spectra.par_chunks(SPECTRA_PER_TASK).enumerate();
-    let pieces: Vec<_> =
-        pieces.map(|(at, spectra)| task.read(at * SPECTRA_PER_TASK, spectra)).collect();
-    let mut pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?;
+    let tracker = options.progress.start(spectra.len());
+    let chunks = spectra.par_chunks(SPECTRA_PER_TASK).enumerate();
+    let chunks: Vec<_> = chunks
+        .map(|(at, spectra)| {
+            tracker.advance(spectra.len())?;
+            task.read(at * SPECTRA_PER_TASK, spectra)
+        })
+        .collect();
+    let mut chunks = chunks.into_iter().collect::<Result<Vec<_>>>()?;
     let masses = match ppm {
         Some(ppm) => {
             reading.choose("ppm", ppm);
-            bins::gather(&mut pieces, ppm).map_err(|problem| Error::invalid(path, problem))?
+            bins::bin_peaks(&mut chunks, ppm).map_err(|problem| Error::invalid(path, problem))?
         }
         None => shared.unwrap_or_default(),
     };
@@ -61,7 +68,7 @@ pub(super) fn read(options: &SpatialReader, path: &Path, reading: &mut Reading) 
     let names = masses.iter().map(|mass| format!("{mass:.4}")).collect();
     let pixels =
         spectra.iter().map(|spectrum| format!("{}x{}", spectrum.pixel[0], spectrum.pixel[1]));
-    let counts = Counts::new(path, pixels.collect(), names, pieces);
+    let counts = Counts::new(path, pixels.collect(), names, chunks);
     let wells = match &options.positions {
         Some(positions) => Wells::read(options, positions, reading)?,
         None => wells(spectra, path, reading),
@@ -105,14 +112,14 @@ fn check_fit(index: &Index, ibd: &Path) -> Result<()> {
     let stored: u64 = index.spectra.iter().map(|s| s.intensities.stored_bytes as u64).sum();
     if end.max(stored) > size {
         let problem = format!(
-            "the file has {size} bytes, but its index needs {}; is it cut short?",
+            "the file has {size} bytes, but its index needs {}; is it truncated?",
             end.max(stored)
         );
         return Err(Error::invalid(ibd, problem));
     }
     CoreError::check_limit("spectra", index.spectra.len(), SparseMatrix::LIMIT).at(ibd)?;
     let longest = arrays().map(|array| array.length).max().unwrap_or(0);
-    CoreError::check_limit("values in a spectrum", longest, LONGEST_SPECTRUM).at(ibd)?;
+    CoreError::check_limit("values in a spectrum", longest, MAX_SPECTRUM_LENGTH).at(ibd)?;
     let values = index.spectra.iter().map(|spectrum| spectrum.intensities.length).sum();
     CoreError::check_limit("intensities", values, Entries::LIMIT).at(ibd)?;
 
@@ -182,9 +189,9 @@ impl Task<'_> {
             let own = self.shared.is_none().then(|| binary.read(spectrum.masses)).transpose()?;
             let masses = own.as_deref().or(self.shared).unwrap_or_default();
             let intensities = binary.read(spectrum.intensities)?;
-            let most = entries.values.len() + intensities.len();
-            if most > entries.values.capacity() {
-                check_room(self.ibd, SPARE + 2 * most * Entries::BYTES_EACH)?;
+            let needed = entries.values.len() + intensities.len();
+            if needed > entries.values.capacity() {
+                check_memory(self.ibd, HEADROOM + 2 * needed * Entries::BYTES_EACH)?;
             }
             let divisor = self.divisor(&intensities);
             for (at, &value) in intensities.iter().enumerate().filter(|&(_, &value)| value != 0.0) {

@@ -1,0 +1,191 @@
+//! Groups, attributes and datasets of an HDF5 file.
+//!
+//! Callers say what shape they expect before anything is read, so that one damaged size cannot
+//! make the reader allocate.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use hdf5_reader::error::Error as LibraryError;
+use hdf5_reader::{
+    Attribute, ByteOrder, Dataset, Datatype, FilterRegistry, H5Type, Hdf5File, OpenOptions,
+    SliceInfo, SliceInfoElem,
+};
+use persist_topo_core::Progress;
+
+use super::{lzf, shuffle};
+use crate::error::{At, Error, Result, shown};
+use crate::scalar::{Class, Scalar};
+
+const MAX_CHUNK_BYTES: usize = 1 << 30;
+/// More than any of HDF5's filters can compress by.
+const MAX_COMPRESSION_RATIO: usize = 1100;
+
+pub(crate) struct Hdf5 {
+    pub(crate) path: PathBuf,
+    pub(super) file: Hdf5File,
+    pub(super) progress: Progress,
+    /// The most bytes that a file of this size could unpack to.
+    max_bytes: usize,
+}
+
+pub(super) fn scalar(datatype: &Datatype) -> Option<Scalar> {
+    let (class, size, order) = match datatype {
+        Datatype::FixedPoint { size, signed: true, byte_order } => {
+            (Class::Signed, size, byte_order)
+        }
+        Datatype::FixedPoint { size, byte_order, .. } => (Class::Unsigned, size, byte_order),
+        Datatype::FloatingPoint { size, byte_order } => (Class::Float, size, byte_order),
+        // h5py stores a boolean as an enumeration.
+        Datatype::Enum { base, .. } => return scalar(base),
+        _ => return None,
+    };
+    Some(Scalar { class, bytes: usize::from(*size), big_endian: *order == ByteOrder::BigEndian })
+}
+
+fn decode(raw: &[u8], datatype: &Datatype) -> Result<Vec<f64>, LibraryError> {
+    scalar(datatype)
+        .and_then(|scalar| scalar.decode(raw, scalar.bytes, 0))
+        .ok_or_else(|| LibraryError::InvalidData("it does not hold numbers".to_owned()))
+}
+
+/// A number of any stored type.
+#[derive(Clone)]
+struct Number(f64);
+
+impl H5Type for Number {
+    fn hdf5_type() -> Datatype {
+        f64::hdf5_type()
+    }
+
+    fn from_bytes(bytes: &[u8], datatype: &Datatype) -> Result<Self, LibraryError> {
+        Ok(Self(decode(bytes, datatype)?.first().copied().unwrap_or(f64::NAN)))
+    }
+
+    fn element_size(datatype: &Datatype) -> usize {
+        scalar(datatype).map_or(1, |scalar| scalar.bytes)
+    }
+
+    fn decode_vec(
+        raw: &[u8],
+        datatype: &Datatype,
+        _: usize,
+    ) -> Option<Result<Vec<Self>, LibraryError>> {
+        Some(decode(raw, datatype).map(|values| values.into_iter().map(Self).collect()))
+    }
+}
+
+impl Hdf5 {
+    pub(crate) fn open(path: &Path, progress: &Progress) -> Result<Self> {
+        let mut filters = FilterRegistry::new();
+        filters.register(
+            lzf::FILTER_ID,
+            Box::new(|filter, packed, _| {
+                // h5py notes the chunk's size, which is too small for variable-length strings.
+                let noted = filter.client_data.get(2).map(|&size| 4 * size as usize);
+                let limit = noted.filter(|&size| size > 0).unwrap_or(MAX_CHUNK_BYTES);
+                lzf::inflate(packed, limit.min(MAX_CHUNK_BYTES))
+                    .ok_or_else(|| LibraryError::DecompressionError("damaged LZF data".to_owned()))
+            }),
+        );
+        filters.register(
+            shuffle::FILTER_ID,
+            Box::new(|_, planes, size| Ok(shuffle::undo(planes, size))),
+        );
+        let max_bytes =
+            (path.metadata().at(path)?.len() as usize).saturating_mul(MAX_COMPRESSION_RATIO);
+        let options = OpenOptions::default()
+            .with_filter_registry(filters)
+            .with_chunk_cache_bytes(0)
+            .with_max_chunk_bytes(MAX_CHUNK_BYTES.min(max_bytes))
+            .with_max_read_bytes(max_bytes);
+        let file = Hdf5File::open_with_options(path, options);
+        let file =
+            file.map_err(|error| Error::invalid(path, format!("damaged HDF5 file: {error}")))?;
+        Ok(Self { path: path.to_owned(), file, progress: progress.clone(), max_bytes })
+    }
+
+    pub(crate) fn error(&self, name: &str, problem: impl std::fmt::Display) -> Error {
+        Error::invalid(&self.path, format!("cannot read {}: {problem}", shown(name)))
+    }
+
+    /// The names in a group, in order. Failing to list them is an error, not an empty group.
+    pub(crate) fn members(&self, group: &str) -> Result<Vec<String>> {
+        let names = self.file.group(group).and_then(|group| group.member_names());
+        let (mut names, datasets) = names.map_err(|error| self.error(group, error))?;
+        names.extend(datasets);
+        names.sort();
+        Ok(names)
+    }
+
+    pub(crate) fn is_group(&self, name: &str) -> bool {
+        self.file.group(name).is_ok()
+    }
+
+    /// A dataset's shape, or `None` if there is no such dataset.
+    pub(crate) fn shape(&self, name: &str) -> Option<Vec<usize>> {
+        Some(self.file.dataset(name).ok()?.shape().iter().map(|&size| size as usize).collect())
+    }
+
+    pub(crate) fn holds_numbers(&self, name: &str) -> bool {
+        self.file.dataset(name).is_ok_and(|dataset| scalar(dataset.dtype()).is_some())
+    }
+
+    fn attribute(&self, group: &str, name: &str) -> Option<Attribute> {
+        self.file.group(group).ok()?.attribute(name).ok()
+    }
+
+    /// A group's text attribute; empty if it has none.
+    pub(crate) fn text_attribute(&self, group: &str, name: &str) -> Vec<String> {
+        self.attribute(group, name).and_then(|found| found.read_strings().ok()).unwrap_or_default()
+    }
+
+    /// A group's numeric attribute; empty if it has none.
+    pub(crate) fn number_attribute(&self, group: &str, name: &str) -> Vec<f64> {
+        let found = self.attribute(group, name);
+        found.and_then(|found| decode(&found.raw_data, &found.datatype).ok()).unwrap_or_default()
+    }
+
+    pub(super) fn dataset(&self, name: &str, shape: &[usize]) -> Result<Dataset> {
+        let dataset = self.file.dataset(name).map_err(|error| self.error(name, error))?;
+        if !dataset.shape().iter().map(|&size| size as usize).eq(shape.iter().copied()) {
+            let found = dataset.shape();
+            return Err(
+                self.error(name, format!("its shape is {found:?}, but should be {shape:?}"))
+            );
+        }
+        // Chunks that were never written read as zeros, so a tiny file can state any shape.
+        if shape.iter().fold(1, |values: usize, &size| values.saturating_mul(size)) > self.max_bytes
+        {
+            return Err(self.error(name, format!("the file is too small to hold {shape:?} values")));
+        }
+        Ok(dataset)
+    }
+
+    pub(super) fn slice(&self, dataset: &Dataset, ranges: &[Range<usize>]) -> Result<Vec<f64>> {
+        let select = |range: &Range<usize>| SliceInfoElem::Slice {
+            start: range.start as u64,
+            end: range.end as u64,
+            step: 1,
+        };
+        let selection = SliceInfo { selections: ranges.iter().map(select).collect() };
+        let array = dataset.read_slice::<Number>(&selection);
+        let array = array.map_err(|error| self.error(dataset.name(), error))?;
+        Ok(array.into_raw_vec_and_offset().0.into_iter().map(|number| number.0).collect())
+    }
+
+    /// A whole dataset of this shape, row by row.
+    pub(crate) fn numbers(&self, name: &str, shape: &[usize]) -> Result<Vec<f64>> {
+        let dataset = self.dataset(name, shape)?;
+        let numbers = dataset.read_raw_bytes().and_then(|raw| decode(&raw, dataset.dtype()));
+        numbers.map_err(|error| self.error(name, error))
+    }
+
+    /// A whole dataset of this shape as text, whether it holds strings or numbers.
+    pub(crate) fn texts(&self, name: &str, shape: &[usize]) -> Result<Vec<String>> {
+        if self.holds_numbers(name) {
+            return Ok(self.numbers(name, shape)?.into_iter().map(crate::columns::label).collect());
+        }
+        self.dataset(name, shape)?.read_strings().map_err(|error| self.error(name, error))
+    }
+}
