@@ -79,6 +79,13 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Whether the progress callback asked to stop.
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self, Self::Core(error) if error.is_cancelled())
+    }
+}
+
 impl From<Cancelled> for Error {
     fn from(cancelled: Cancelled) -> Self {
         Self::Core(cancelled.into())

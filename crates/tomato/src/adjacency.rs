@@ -1,17 +1,22 @@
 //! Graphs whose edges are stored.
 
+use persist_topo_core::Cancelled;
 use rayon::prelude::*;
 
 use crate::basins::{Ascent, Contact, Links, ranked};
-use crate::parallel::tabulate;
+use crate::parallel::{map_slots, tabulate};
 use crate::points::Points;
-use crate::{GRAIN, NONE};
+use crate::stage::Stage;
+use crate::{Error, GRAIN, NONE};
 
 /// The most threads that build one graph, since each reads every edge.
-const MOST_BUILDERS: usize = 8;
+const MAX_BUILDERS: usize = 8;
 
-/// Each slot's neighbours, in compressed rows. A neighbour may be listed twice.
+/// Each slot's neighbours: a list of fixed length, and then a compressed row. A neighbour may be
+/// listed twice.
 pub(crate) struct Adjacency {
+    lists: Vec<u32>,
+    list_len: usize,
     starts: Vec<usize>,
     targets: Vec<u32>,
     /// Each slot's row in the input.
@@ -20,17 +25,25 @@ pub(crate) struct Adjacency {
 
 impl Adjacency {
     /// Stores each edge between slots in both directions.
-    pub(crate) fn new(
+    pub(crate) fn of_edges(
         rows: Vec<u32>,
         edges: impl Iterator<Item = [u32; 2]> + Clone + Sync,
-    ) -> Self {
-        // Each thread takes the ends in its own range of slots.
-        let builders = rayon::current_num_threads().min(MOST_BUILDERS);
+    ) -> Result<Self, Error> {
+        Self::of_arcs(rows, edges.flat_map(|[a, b]| [[a, b], [b, a]]))
+    }
+
+    /// Stores each arc from its first slot to its second.
+    pub(crate) fn of_arcs(
+        rows: Vec<u32>,
+        arcs: impl Iterator<Item = [u32; 2]> + Clone + Sync,
+    ) -> Result<Self, Error> {
+        // Each thread takes the arcs from its own range of slots.
+        let builders = rayon::current_num_threads().min(MAX_BUILDERS);
         let share = (rows.len() + 1).div_ceil(builders).max(GRAIN);
         let mut starts = tabulate(rows.len() + 1, |_| 0);
         starts.par_chunks_mut(share).enumerate().for_each(|(part, degrees)| {
-            edges.clone().flatten().for_each(|end| {
-                if let Some(degree) = degrees.get_mut((end as usize).wrapping_sub(part * share)) {
+            arcs.clone().for_each(|[from, _]| {
+                if let Some(degree) = degrees.get_mut((from as usize).wrapping_sub(part * share)) {
                     *degree += 1;
                 }
             });
@@ -40,6 +53,7 @@ impl Adjacency {
             total += *start;
             *start = total;
         }
+        Error::check_memory(rows.len(), total * size_of::<u32>())?;
         let mut targets = tabulate(total, |_| 0);
         let (mut parts, mut rest) = (Vec::new(), &mut targets[..]);
         for ends in starts.chunks_mut(share) {
@@ -49,21 +63,26 @@ impl Adjacency {
         }
         // Filling each list from its back leaves `starts` pointing at the fronts.
         parts.into_par_iter().enumerate().for_each(|(part, (ends, offset, targets))| {
-            edges.clone().for_each(|[a, b]| {
-                for (from, to) in [(a, b), (b, a)] {
-                    if let Some(end) = ends.get_mut((from as usize).wrapping_sub(part * share)) {
-                        *end -= 1;
-                        targets[*end - offset] = to;
-                    }
+            arcs.clone().for_each(|[from, to]| {
+                if let Some(end) = ends.get_mut((from as usize).wrapping_sub(part * share)) {
+                    *end -= 1;
+                    targets[*end - offset] = to;
                 }
             });
         });
-        Self { starts, targets, rows }
+        Ok(Self { lists: Vec::new(), list_len: 0, starts, targets, rows })
+    }
+
+    /// Adds `list_len` more arcs from each slot.
+    pub(crate) fn with_lists(self, lists: Vec<u32>, list_len: usize) -> Self {
+        Self { lists, list_len, ..self }
     }
 
     #[inline]
-    pub(crate) fn of(&self, point: usize) -> impl Iterator<Item = usize> + Clone {
-        self.targets[self.starts[point]..self.starts[point + 1]].iter().map(|&to| to as usize)
+    pub(crate) fn of(&self, slot: usize) -> impl Iterator<Item = usize> + Clone {
+        let list = &self.lists[slot * self.list_len..][..self.list_len];
+        let row = &self.targets[self.starts[slot]..self.starts[slot + 1]];
+        list.iter().chain(row).map(|&to| to as usize)
     }
 }
 
@@ -76,7 +95,7 @@ pub(crate) struct Embedded<'a> {
 
 impl<'a> Embedded<'a> {
     pub(crate) fn new(edges: &'a Adjacency, points: &'a Points<'a>) -> Self {
-        Self { edges, points, scale: points.roomy_scale() }
+        Self { edges, points, scale: points.distance_scale() }
     }
 
     fn distance2(&self, a: usize, b: usize) -> f64 {
@@ -86,25 +105,30 @@ impl<'a> Embedded<'a> {
 }
 
 impl Links for Embedded<'_> {
-    fn uphill(&self, rank: &[u32], _: Ascent) -> Vec<u32> {
+    fn uphill(&self, rank: &[u32], _: Ascent, stage: &Stage) -> Result<Vec<u32>, Cancelled> {
         let near = |p: usize| self.edges.of(p).map(|q| ranked(rank, q));
-        tabulate(rank.len(), |p| near(p).fold(ranked(rank, p), u64::min) as u32)
+        map_slots(rank.len(), stage, |p| near(p).fold(ranked(rank, p), u64::min) as u32)
     }
 
-    fn contacts(&self, rank: &[u32], peak: &[u32]) -> Vec<Vec<Contact>> {
+    fn contacts(
+        &self,
+        rank: &[u32],
+        peak: &[u32],
+        stage: &Stage,
+    ) -> Result<Vec<Vec<Contact>>, Cancelled> {
         let of_block = |block: usize| {
-            let mut contacts = Vec::new();
-            for p in (block * GRAIN..rank.len()).take(GRAIN).filter(|&p| rank[p] != NONE) {
+            let (mut contacts, slots) = (Vec::new(), (block * GRAIN..rank.len()).take(GRAIN));
+            for p in slots.clone().filter(|&p| rank[p] != NONE) {
                 let mut last = peak[p];
-                for q in self.edges.of(p) {
+                self.edges.of(p).for_each(|q| {
                     if (peak[q] != peak[p]) & (peak[q] != last) & (rank[q] < rank[p]) {
                         last = peak[q];
                         contacts.push(Contact::new(p, last, peak));
                     }
-                }
+                });
             }
             Contact::keep_earliest(&mut contacts, rank);
-            contacts
+            stage.advance(slots.len(), rank.len()).map(|()| contacts)
         };
         (0..rank.len().div_ceil(GRAIN)).into_par_iter().map(of_block).collect()
     }
@@ -113,8 +137,8 @@ impl Links for Embedded<'_> {
         self.edges.of(slot).for_each(|q| visit(q, self.distance2(slot, q)));
     }
 
-    fn nearest_kept(&self, kept: &[bool]) -> Vec<u32> {
-        tabulate(kept.len(), |p| {
+    fn nearest_kept(&self, kept: &[bool], stage: &Stage) -> Result<Vec<u32>, Cancelled> {
+        map_slots(kept.len(), stage, |p| {
             let near = self.edges.of(p).filter(|&q| !kept[p] && kept[q]);
             let keyed = near.map(|q| (self.distance2(p, q).to_bits(), self.edges.rows[q], q));
             keyed.min().map_or(NONE, |(.., q)| q as u32)

@@ -1,11 +1,13 @@
-//! Mode seeking on any graph: who climbs to which peak, and where the basins first meet.
+//! Mode seeking on any graph: which peak each point ascends to, and where the basins first meet.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use persist_topo_core::Cancelled;
 use rayon::prelude::*;
 
 use crate::order::order_by;
 use crate::parallel::{for_each_index, sort, tabulate};
+use crate::stage::Stage;
 use crate::{GRAIN, NONE};
 
 /// A point with an earlier neighbour in another basin.
@@ -54,22 +56,33 @@ pub(crate) fn ranked(rank: &[u32], slot: usize) -> u64 {
 /// points. A point whose rank is `NONE` is left out of the graph.
 pub(crate) trait Links: Sync {
     /// For each point in the graph, the slot of an earlier neighbour, or its own if it has none.
-    fn uphill(&self, rank: &[u32], ascent: Ascent) -> Vec<u32>;
+    fn uphill(&self, rank: &[u32], ascent: Ascent, stage: &Stage) -> Result<Vec<u32>, Cancelled>;
 
     /// Contacts, among which is the earliest one of each pair of basins that touch. They come in
     /// blocks, and those at one point are in one block.
-    fn contacts(&self, rank: &[u32], peak: &[u32]) -> Vec<Vec<Contact>>;
+    fn contacts(
+        &self,
+        rank: &[u32],
+        peak: &[u32],
+        stage: &Stage,
+    ) -> Result<Vec<Vec<Contact>>, Cancelled>;
 
     /// Calls `visit` with each neighbour's slot and a number that grows with its distance.
     fn neighbours(&self, slot: usize, visit: &mut dyn FnMut(usize, f64));
 
     /// For each point that is not kept, its nearest kept neighbour (ties: first in the input).
-    fn nearest_kept(&self, kept: &[bool]) -> Vec<u32>;
+    fn nearest_kept(&self, kept: &[bool], stage: &Stage) -> Result<Vec<u32>, Cancelled>;
 }
 
 /// For each point, the slot of the peak at which its climb ends, or `NONE` if it is left out.
-pub(crate) fn climb(links: &dyn Links, rank: &[u32], ascent: Ascent) -> Vec<u32> {
-    let up: Vec<AtomicU32> = links.uphill(rank, ascent).into_iter().map(AtomicU32::new).collect();
+pub(crate) fn climb(
+    links: &dyn Links,
+    rank: &[u32],
+    ascent: Ascent,
+    stage: &Stage,
+) -> Result<Vec<u32>, Cancelled> {
+    let up: Vec<AtomicU32> =
+        links.uphill(rank, ascent, stage)?.into_iter().map(AtomicU32::new).collect();
     let above = |slot: u32| up[slot as usize].load(Relaxed);
     // Threads race only to write the same peak, so the outcome does not depend on timing.
     for_each_index(up.len(), |slot| {
@@ -86,18 +99,24 @@ pub(crate) fn climb(links: &dyn Links, rank: &[u32], ascent: Ascent) -> Vec<u32>
             step = next;
         }
     });
-    up.into_iter().map(AtomicU32::into_inner).collect()
+    Ok(up.into_iter().map(AtomicU32::into_inner).collect())
 }
 
-/// The blocks of [`Links::contacts`], each in the order that ToMATo comes upon its contacts.
-pub(crate) fn meetings(links: &dyn Links, rank: &[u32], peak: &[u32]) -> Vec<Vec<Contact>> {
-    let mut blocks = links.contacts(rank, peak);
-    blocks.par_iter_mut().with_max_len(1).for_each(|block| {
+/// The blocks of [`Links::contacts`], each in the order that ToMATo reaches its contacts.
+pub(crate) fn meetings(
+    links: &dyn Links,
+    rank: &[u32],
+    peak: &[u32],
+    stage: &Stage,
+) -> Result<Vec<Vec<Contact>>, Cancelled> {
+    let mut blocks = links.contacts(rank, peak, stage)?;
+    blocks.par_iter_mut().with_max_len(1).try_for_each(|block| {
         block.sort_unstable_by_key(|contact| contact.rank(rank));
         let shared = block.chunk_by_mut(|a, b| a.slot == b.slot).filter(|run| run.len() > 1);
         shared.for_each(|run| nearest_first(links, rank, peak, run));
-    });
-    blocks
+        stage.advance(0, rank.len())
+    })?;
+    Ok(blocks)
 }
 
 /// Merges the blocks of [`meetings`] into one order.

@@ -6,11 +6,12 @@ use persist_topo_core::Error as Input;
 
 use crate::parallel::tabulate;
 use crate::points::Points;
-use crate::radius::{KERNEL_REACH, RadiusGraph};
+use crate::radius::{KERNEL_CUTOFF, RadiusGraph};
+use crate::stage::Stage;
 use crate::{Error, Graph};
 
 /// The most pairs of points that a Gaussian density sums over.
-const MOST_KERNEL_PAIRS: usize = 20_000_000_000u64 as usize;
+const MAX_KERNEL_PAIRS: usize = 20_000_000_000u64 as usize;
 
 /// How the density at each point is estimated. Prominences are in the density's unit.
 ///
@@ -63,35 +64,44 @@ pub enum Density {
 
 impl Density {
     /// The graph whose search yields this density, if it needs one.
-    pub(crate) fn search(&self) -> Result<Option<Graph>, Error> {
-        Ok(Some(match *self {
+    pub(crate) fn search(&self) -> Option<Graph> {
+        Some(match *self {
             Self::Count { radius } | Self::Ripley { radius, .. } => Graph::Radius(radius),
-            Self::Gaussian { bandwidth } => {
-                Input::check_positive("the bandwidth", bandwidth)?;
-                Graph::Radius(KERNEL_REACH * bandwidth)
-            }
+            Self::Gaussian { bandwidth } => Graph::Radius(KERNEL_CUTOFF * bandwidth),
             Self::DistanceToMeasure { neighbours } => Graph::Nearest(neighbours),
             Self::Voronoi { .. } => Graph::Delaunay,
-            Self::Given(_) => return Ok(None),
-        }))
+            Self::Given(_) => return None,
+        })
+    }
+
+    /// Checks all that does not depend on the points.
+    pub(crate) fn check(&self) -> Result<(), Input> {
+        match *self {
+            Self::Gaussian { bandwidth } => Input::check_positive("the bandwidth", bandwidth)?,
+            Self::Ripley { field: Some(field), .. } => {
+                Input::check_positive("the field's size", field)?;
+            }
+            Self::Given(ref values) => {
+                if let Some(row) = values.iter().position(|value| !value.is_finite()) {
+                    return Err(Input::NotFinite { what: "the density", row, value: values[row] });
+                }
+            }
+            _ => {}
+        }
+        self.search().map_or(Ok(()), |graph| graph.check())
     }
 }
 
-pub(crate) fn check_given(values: &[f64], len: usize) -> Result<(), Error> {
-    Input::check_shape("density values", len, values.len())?;
-    match values.iter().position(|v| !v.is_finite()) {
-        Some(row) => Err(Input::NotFinite { what: "the density", row, value: values[row] }.into()),
-        None => Ok(()),
+pub(crate) fn gaussian(graph: &dyn RadiusGraph, stage: Stage) -> Result<Vec<f64>, Error> {
+    let [counting, summing] = stage.split();
+    if graph.rows().len().saturating_pow(2) > MAX_KERNEL_PAIRS {
+        let pairs = graph
+            .counts(&counting)?
+            .into_iter()
+            .fold(0, |sum: usize, n| sum.saturating_add(n as usize));
+        Input::check_limit("pairs of points within four bandwidths", pairs, MAX_KERNEL_PAIRS)?;
     }
-}
-
-pub(crate) fn gaussian(graph: &dyn RadiusGraph) -> Result<Vec<f64>, Error> {
-    if graph.rows().len().saturating_pow(2) > MOST_KERNEL_PAIRS {
-        let pairs =
-            graph.counts().into_iter().fold(0, |sum: usize, n| sum.saturating_add(n as usize));
-        Input::check_limit("pairs of points within four bandwidths", pairs, MOST_KERNEL_PAIRS)?;
-    }
-    Ok(graph.kernel_sums())
+    Ok(graph.kernel_sums(&summing)?)
 }
 
 /// Turns neighbour counts into `L - r`.
@@ -109,7 +119,6 @@ pub(crate) fn ripley(
     // The side of a cube of the field's size, which cannot overflow as the size itself can.
     let mut side = 1.0;
     if let Some(field) = field {
-        Input::check_positive("the field's size", field)?;
         side = root(field);
     } else if points.len() > 1 {
         for axis in 0..points.dims() {
@@ -126,7 +135,7 @@ pub(crate) fn ripley(
     let others = points.len().saturating_sub(1).max(1) as f64;
     let l_minus_r =
         |count: usize| side * root((count as f64 - 1.0) / (others * unit_ball)) - radius;
-    let by_count = tabulate(counts.iter().max().map_or(0, |&most| most as usize + 1), l_minus_r);
+    let by_count = tabulate(counts.iter().max().map_or(0, |&max| max as usize + 1), l_minus_r);
     Ok(tabulate(counts.len(), |slot| by_count[counts[slot] as usize]))
 }
 

@@ -1,8 +1,11 @@
+use persist_topo_core::Cancelled;
+use persist_topo_kernels::memory::has_room;
+
 /// Why points could not be clustered.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A parameter, a size or a coordinate was refused.
+    /// A parameter, a size or a coordinate was refused, or the call was cancelled.
     #[error(transparent)]
     Input(#[from] persist_topo_core::Error),
     /// The method does not work in this many dimensions.
@@ -37,4 +40,37 @@ pub enum Error {
         /// The number of modes that can be clusters.
         modes: usize,
     },
+    /// The system will not give the memory that the call needs.
+    #[error(
+        "clustering {points} points needs about {} MiB more memory, which the system cannot give; \
+         use fewer points or neighbours",
+        needed.div_ceil(1 << 20)
+    )]
+    OutOfMemory {
+        /// The number of points.
+        points: usize,
+        /// The bytes that the next step needs.
+        needed: usize,
+    },
+}
+
+impl Error {
+    /// Whether the progress callback asked to stop.
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self, Self::Input(error) if error.is_cancelled())
+    }
+
+    /// Checks that there is room for `needed` more bytes, and for the passes over the points that
+    /// follow any step.
+    pub(crate) fn check_memory(points: usize, needed: usize) -> Result<(), Self> {
+        const PASS_BYTES_PER_POINT: usize = 24;
+        let needed = needed.saturating_add(points.saturating_mul(PASS_BYTES_PER_POINT));
+        has_room(needed).then_some(()).ok_or(Self::OutOfMemory { points, needed })
+    }
+}
+
+impl From<Cancelled> for Error {
+    fn from(cancelled: Cancelled) -> Self {
+        Self::Input(cancelled.into())
+    }
 }

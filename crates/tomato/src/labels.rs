@@ -8,12 +8,35 @@ use std::ops::Deref;
 
 use crate::parallel::tabulate;
 
-/// A cluster's number, counted from 1.
+/// One cluster. It tells a *number*, counted from 1 as in tables and figures, from an *index*,
+/// counted from 0 as in lists.
+///
+/// ```
+/// use persist_topo_tomato::ClusterId;
+///
+/// let third = ClusterId::from_number(3).unwrap();
+/// assert_eq!((third.get(), third.index()), (3, 2));
+/// assert_eq!(ClusterId::from_index(2), Some(third));
+/// assert_eq!(ClusterId::from_number(0), None);
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ClusterId(NonZeroU32);
 
 impl ClusterId {
+    /// The cluster with this number, counted from 1. Noise, which is 0, has none, and nor has a
+    /// number past `u32::MAX`.
+    #[inline]
+    pub fn from_number(number: usize) -> Option<Self> {
+        NonZeroU32::new(number.try_into().ok()?).map(Self)
+    }
+
+    /// The cluster with this index, counted from 0, unless its number would be past `u32::MAX`.
+    #[inline]
+    pub fn from_index(index: usize) -> Option<Self> {
+        Self::from_number(index.checked_add(1)?)
+    }
+
     /// The number, counted from 1.
     #[inline]
     pub fn get(self) -> usize {
@@ -51,7 +74,7 @@ pub struct Labels {
     clusters: usize,
 }
 
-/// Hands out cluster numbers as codes are first seen.
+/// Assigns cluster numbers as codes are first seen.
 pub(crate) struct Numbering {
     ids: Vec<Option<ClusterId>>,
     clusters: u32,
@@ -91,6 +114,11 @@ impl Labels {
         self.clusters
     }
 
+    /// Every cluster, in order.
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = ClusterId> + Clone + use<> {
+        (0..self.clusters as u32).map(|index| ClusterId(NonZeroU32::MIN.saturating_add(index)))
+    }
+
     /// Each point's cluster number, with 0 for noise.
     pub fn numbers(&self) -> impl ExactSizeIterator<Item = usize> + Clone {
         self.ids.iter().map(|id| id.map_or(0, ClusterId::get))
@@ -104,12 +132,27 @@ impl Labels {
         sizes
     }
 
-    /// Makes noise of the clusters whose index `keep` refuses, and numbers the rest afresh.
+    /// As [`retain_ids`](Self::retain_ids), given each cluster's index.
     #[must_use]
     pub fn retain(&self, mut keep: impl FnMut(usize) -> bool) -> Self {
+        self.retain_ids(|id| keep(id.index()))
+    }
+
+    /// Makes noise of the clusters that `keep` refuses, and renumbers the rest.
+    ///
+    /// ```
+    /// use persist_topo_tomato::Labels;
+    ///
+    /// let labels = Labels::from_codes(&[0, 1, 1, 2], 3);
+    /// let rest = labels.retain_ids(|id| Some(id) != labels[1]);
+    /// assert_eq!(rest.numbers().collect::<Vec<_>>(), [1, 0, 0, 2]);
+    /// ```
+    #[must_use]
+    pub fn retain_ids(&self, mut keep: impl FnMut(ClusterId) -> bool) -> Self {
         let mut numbering = Numbering::new(self.clusters);
-        let renumber = |index| if keep(index) { numbering.id(index as u32) } else { None };
-        let new: Vec<_> = (0..self.clusters).map(renumber).collect();
+        let renumber =
+            |id: ClusterId| if keep(id) { numbering.id(id.index() as u32) } else { None };
+        let new: Vec<_> = self.ids().map(renumber).collect();
         numbering.finish(tabulate(self.len(), |point| new[self.ids[point]?.index()]))
     }
 }

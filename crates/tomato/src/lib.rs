@@ -7,6 +7,7 @@
 //! | find the peaks of values on your own graph | [`Modes::of_graph`] |
 //! | turn peaks into clusters | [`Modes::cut`], [`Modes::cut_to`], [`Labels`] |
 //! | choose a threshold | [`Modes::diagram`], [`Modes::suggest_threshold`] |
+//! | follow or cancel a long call | [`Tomato::progress`], [`NeighbourGraph::with_progress`] |
 //! | build another clusterer on the same search | [`NeighbourGraph`] |
 //!
 //! ```
@@ -18,6 +19,8 @@
 //! assert_eq!(modes.cut(2.0)?.numbers().collect::<Vec<_>>(), [1, 1, 1, 0, 2, 2, 2]);
 //! # Ok::<(), persist_topo_tomato::Error>(())
 //! ```
+
+#![forbid(unsafe_code)]
 
 mod adjacency;
 mod basins;
@@ -32,6 +35,7 @@ mod parallel;
 mod points;
 mod radius;
 mod search;
+mod stage;
 mod tomato;
 mod voronoi;
 

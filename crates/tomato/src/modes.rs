@@ -7,7 +7,7 @@ use petgraph::visit::{IntoEdgeReferences, NodeIndexable};
 
 use crate::labels::Numbering;
 use crate::parallel::tabulate;
-use crate::{Density, Error, Graph, Labels, NONE, NeighbourGraph};
+use crate::{Density, Error, Graph, Labels, NONE, Tomato};
 
 /// Two basins that join, and the density at which they do.
 type Saddle = ([u32; 2], f64);
@@ -64,17 +64,22 @@ impl Modes {
 
     /// The modes of a value on each node of a petgraph graph, with no coordinates.
     /// Ties go to the lower node index.
+    ///
+    /// # Errors
+    /// If there is not one finite value for each node, or the graph is too large for the memory.
     pub fn of_graph<G: IntoEdgeReferences + NodeIndexable>(
         graph: G,
         density: &[f64],
     ) -> Result<Self, Error> {
         let nowhere = Array2::<f64>::zeros((graph.node_bound(), 0));
-        NeighbourGraph::new(nowhere.view(), &Graph::from_petgraph(graph))?
-            .modes(&Density::Given(density.to_vec()))
+        Tomato::of(Density::Given(density.to_vec()), Graph::from_petgraph(graph)).fit(&nowhere)
     }
 
     /// Sets the density that a peak must rise from to be a cluster rather than noise. The default
     /// is 0. With minus infinity no point is noise.
+    ///
+    /// # Errors
+    /// If the floor is NaN or infinity.
     pub fn with_floor(self, floor: f64) -> Result<Self, Error> {
         Input::check("the floor", floor, floor < f64::INFINITY, "below infinity")?;
         Ok(Self { floor, ..self })
@@ -113,18 +118,27 @@ impl Modes {
     ///
     /// A less prominent mode merges into the neighbour that it meets first, and a cluster whose peak
     /// is below the threshold is noise. This takes one pass over the modes and one over the points.
+    ///
+    /// # Errors
+    /// If the threshold is negative or NaN.
     pub fn cut(&self, threshold: f64) -> Result<Labels, Error> {
         Input::check("the prominence", threshold, threshold >= 0.0, "at least 0")?;
         Ok(self.label(|height, _| height >= threshold))
     }
 
     /// Exactly `clusters` clusters: those of the most prominent modes, the higher of any that tie.
+    ///
+    /// # Errors
+    /// If `clusters` is 0, or more than the modes that reach the floor.
     pub fn cut_to(&self, clusters: usize) -> Result<Labels, Error> {
         let (threshold, last) = self.least_prominent_of(clusters)?;
         Ok(self.label(|height, mode| height > threshold || (height == threshold && mode <= last)))
     }
 
     /// The prominence of the least prominent cluster that [`cut_to`](Self::cut_to) gives.
+    ///
+    /// # Errors
+    /// As [`cut_to`](Self::cut_to).
     pub fn threshold_for(&self, clusters: usize) -> Result<f64, Error> {
         Ok(self.least_prominent_of(clusters)?.0)
     }
@@ -140,12 +154,12 @@ impl Modes {
         Ok(*modes.select_nth_unstable_by(clusters - 1, falling).1)
     }
 
-    /// A threshold in the gap that best parts the prominences into a low and a high class, or `None`
+    /// A threshold in the gap that best separates the prominences into a low and a high class, or `None`
     /// if none is finite and above 0. It is a starting point: look at the diagram.
     ///
     /// The gap is Otsu's (1979), which leaves the least variance within the classes. It is taken on
     /// the scale `ln(1 + prominence / median)`. Peaks that tower over all the rest, as fiducial markers
-    /// do (20 times the next and 500 times the median), are kept but have no say.
+    /// do (20 times the next and 500 times the median), are kept but do not affect the choice.
     ///
     /// ```
     /// use persist_topo_tomato::Tomato;

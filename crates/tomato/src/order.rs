@@ -191,7 +191,7 @@ where
                 self.sort(run, digit + 1);
             }
         };
-        // A run is shared out only if it is much of the whole.
+        // A run is sorted in parallel only if it is much of the whole.
         let threads = rayon::current_num_threads();
         let parts = (2 * threads * keys.len()).div_ceil(self.len).min(threads);
         if parts > 1 && keys.len() > GRAIN {

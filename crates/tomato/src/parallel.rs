@@ -2,10 +2,12 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use persist_topo_core::Cancelled;
 pub(crate) use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
 use crate::GRAIN;
+use crate::stage::Stage;
 
 /// Calls `visit` with each index.
 pub(crate) fn for_each_index(len: usize, visit: impl Fn(usize) + Sync + Send) {
@@ -14,6 +16,20 @@ pub(crate) fn for_each_index(len: usize, visit: impl Fn(usize) + Sync + Send) {
             visit(i);
         }
     });
+}
+
+/// `value(0)`, `value(1)` and so on, as one stage.
+pub(crate) fn map_slots(
+    len: usize,
+    stage: &Stage,
+    value: impl Fn(usize) -> u32 + Sync,
+) -> Result<Vec<u32>, Cancelled> {
+    let mut values = tabulate(len, |_| 0);
+    values.par_chunks_mut(GRAIN).enumerate().try_for_each(|(block, values)| {
+        values.iter_mut().zip(block * GRAIN..).for_each(|(place, slot)| *place = value(slot));
+        stage.advance(values.len(), len)
+    })?;
+    Ok(values)
 }
 
 /// The array that has `value(i)` at `places[i]`, which must be a permutation.

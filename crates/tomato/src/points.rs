@@ -1,17 +1,16 @@
 //! Checked access to the caller's coordinates.
 
-use std::any::TypeId;
 use std::borrow::Cow;
 
 use ndarray::ArrayView2;
 use num_traits::ToPrimitive;
-use persist_topo_core::{Detections, Error, points_to_f64};
+use persist_topo_core::{Detections, Error as Input, points_to_f64};
 use persist_topo_kernels::memory::all_finite;
 use persist_topo_kernels::power_of_two_scale;
 use rayon::prelude::*;
 
-use crate::GRAIN;
 use crate::parallel::tabulate;
+use crate::{Error, GRAIN};
 
 /// Finite coordinates in row-major order, borrowed where the caller's already are.
 pub(crate) struct Points<'a> {
@@ -25,7 +24,9 @@ impl<'a> Points<'a> {
         points: ArrayView2<'a, T>,
     ) -> Result<Self, Error> {
         let (len, dims) = points.dim();
-        Error::check_limit("points", len, Detections::LIMIT)?;
+        Input::check_limit("points", len, Detections::LIMIT)?;
+        // Room for a copy, which is made here or by a tree.
+        Error::check_memory(len, points.len().saturating_mul(size_of::<f64>()))?;
 
         let values = match points.to_slice().map(as_f64) {
             Some(values) if all_finite(&values) => values,
@@ -41,6 +42,11 @@ impl<'a> Points<'a> {
 
     pub(crate) fn dims(&self) -> usize {
         self.dims
+    }
+
+    /// The size of a copy.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&*self.values)
     }
 
     #[inline]
@@ -61,8 +67,8 @@ impl<'a> Points<'a> {
         self.values.par_chunks(16 * GRAIN).map(largest).reduce(|| 0.0, f64::max)
     }
 
-    /// A factor that leaves squared distances the most room on either side.
-    pub(crate) fn roomy_scale(&self) -> f64 {
+    /// A factor that keeps squared distances as far as can be from both overflow and underflow.
+    pub(crate) fn distance_scale(&self) -> f64 {
         power_of_two_scale(self.magnitude(), 480)
     }
 
@@ -76,10 +82,8 @@ impl<'a> Points<'a> {
 
 /// Converts the values, or borrows them if they need no conversion.
 fn as_f64<T: ToPrimitive + Sync + 'static>(values: &[T]) -> Cow<'_, [f64]> {
-    if TypeId::of::<T>() == TypeId::of::<f64>() {
-        // SAFETY: `T` is `f64`, so this is the same slice with the same type and lifetime.
-        return unsafe { std::slice::from_raw_parts(values.as_ptr().cast::<f64>(), values.len()) }
-            .into();
+    if let Ok(values) = castaway::cast!(values, &[f64]) {
+        return values.into();
     }
     tabulate(values.len(), |i| values[i].to_f64().unwrap_or(f64::NAN)).into()
 }

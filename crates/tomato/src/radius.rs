@@ -4,6 +4,7 @@ mod kernel;
 mod passes;
 mod walk;
 
+use persist_topo_core::Cancelled;
 use persist_topo_kernels::kd_tree::KdTree;
 use persist_topo_kernels::power_of_two_scale;
 
@@ -14,6 +15,7 @@ use crate::Error;
 use crate::basins::{Ascent, Contact, Links, ranked};
 use crate::order::Heights;
 use crate::points::Points;
+use crate::stage::Stage;
 
 /// A radius graph of any supported dimension. Arrays are indexed by slot.
 pub(crate) trait RadiusGraph: Links + Send {
@@ -24,20 +26,19 @@ pub(crate) trait RadiusGraph: Links + Send {
     fn into_rows(self: Box<Self>) -> Vec<u32>;
 
     /// The number of points in range of each point, itself included.
-    fn counts(&self) -> Vec<u32>;
+    fn counts(&self, stage: &Stage) -> Result<Vec<u32>, Cancelled>;
 
-    /// The sums of a Gaussian kernel that the radius cuts off at [`KERNEL_REACH`] bandwidths.
-    fn kernel_sums(&self) -> Vec<f64>;
+    /// The sums of a Gaussian kernel that the radius cuts off at [`KERNEL_CUTOFF`] bandwidths.
+    fn kernel_sums(&self, stage: &Stage) -> Result<Vec<f64>, Cancelled>;
 
     /// The slots by falling density, then by coordinates, then by row.
     fn order(&self, density: &Heights) -> Vec<u32>;
 }
 
 /// The Gaussian kernel is cut off at this many bandwidths.
-pub(crate) const KERNEL_REACH: f64 = 4.0;
+pub(crate) const KERNEL_CUTOFF: f64 = 4.0;
 
 pub(crate) fn radius_graph(points: &Points, radius: f64) -> Result<Box<dyn RadiusGraph>, Error> {
-    persist_topo_core::Error::check_positive("the radius", radius)?;
     // Only the radius needs a square that neither overflows nor underflows.
     let scale = if (1e-100..1e100).contains(&radius) { 1.0 } else { power_of_two_scale(radius, 0) };
     if scale > 1.0 && (points.magnitude() * scale).is_infinite() {
@@ -74,12 +75,12 @@ impl<const D: usize> RadiusGraph for Balls<D> {
         self.tree.rows
     }
 
-    fn counts(&self) -> Vec<u32> {
-        walk(&self.tree, self.radius2, &Count).0
+    fn counts(&self, stage: &Stage) -> Result<Vec<u32>, Cancelled> {
+        Ok(walk(&self.tree, self.radius2, &Count, stage)?.0)
     }
 
-    fn kernel_sums(&self) -> Vec<f64> {
-        walk(&self.tree, self.radius2, &KernelSum::new(&self.tree, self.radius2)).0
+    fn kernel_sums(&self, stage: &Stage) -> Result<Vec<f64>, Cancelled> {
+        Ok(walk(&self.tree, self.radius2, &KernelSum::new(&self.tree, self.radius2), stage)?.0)
     }
 
     fn order(&self, density: &Heights) -> Vec<u32> {
@@ -90,25 +91,37 @@ impl<const D: usize> RadiusGraph for Balls<D> {
 }
 
 impl<const D: usize> Links for Balls<D> {
-    fn uphill(&self, rank: &[u32], ascent: Ascent) -> Vec<u32> {
+    fn uphill(&self, rank: &[u32], ascent: Ascent, stage: &Stage) -> Result<Vec<u32>, Cancelled> {
         let ranks = Span::of_nodes(&self.tree, rank);
         let earliest = self.tree.summarise(u64::MAX, |slot| ranked(rank, slot), u64::min);
-        walk(&self.tree, self.radius2, &Earliest { rank, ranks, earliest, ascent }).0
+        Ok(walk(&self.tree, self.radius2, &Earliest { rank, ranks, earliest, ascent }, stage)?.0)
     }
 
-    fn contacts(&self, rank: &[u32], peak: &[u32]) -> Vec<Vec<Contact>> {
+    fn contacts(
+        &self,
+        rank: &[u32],
+        peak: &[u32],
+        stage: &Stage,
+    ) -> Result<Vec<Vec<Contact>>, Cancelled> {
         let (ranks, peaks) = (Span::of_nodes(&self.tree, rank), Span::of_nodes(&self.tree, peak));
-        let (_, found) = walk(&self.tree, self.radius2, &Contacts { rank, ranks, peak, peaks });
-        found.into_iter().map(|task| task.contacts).collect()
+        let (_, found) =
+            walk(&self.tree, self.radius2, &Contacts { rank, ranks, peak, peaks }, stage)?;
+        Ok(found.into_iter().map(|task| task.contacts).collect())
     }
 
     fn neighbours(&self, slot: usize, visit: &mut dyn FnMut(usize, f64)) {
         self.tree.within(&self.tree.points[slot], self.radius2, visit);
     }
 
-    fn nearest_kept(&self, kept: &[bool]) -> Vec<u32> {
+    fn nearest_kept(&self, kept: &[bool], stage: &Stage) -> Result<Vec<u32>, Cancelled> {
         let either = |a: [bool; 2], b: [bool; 2]| [a[0] | b[0], a[1] | b[1]];
         let holds = self.tree.summarise([false; 2], |slot| [!kept[slot], kept[slot]], either);
-        walk(&self.tree, self.radius2, &NearestKept { kept, holds, rows: &self.tree.rows }).0
+        Ok(walk(
+            &self.tree,
+            self.radius2,
+            &NearestKept { kept, holds, rows: &self.tree.rows },
+            stage,
+        )?
+        .0)
     }
 }

@@ -9,6 +9,7 @@ use crate::order::Heights;
 use crate::parallel::tabulate;
 use crate::points::Points;
 use crate::radius::{RadiusGraph, radius_graph};
+use crate::stage::Stage;
 use crate::voronoi::Mesh;
 use crate::{Density, Error, Graph, density};
 
@@ -20,16 +21,16 @@ pub(crate) enum Search {
 }
 
 impl Search {
-    pub(crate) fn new(points: &Points, graph: &Graph) -> Result<Self, Error> {
+    pub(crate) fn new(points: &Points, graph: &Graph, stage: Stage) -> Result<Self, Error> {
         Ok(match graph {
             Graph::Radius(radius) => Self::Radius(radius_graph(points, *radius)?),
-            Graph::Nearest(k) => Self::Nearest(Nearest::new(points, *k)?),
-            Graph::Delaunay => Self::Delaunay(Mesh::new(points)?),
+            Graph::Nearest(k) => Self::Nearest(Nearest::new(points, *k, stage)?),
+            Graph::Delaunay => Self::Delaunay(Mesh::new(points, stage)?),
             Graph::Edges(edges) => {
                 let last = edges.iter().flatten().max();
                 last.map_or(Ok(()), |&end| Input::check_index("point", end, points.len()))?;
                 let edges = edges.iter().map(|ends| ends.map(|end| end as u32));
-                Self::Edges(Adjacency::new(tabulate(points.len(), |row| row as u32), edges))
+                Self::Edges(Adjacency::of_edges(tabulate(points.len(), |row| row as u32), edges)?)
             }
         })
     }
@@ -64,18 +65,23 @@ impl Search {
     }
 
     /// The density by slot. This must be the search that the density names.
-    pub(crate) fn density(&self, points: &Points, density: &Density) -> Result<Heights, Error> {
+    pub(crate) fn density(
+        &self,
+        points: &Points,
+        density: &Density,
+        stage: Stage,
+    ) -> Result<Heights, Error> {
         Ok(Heights::Reals(match (self, density) {
             (Self::Radius(graph), Density::Count { .. }) => {
-                return Ok(Heights::Counts(graph.counts()));
+                return Ok(Heights::Counts(graph.counts(&stage)?));
             }
-            (Self::Radius(graph), Density::Gaussian { .. }) => density::gaussian(&**graph)?,
+            (Self::Radius(graph), Density::Gaussian { .. }) => density::gaussian(&**graph, stage)?,
             (Self::Radius(graph), &Density::Ripley { radius, field }) => {
-                density::ripley(&graph.counts(), points, radius, field)?
+                density::ripley(&graph.counts(&stage)?, points, radius, field)?
             }
             (Self::Nearest(nearest), _) => density::inverse_distance(&nearest.rms_distance),
             (Self::Delaunay(mesh), &Density::Voronoi { first_rank }) => {
-                mesh.density(points, first_rank)?
+                mesh.density(points, first_rank, &stage)?
             }
             _ => unreachable!("`Density::search` pairs each density with its search"),
         }))

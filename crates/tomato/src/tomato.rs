@@ -1,6 +1,8 @@
 use ndarray::{AsArray, Ix2};
 use num_traits::ToPrimitive;
+use persist_topo_core::Progress;
 
+use crate::stage::Stage;
 use crate::{Density, Error, Graph, Modes, NeighbourGraph};
 
 /// The Topological Mode Analysis Tool: a density, and a graph along which points climb it.
@@ -22,31 +24,41 @@ use crate::{Density, Error, Graph, Modes, NeighbourGraph};
 /// assert_eq!(labels.sizes(), [5, 5]);
 /// # Ok::<(), persist_topo_tomato::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tomato {
     density: Density,
     graph: Graph,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    progress: Progress,
+}
+
+/// Compares the density and the graph. The progress callback changes no result, and is left out.
+impl PartialEq for Tomato {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.density, &self.graph) == (&other.density, &other.graph)
+    }
 }
 
 impl Tomato {
+    pub(crate) fn of(density: Density, graph: Graph) -> Self {
+        Self { density, graph, progress: Progress::default() }
+    }
+
     /// Joins the points within `radius` of each other, and counts them as the density.
     pub fn new(radius: f64) -> Self {
-        Self { density: Density::Count { radius }, graph: Graph::Radius(radius) }
+        Self::of(Density::Count { radius }, Graph::Radius(radius))
     }
 
     /// Joins each point to its nearest `neighbours`, whose distance to measure gives the density.
     /// The points may have any dimension.
     pub fn nearest(neighbours: usize) -> Self {
-        Self {
-            density: Density::DistanceToMeasure { neighbours },
-            graph: Graph::Nearest(neighbours),
-        }
+        Self::of(Density::DistanceToMeasure { neighbours }, Graph::Nearest(neighbours))
     }
 
     /// Uses the Delaunay graph and the first-rank Voronoi density, which need no length scale.
     pub fn delaunay() -> Self {
-        Self { density: Density::Voronoi { first_rank: true }, graph: Graph::Delaunay }
+        Self::of(Density::Voronoi { first_rank: true }, Graph::Delaunay)
     }
 
     /// Uses another density.
@@ -61,6 +73,35 @@ impl Tomato {
         Self { graph, ..self }
     }
 
+    /// Reports each fit's progress in thousandths, and lets the callback cancel it.
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    /// use persist_topo_core::Progress;
+    /// use persist_topo_tomato::Tomato;
+    ///
+    /// let tomato = Tomato::new(1.0).progress(Progress::new(|_, _| ControlFlow::Break(())));
+    /// assert!(tomato.fit(&ndarray::array![[0, 0]]).unwrap_err().is_cancelled());
+    /// ```
+    #[must_use]
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Checks the parameters before there are any points. [`fit`](Self::fit) checks them too.
+    ///
+    /// # Errors
+    /// If a radius, bandwidth or field is not finite and above 0, a number of neighbours is 0, or a
+    /// given density is not finite.
+    pub fn check(self) -> Result<Self, Error> {
+        self.check_parameters().map(|()| self)
+    }
+
+    fn check_parameters(&self) -> Result<(), Error> {
+        self.graph.check()?;
+        Ok(self.density.check()?)
+    }
+
     /// The graph's radius, if it is a radius graph.
     pub fn radius(&self) -> Option<f64> {
         if let Graph::Radius(radius) = self.graph { Some(radius) } else { None }
@@ -68,10 +109,19 @@ impl Tomato {
 
     /// Finds the modes. Each row of `points` is a point, of any numeric type. An `f64` array in
     /// row-major order is read where it is, and any other is converted first.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check); if a coordinate is not finite; if the density or graph does not
+    /// suit the points, or is past a size limit or the memory; or if the callback asks to stop.
     pub fn fit<'a, T: ToPrimitive + Sync + 'static>(
         &self,
         points: impl AsArray<'a, T, Ix2>,
     ) -> Result<Modes, Error> {
-        NeighbourGraph::new(points, &self.graph)?.modes(&self.density)
+        self.check_parameters()?;
+        Stage::track(&self.progress, |stage| {
+            let [searching, rest @ ..] = stage.split::<4>();
+            NeighbourGraph::prepare(points.into(), &self.graph, searching)?
+                .modes(&self.density, rest)
+        })
     }
 }

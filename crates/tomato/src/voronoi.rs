@@ -1,7 +1,5 @@
 //! The Delaunay graph and the Voronoi tiles of points in the plane.
 
-use std::convert::Infallible;
-
 use persist_topo_kernels::bits::sort_key;
 use persist_topo_kernels::kd_tree::KdTree;
 use persist_topo_kernels::{delaunay, power_of_two_scale};
@@ -12,10 +10,14 @@ use crate::adjacency::Adjacency;
 use crate::order::order_by;
 use crate::parallel::{scatter, tabulate};
 use crate::points::Points;
+use crate::stage::Stage;
 use crate::{Error, GRAIN};
 
 /// Tiles stop at the bounding box, widened on each side by this share of its range.
 const MARGIN: f64 = 0.1;
+
+/// The peak while the mesh is built: sites, half-edges and the list of edges.
+const BYTES_PER_POINT: usize = 100;
 
 /// The first slots hold the *sites*: the first row at each position. Duplicates follow.
 pub(crate) struct Mesh {
@@ -27,12 +29,13 @@ pub(crate) struct Mesh {
 }
 
 impl Mesh {
-    pub(crate) fn new(points: &Points) -> Result<Self, Error> {
+    pub(crate) fn new(points: &Points, stage: Stage) -> Result<Self, Error> {
         let found = points.dims();
         if found != 2 {
             return Err(Error::Dimensions { method: "a Voronoi diagram", allowed: "2", found });
         }
-        persist_topo_core::Error::check_limit("points", points.len(), delaunay::MOST_POINTS)?;
+        persist_topo_core::Error::check_limit("points", points.len(), delaunay::MAX_POINTS)?;
+        Error::check_memory(points.len(), points.len().saturating_mul(BYTES_PER_POINT))?;
         // Near the top of the range in which the triangulation's predicates are exact.
         let scale = power_of_two_scale(points.magnitude(), 160);
         let at = |row: usize| position(points, row, scale);
@@ -56,18 +59,23 @@ impl Mesh {
             None => duplicates[slot - sites.len()].0,
         });
         drop((sorted, places));
-        let mut edges = match delaunay::Mesh::new(&sites, |_| Ok::<_, Infallible>(())) {
-            Ok(Some(mesh)) => mesh.edges(),
+        let mut edges = match delaunay::Mesh::new(&sites, |done| stage.report(done, sites.len()))? {
+            Some(mesh) => mesh.edges(),
             // The sites are on a line, along which they were sorted.
-            Ok(None) => slots.array_windows().copied().collect(),
+            None => slots.array_windows().copied().collect(),
         };
         let others = duplicates.iter().zip(sites.len() as u32..);
         edges.extend(others.map(|(&(_, site), slot)| [slots[site], slot]));
-        Ok(Self { edges: Adjacency::new(rows, edges.iter().copied()), sites, scale })
+        Ok(Self { edges: Adjacency::of_edges(rows, edges.iter().copied())?, sites, scale })
     }
 
     /// Points per area of each slot's tile or, at first rank, of that and the adjacent tiles.
-    pub(crate) fn density(&self, points: &Points, first_rank: bool) -> Result<Vec<f64>, Error> {
+    pub(crate) fn density(
+        &self,
+        points: &Points,
+        first_rank: bool,
+        stage: &Stage,
+    ) -> Result<Vec<f64>, Error> {
         let (walls, sites) = (self.walls(points), self.sites.len());
         let adjacent = |site: usize| self.edges.of(site).filter(move |&other| other < sites);
         let tile = |[poles, hull]: &mut [Vec<Coord<f64>>; 2], site: usize| {
@@ -82,8 +90,14 @@ impl Mesh {
             let duplicates = self.edges.of(site).filter(|&other| other >= sites).count();
             (1.0 + duplicates as f64, tile_area(poles, hull))
         };
-        let all = (0..sites).into_par_iter().with_min_len(GRAIN / 8);
-        let tiles: Vec<(f64, f64)> = all.map_init(Default::default, tile).collect();
+        let (mut tiles, block) = (tabulate(sites, |_| (0.0, 0.0)), GRAIN / 4);
+        tiles.par_chunks_mut(block).enumerate().try_for_each(|(task, tiles)| {
+            let mut scratch = Default::default();
+            for (place, site) in tiles.iter_mut().zip(task * block..) {
+                *place = tile(&mut scratch, site);
+            }
+            stage.advance(tiles.len(), sites)
+        })?;
         let mut density = tabulate(sites, |site| {
             let ring = adjacent(site).take(if first_rank { usize::MAX } else { 0 });
             let (count, area) =

@@ -86,9 +86,19 @@ fn brief(value: f64) -> String {
     if is_plain { value.to_string() } else { format!("{value:e}") }
 }
 
+impl Error {
+    /// Whether the progress callback asked to stop.
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self, Self::Cancelled(_))
+    }
+}
+
 /// The checks from which every builder in the library makes its errors.
 impl Error {
     /// Checks a parameter. Write `valid` so that it is false for NaN, as `value > 0.0` is.
+    ///
+    /// # Errors
+    /// [`Error::Parameter`] unless `valid`.
     pub fn check(
         name: &'static str,
         value: f64,
@@ -102,11 +112,17 @@ impl Error {
     }
 
     /// Checks that a parameter is finite and above 0.
+    ///
+    /// # Errors
+    /// [`Error::Parameter`] if it is not.
     pub fn check_positive(name: &'static str, value: f64) -> Result<(), Self> {
         Self::check(name, value, value > 0.0 && value.is_finite(), "finite and above 0")
     }
 
     /// Checks that two sizes agree.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if they differ.
     pub fn check_shape(what: &str, expected: usize, found: usize) -> Result<(), Self> {
         if expected == found {
             return Ok(());
@@ -115,6 +131,9 @@ impl Error {
     }
 
     /// Checks that an index is below `len`.
+    ///
+    /// # Errors
+    /// [`Error::Index`] if it is not.
     pub fn check_index(what: &'static str, index: usize, len: usize) -> Result<(), Self> {
         if index < len {
             return Ok(());
@@ -123,6 +142,9 @@ impl Error {
     }
 
     /// Checks a count against a limit.
+    ///
+    /// # Errors
+    /// [`Error::TooLarge`] if it is above the limit.
     pub fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Self> {
         if found <= limit {
             return Ok(());

@@ -29,7 +29,7 @@ impl Progress {
 
     /// Starts counting a job of `total` units.
     pub fn start(&self, total: usize) -> Tracker<'_> {
-        Tracker { callback: self.0.as_deref(), done: AtomicUsize::new(0), total }
+        Tracker { counter: self.0.as_ref().map(|callback| (callback, Arc::default())), total }
     }
 }
 
@@ -41,17 +41,58 @@ impl fmt::Debug for Progress {
 
 /// Counts one job's work across threads.
 pub struct Tracker<'a> {
-    callback: Option<&'a Callback>,
-    done: AtomicUsize,
+    /// The callback and the units done. Without a callback nothing is counted.
+    counter: Option<(&'a Arc<Callback>, Arc<AtomicUsize>)>,
     total: usize,
 }
 
 impl Tracker<'_> {
-    /// Reports `units` more of work done.
+    /// Reports `units` more of work done. With 0 it only asks whether to go on.
+    ///
+    /// # Errors
+    /// If the callback asks to stop.
     pub fn advance(&self, units: usize) -> Result<(), Cancelled> {
-        let Some(callback) = self.callback else { return Ok(()) };
-        let done = self.done.fetch_add(units, Ordering::Relaxed) + units;
-        callback(done, self.total).continue_value().ok_or(Cancelled)
+        self.report(|done| done.fetch_add(units, Ordering::Relaxed) + units)
+    }
+
+    /// Reports that at least `units` are done in all. The count never falls.
+    ///
+    /// # Errors
+    /// If the callback asks to stop.
+    pub fn advance_to(&self, units: usize) -> Result<(), Cancelled> {
+        self.report(|done| done.fetch_max(units, Ordering::Relaxed).max(units))
+    }
+
+    /// A callback for a long call within this job. It can cancel that call, whose own progress
+    /// does not count.
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    /// use persist_topo_core::Progress;
+    ///
+    /// let outer = Progress::new(|done, total| {
+    ///     if (done, total) == (1, 2) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    /// });
+    /// let tracker = outer.start(2);
+    /// let inner = tracker.nested();
+    /// assert!(inner.start(2).advance(1).is_ok());
+    /// assert!(tracker.advance(1).is_err() && inner.start(9).advance(5).is_err());
+    /// ```
+    pub fn nested(&self) -> Progress {
+        let Some((callback, done)) = &self.counter else { return Progress::default() };
+        let (callback, done, total) = (Arc::clone(callback), Arc::clone(done), self.total);
+        Progress::new(move |_, _| callback(done.load(Ordering::Relaxed), total))
+    }
+
+    fn report(&self, update: impl FnOnce(&AtomicUsize) -> usize) -> Result<(), Cancelled> {
+        let Some((callback, done)) = &self.counter else { return Ok(()) };
+        callback(update(done), self.total).continue_value().ok_or(Cancelled)
+    }
+}
+
+impl fmt::Debug for Tracker<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tracker").field("total", &self.total).finish_non_exhaustive()
     }
 }
 

@@ -23,7 +23,7 @@ const BLOCKS_PER_RUN: usize = 128;
 const BLOCKS_PER_REPORT: usize = 1 << 12;
 
 /// The most points, so that six half-edges for each can be numbered in 32 bits.
-pub const MOST_POINTS: usize = 700_000_000;
+pub const MAX_POINTS: usize = 700_000_000;
 
 /// The vertex at infinity. Joining the hull to it gives every half-edge a twin.
 pub const GHOST: u32 = u32::MAX;
@@ -143,7 +143,7 @@ impl Mesh {
     /// Triangulates distinct points, given so that neighbours in the list are near each other.
     /// Gives `None` if they are all on one line. `report` is now and then told how many are done.
     ///
-    /// The caller keeps to [`MOST_POINTS`], and scales the points so that products of four
+    /// The caller keeps to [`MAX_POINTS`], and scales the points so that products of four
     /// coordinate differences neither overflow nor underflow.
     ///
     /// ```

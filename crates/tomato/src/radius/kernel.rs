@@ -10,16 +10,16 @@ use fearless_simd::{f64x8, prelude::*};
 use persist_topo_kernels::kd_tree::{Bounds, KdTree, MAX_LEAF, Node};
 use rayon::prelude::*;
 
-use super::KERNEL_REACH;
+use super::KERNEL_CUTOFF;
 use super::walk::{LANES, Lanes, Leaf, Pass};
 use crate::GRAIN;
 
 /// The farthest that a spot's points lie from its centre, in bandwidths. The terms of a wider
 /// spot's series would cancel, and lose digits.
-const WIDEST_SPOT: f64 = 1.0;
+const MAX_SPOT_RADIUS: f64 = 1.0;
 
-/// A kernel costs as much as about twenty terms, so a spot with this many a point still gains.
-const MOST_TERMS_A_POINT: usize = 4;
+/// A kernel costs as much as about twenty terms, so a spot with this many per point still gains.
+const MAX_TERMS_PER_POINT: usize = 4;
 
 /// The sum of the kernel over the points in range.
 pub(super) struct KernelSum {
@@ -30,7 +30,7 @@ pub(super) struct KernelSum {
 
 impl KernelSum {
     pub(super) fn new<const D: usize>(tree: &KdTree<D>, radius2: f64) -> Self {
-        let per_bandwidth = KERNEL_REACH / radius2.sqrt();
+        let per_bandwidth = KERNEL_CUTOFF / radius2.sqrt();
         let spot = |node: &Node<D>| Spot::new(node, &tree.points[node.slots()], per_bandwidth);
         let grain = if tree.points.len() < GRAIN { GRAIN } else { 16 };
         let nodes = tree.nodes.par_iter().with_min_len(grain).with_max_len(grain);
@@ -76,7 +76,7 @@ impl Pass for KernelSum {
     }
 }
 
-/// `exp(-square / 2)` for squares up to that of the reach: Taylor's series of a sixteenth of the
+/// `exp(-square / 2)` for squares up to that of the cutoff: Taylor's series of a sixteenth of the
 /// exponent, squared four times.
 #[inline(always)]
 fn kernel<S: Simd>(square: f64x8<S>) -> f64x8<S> {
@@ -115,18 +115,18 @@ impl Spot {
     fn new<const D: usize>(node: &Node<D>, points: &[[f64; D]], scale: f64) -> Option<Box<Self>> {
         let middle = node.bounds.middle();
         let width = node.bounds.farthest2(&Bounds { low: middle, high: middle }).sqrt() * scale;
-        if points.len() <= MAX_LEAF || width > WIDEST_SPOT {
+        if points.len() <= MAX_LEAF || width > MAX_SPOT_RADIUS {
             return None;
         }
         // The first term left out, against the least that `exp(u·v)` can be.
-        let product = KERNEL_REACH * width;
+        let product = KERNEL_CUTOFF * width;
         let (mut degree, mut error) = (0, product * product.exp());
         while error > f64::EPSILON {
             degree += 1;
             error *= product / (degree + 1) as f64;
         }
         let count = (1..=D).fold(1, |count, k| count * (degree + k) / k);
-        if count > MOST_TERMS_A_POINT * points.len() {
+        if count > MAX_TERMS_PER_POINT * points.len() {
             return None;
         }
         let centre = std::array::from_fn(|k| middle.get(k).copied().unwrap_or(0.0));

@@ -1,4 +1,4 @@
-//! Walks the tree against itself, so that each leaf is handed the few points that may be in range.
+//! A dual-tree traversal, which hands each leaf the few points that may be in range.
 //!
 //! No edge is stored. Pairs of boxes that are wholly in range, or that a pass has no use for, are
 //! settled without looking at their points, so a dense spot or a huge radius costs little.
@@ -6,12 +6,14 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
+use persist_topo_core::Cancelled;
 use persist_topo_kernels::bits::{bits, mask};
 use persist_topo_kernels::kd_tree::KdTree;
 use rayon::prelude::*;
 
 use crate::GRAIN;
 use crate::parallel::tabulate;
+use crate::stage::Stage;
 
 /// The number of a leaf's points that are compared with a candidate at once.
 pub(super) const LANES: usize = 8;
@@ -118,11 +120,15 @@ impl<S: Simd, const D: usize> Lanes<S, D> {
 }
 
 /// Each slot's answer, and each task's extra findings.
+type Findings<P> = (Vec<<P as Pass>::Answer>, Vec<<P as Pass>::Extra>);
+
+/// Puts the question to every point.
 pub(super) fn walk<P: Pass, const D: usize>(
     tree: &KdTree<D>,
     radius2: f64,
     pass: &P,
-) -> (Vec<P::Answer>, Vec<P::Extra>) {
+    stage: &Stage,
+) -> Result<Findings<P>, Cancelled> {
     let mut answers = tabulate(tree.points.len(), |_| P::Answer::default());
     let (mut tasks, mut rest, mut pending) = (Vec::new(), &mut answers[..], vec![0]);
     while let Some(node) = pending.pop() {
@@ -133,16 +139,16 @@ pub(super) fn walk<P: Pass, const D: usize>(
         }
     }
     let level = Level::new();
-    let run = |(node, answers)| {
+    let run = |(node, answers): (usize, _)| {
         let (sources, extra) = (vec![0], P::Extra::default());
         let (candidates, whole) = (Vec::new(), Vec::new());
         let mut walker = Walker { tree, radius2, pass, level, sources, candidates, whole, extra };
         walker.descend(node, 0, P::START, answers);
         pass.finish(&mut walker.extra);
-        walker.extra
+        stage.advance(tree.nodes[node].size(), tree.points.len()).map(|()| walker.extra)
     };
-    let extras = tasks.into_par_iter().with_max_len(1).map(run).collect();
-    (answers, extras)
+    let extras = tasks.into_par_iter().with_max_len(1).map(run).collect::<Result<_, _>>()?;
+    Ok((answers, extras))
 }
 
 struct Walker<'a, P: Pass, const D: usize> {
