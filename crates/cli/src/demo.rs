@@ -1,13 +1,12 @@
 //! The `demo` command.
 
 use anyhow::Result;
-use clap::Parser;
 use persist_topo::prelude::*;
 use persist_topo::smlm::{self, Configuration, Simulation};
 use persist_topo::svg::{Pattern, TissueSimulation};
 
 use crate::run::{Output, Run};
-use crate::{microscopy, omics, simulate, terminal};
+use crate::{simulate, terminal};
 
 const GENES: usize = 1500;
 const PLANTED: usize = 3;
@@ -21,13 +20,6 @@ const PROMINENCE: f64 = 15.0;
 pub(crate) struct Demo {
     #[command(flatten)]
     output: Output,
-}
-
-/// The options of `coss` when none is given.
-#[derive(Parser)]
-struct Defaults {
-    #[command(flatten)]
-    scoring: omics::Scoring,
 }
 
 /// What, as planted, as found.
@@ -55,8 +47,10 @@ impl Demo {
 fn genes(run: &mut Run, seed: u64) -> Result<Vec<Line>> {
     let layout = TissueSimulation::new(40, 40).seed(seed);
     let tissue = run.compute("Simulating", |_| simulate::tissue(layout, GENES, PLANTED))?;
-    let scoring = Defaults::try_parse_from(["coss"])?.scoring;
-    let called = omics::analyse(run, tissue.data, &scoring, &[], seed)?.called();
+    let result =
+        run.compute("Scoring", |_| Ok(SpatialAnalysis::new().seed(seed).run(tissue.data)?))?;
+    run.add(&result)?;
+    let called = result.calls().called();
     let found =
         |pattern| called.iter().filter(|&&gene| tissue.truth[gene] == pattern).count().to_string();
     let mut lines: Vec<Line> =
@@ -73,7 +67,8 @@ fn rings(run: &mut Run, seed: u64) -> Result<Vec<Line>> {
             .topology(Consensus::default().seed(seed))
             .run(field.detections)?)
     })?;
-    microscopy::describe(run, &result, true, &[])?;
+    run.writer.nanometres(true);
+    run.add(&result)?;
     let ring = Configuration { holes: 1, voids: 0 };
     let with_hole = result
         .topology

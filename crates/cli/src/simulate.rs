@@ -2,14 +2,11 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
-use persist_topo::io::write_wide_table;
-use persist_topo::plot;
 use persist_topo::smlm::{self, Scenario, Simulation};
 use persist_topo::svg::{Pattern, SimulatedTissue, TissueSimulation};
 use serde::Serialize;
 
 use crate::run::{Output, Run};
-use crate::terminal::counted;
 
 /// Make a tissue or a localisation table, with its truth
 #[derive(Args)]
@@ -114,18 +111,7 @@ impl Tissue {
         let mut run = Run::start("simulate tissue", &self.output, self, seed)?;
         let layout = TissueSimulation::new(self.columns, self.rows).seed(seed);
         let tissue = run.compute("Simulating", |_| tissue(layout, self.genes, self.planted))?;
-        run.found(format!(
-            "tissue.csv has {} and {}, of which {} are spatial; truth.csv lists them.",
-            counted(tissue.data.well_names.len(), "well"),
-            counted(self.genes, "gene"),
-            self.planted * Pattern::BROAD.len()
-        ));
-        let write = |run: &mut Run| {
-            run.folder().write_with("tissue.csv", |out| write_wide_table(&tissue.data, out))?;
-            run.show("truth", tissue.truth_table()?)
-        };
-        run.write_and_draw(write, false, || Ok(plot::simulated_tissue_figures(&tissue)?))?;
-        run.finish()
+        run.save(&tissue)
     }
 }
 
@@ -145,12 +131,6 @@ impl Field {
             }
         };
         let field = run.compute("Simulating", |_| Ok(simulation.seed(seed).run()?))?;
-        let detections = counted(field.detections.len(), "detection");
-        run.found(format!(
-            "localisations.csv has {detections}, in nm, with the truth in `true_cluster`."
-        ));
-        let write = |run: &mut Run| run.write("localisations", &field.to_table());
-        run.write_and_draw(write, false, || Ok(plot::simulated_field_figures(&field)?))?;
-        run.finish()
+        run.save(&field)
     }
 }

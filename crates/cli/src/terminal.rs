@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use persist_topo::io::Error as ReadError;
 use persist_topo::topo_core::Progress;
-use persist_topo::{smlm, tomato};
+use persist_topo::{lattice, smlm, svg, tomato};
 
 /// Prints a message. Users' text in it cannot drive the terminal, and a closed pipe is ignored.
 pub(crate) fn say(message: impl Display) {
@@ -28,6 +28,18 @@ pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Res
 
 /// An error with its causes, and the option that answers it.
 pub(crate) fn describe(error: &anyhow::Error) -> String {
+    match error.downcast_ref() {
+        Some(svg::Error::Wells { cause: lattice::Error::SharedSite { .. }, .. }) => {
+            return format!("{error:#} (--sample, --bin)");
+        }
+        Some(svg::Error::Lattice(lattice::Error::Checkerboard)) => {
+            return format!("{error:#} (--lattice hex)");
+        }
+        Some(svg::Error::Lattice(lattice::Error::NoLattice { bin_size, .. })) => {
+            return format!("{error:#}; try --bin {bin_size}");
+        }
+        _ => {}
+    }
     let option = match (error.downcast_ref(), error.downcast_ref()) {
         (Some(ReadError::Choose { setting: "bin size", .. }), _) => "hd-bin",
         (Some(ReadError::Choose { setting: "set of columns", .. }), _) => "columns",
@@ -40,19 +52,6 @@ pub(crate) fn describe(error: &anyhow::Error) -> String {
         _ => return format!("{error:#}"),
     };
     format!("{error:#} (with --{})", option.replace(' ', "-"))
-}
-
-/// A few names, and how many more there are.
-pub(crate) fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
-    const SHOWN: usize = 8;
-    let more = names.len().saturating_sub(SHOWN);
-    let shown = names.take(SHOWN).map(String::as_str).collect::<Vec<_>>().join(", ");
-    if more > 0 { format!("{shown} and {more} more") } else { shown }
-}
-
-/// A count with its noun, which takes an s unless the count is 1.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A line that shows work going on, on a terminal only. It is cleared when dropped.

@@ -28,6 +28,29 @@ pub enum Error {
     #[cfg(feature = "plot")]
     #[error(transparent)]
     Plot(#[from] crate::plot::Error),
+    /// One sample of several could not be used.
+    #[error("sample `{name}`: {cause}")]
+    Sample {
+        /// The sample's name.
+        name: String,
+        /// What went wrong.
+        cause: Box<Self>,
+    },
+}
+
+impl Error {
+    /// Whether a progress callback asked to stop, which is no fault of the input.
+    pub fn is_cancelled(&self) -> bool {
+        match self {
+            Self::Core(error) => error.is_cancelled(),
+            Self::Svg(error) => error.is_cancelled(),
+            Self::Tomato(error) => error.is_cancelled(),
+            Self::Rips(error) => error.is_cancelled(),
+            Self::Smlm(error) => error.is_cancelled(),
+            Self::Sample { cause, .. } => cause.is_cancelled(),
+            _ => false,
+        }
+    }
 }
 
 /// A result with this library's [`Error`].

@@ -2,12 +2,13 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | find the spatially variable genes of a tissue section | [`svg::Coss`], on a [`lattice::Lattice`] |
+//! | find the spatially variable genes of a tissue section | [`svg::SpatialAnalysis`], or step by step [`svg::Coss`] |
 //! | compare groups of sections | [`svg::Cohort`] |
 //! | go from localisations to clusters with their holes and voids | [`smlm::Analysis`] |
 //! | cluster any points by density | [`tomato::Tomato`] |
 //! | take Rips homology of points, distances or a graph | [`rips::Rips`] |
 //! | take H0 of an image or a graph, or compare barcodes | [`topo_core`] |
+//! | save a result folder, and compare stored ones | `results`, behind the feature `io` |
 //! | read files, draw figures | `io` and `plot`, behind the features of those names |
 //! | follow a tutorial | `guide`, with both of those features |
 //!
@@ -20,9 +21,8 @@
 //! let tissue = TissueSimulation::new(20, 20).plant(Pattern::Focus, 1).plant(Pattern::Noise, 99).run()?;
 //! let (coordinates, counts) = (tissue.data.coordinates, tissue.data.matrix); // or your own arrays
 //!
-//! let section = Section::new(Lattice::fit(&coordinates)?, &counts)?;
-//! let calls = Coss::new().score(&section, &counts)?.call(Cutoff::default())?;
-//! assert_eq!(calls.called()[0], 0);
+//! let result = SpatialAnalysis::new().run(SpatialData::new(&coordinates, &counts)?)?;
+//! assert_eq!(result.calls().called()[0], 0);
 //! # Ok::<(), persist_topo::Error>(())
 //! ```
 //!
@@ -61,6 +61,8 @@
 mod error;
 #[cfg(all(feature = "io", feature = "plot"))]
 pub mod guide;
+#[cfg(feature = "io")]
+pub mod results;
 
 pub use error::{Error, Result};
 #[cfg(feature = "io")]
@@ -78,9 +80,15 @@ pub mod prelude {
     #[cfg(feature = "io")]
     pub use crate::io::{LocalisationReader, SpatialReader};
     pub use crate::lattice::{Alignment, Lattice, LatticeKind};
+    #[cfg(feature = "plot")]
+    pub use crate::plot::Figures;
+    #[cfg(feature = "io")]
+    pub use crate::results::Save;
     pub use crate::rips::Rips;
     pub use crate::smlm::{Analysis, Basis, Clusterer, Clusters, Consensus};
-    pub use crate::svg::{Coss, Cutoff, Method, Normalise, Section};
+    pub use crate::svg::{Coss, Cutoff, Method, Normalise, Section, SpatialAnalysis};
     pub use crate::tomato::Tomato;
-    pub use crate::topo_core::{Bar, Barcode, Detections, End, Features, SparseMatrix};
+    pub use crate::topo_core::{
+        Bar, Barcode, Detections, End, Features, SparseMatrix, SpatialData,
+    };
 }

@@ -2,7 +2,8 @@
 //!
 //! | To draw | Use |
 //! |---|---|
-//! | a scored tissue section, and chosen features in depth | [`coss_figures`] |
+//! | any result, with the defaults | [`Figures`] |
+//! | a tissue section, and chosen features in depth | [`section_figures`], or step by step [`coss_figures`] |
 //! | one feature's maps, barcode and level sets | [`feature_figures`] |
 //! | the rank curve, or the modules, alone | [`rank_curve`], [`module_maps`] |
 //! | differences between groups of sections | [`cohort_figures`] |
@@ -42,6 +43,7 @@ mod diagram;
 mod draw;
 mod error;
 mod figure;
+mod figures;
 mod microscopy;
 mod report;
 mod spatial;
@@ -51,13 +53,14 @@ mod unit;
 pub use diagram::persistence_diagram;
 pub use error::Error;
 pub use figure::Figure;
+pub use figures::Figures;
 pub use microscopy::{
     condition_figures, field_figures, rips_complex, simulated_field_figures, sweep_figures,
 };
 pub use report::{Order, Report};
 pub use spatial::{
     CossRun, cohort_figures, coss_figures, feature_figures, module_maps, rank_curve,
-    simulated_tissue_figures,
+    section_figures, simulated_tissue_figures,
 };
 pub use unit::LengthUnit;
 

@@ -1,10 +1,12 @@
 //! The whole workflow, from detections to measured clusters.
 
-use persist_topo_core::Detections;
+use persist_topo_core::{Detections, Parameters, Progress};
+use persist_topo_tomato::Labels;
 
+use crate::error::required;
 use crate::{
-    ClusterStats, Clusterer, Clustering, Consensus, Error, Filter, Radial, RadialProfile,
-    SizeFilter, Topology, measure, merge_blinks,
+    ClusterStats, Clusterer, Clustering, Clusters, Consensus, Cut, Error, Filter, Radial,
+    RadialProfile, Score, SizeFilter, Sweep, SweepResult, Topology, measure, merge_blinks,
 };
 
 /// Every step in order: filter, merge blinks, cluster, measure, filter by size, and then, if asked,
@@ -27,9 +29,13 @@ pub struct Analysis {
     pool_channels: bool,
     blink_distance: Option<f64>,
     clusterer: Clusterer,
+    noise_groups: Option<Vec<String>>,
+    has_truth: bool,
     sizes: SizeFilter,
     topology: Option<Consensus>,
     radial: Radial,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    progress: Option<Progress>,
 }
 
 /// What an [`Analysis`] finds in one field.
@@ -53,6 +59,11 @@ pub struct FieldResult {
     pub topology: Option<Topology>,
     /// The radial profile of each configuration, if the topology was asked for.
     pub profiles: Vec<RadialProfile>,
+    /// The clusters' agreement with the truth, if the detections' groups are one.
+    pub score: Option<Score>,
+    /// The analysis's settings by name, with those that it chose filled in.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub parameters: Parameters,
 }
 
 impl Analysis {
@@ -63,13 +74,17 @@ impl Analysis {
             pool_channels: false,
             blink_distance: None,
             clusterer,
+            noise_groups: None,
+            has_truth: false,
             sizes: SizeFilter::default(),
             topology: None,
             radial: Radial::default(),
+            progress: None,
         }
     }
 
-    /// Takes only the detections that pass.
+    /// Takes only the detections that pass. In 2D, Ripley's statistic is relative to the area of the
+    /// filter's region, unless the clusterer states a field.
     pub fn filter(self, filter: Filter) -> Self {
         Self { filter, ..self }
     }
@@ -83,6 +98,20 @@ impl Analysis {
     /// Merges blinks within this distance; see [`merge_blinks`].
     pub fn merge_blinks(self, distance: f64) -> Self {
         Self { blink_distance: Some(distance), ..self }
+    }
+
+    /// Takes the detections' groups as the true clusters, and scores the result against them.
+    pub fn truth(self, has_truth: bool) -> Self {
+        Self { has_truth, ..self }
+    }
+
+    /// Names the groups that mean noise, in a [`truth`](Self::truth) or for [`Clusterer::Groups`].
+    /// By default they are `0` and `-1` in a truth, and otherwise only the empty name.
+    pub fn noise_groups(self, names: impl IntoIterator<Item: ToString>) -> Self {
+        Self {
+            noise_groups: Some(names.into_iter().map(|name| name.to_string()).collect()),
+            ..self
+        }
     }
 
     /// Makes noise of the clusters that do not pass.
@@ -100,6 +129,34 @@ impl Analysis {
         Self { radial, ..self }
     }
 
+    /// Reports the work done in each long step in turn, and can cancel.
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress: Some(progress), ..self }
+    }
+
+    /// Checks the parameters, so that a mistake can be reported before anything is read.
+    ///
+    /// # Errors
+    /// If one is out of range or NaN.
+    pub fn check(self) -> Result<Self, Error> {
+        Ok(Self {
+            filter: self.filter.check()?,
+            sizes: self.sizes.check()?,
+            topology: self.topology.map(Consensus::check).transpose()?,
+            ..self
+        })
+    }
+
+    /// The settings, by name.
+    pub fn parameters(&self) -> Parameters {
+        (self.clusterer.parameters())
+            .join(self.sizes.parameters())
+            .with("pool_channels", self.pool_channels)
+            .join(self.filter.parameters())
+            .with("merge_blinks", self.blink_distance)
+            .join(self.topology.as_ref().map(Consensus::parameters).unwrap_or_default())
+    }
+
     /// Only the steps before clustering, such as for a [`Sweep`](crate::Sweep).
     ///
     /// ```
@@ -110,6 +167,10 @@ impl Analysis {
     /// assert_eq!(analysis.prepare(Detections::new(&ndarray::array![[1, 2, 3]])?)?.dims(), 2);
     /// # Ok::<(), persist_topo_smlm::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If a limit is out of range, a step needs a column that the detections lack, or they are of
+    /// several channels that are not to be pooled.
     pub fn prepare(&self, detections: Detections) -> Result<Detections, Error> {
         self.merge(self.filter.apply(detections)?)
     }
@@ -131,30 +192,76 @@ impl Analysis {
     }
 
     /// Analyses one field.
+    ///
+    /// # Errors
+    /// As [`prepare`](Self::prepare), [`Clusterer::run`] and [`Consensus::run`].
     pub fn run(&self, detections: Detections) -> Result<FieldResult, Error> {
+        let _checked = self.clone().check()?;
         let input_detections = detections.len();
         let detections = self.filter.apply(detections)?;
         let filtered_detections = detections.len();
         let detections = self.merge(detections)?;
-        let mut clustering = self.clusterer.run(&detections)?;
+        let clusterer = self.clusterer.within(self.filter.region.as_ref(), detections.dims());
+        let mut clustering = clusterer.run(&detections)?;
         let clusters = &mut clustering.clusters;
+        if let (Clusterer::Groups, Some(noise)) = (&clusterer, &self.noise_groups) {
+            *clusters = clusters.retain(|index| !noise.contains(&clusters.name(index)));
+        }
         let mut stats = measure(&detections, clusters)?;
         self.sizes.apply(clusters, &mut stats)?;
-        let topology = self.topology.as_ref().map(|c| c.run(&detections, clusters)).transpose()?;
+        let consensus = self
+            .topology
+            .clone()
+            .map(|c| self.progress.iter().cloned().fold(c, Consensus::progress));
+        let topology =
+            consensus.map(|consensus| consensus.run(&detections, clusters)).transpose()?;
         let profiles = match &topology {
             Some(topology) => self.radial.run(&detections, clusters, topology)?,
             None => Vec::new(),
         };
+        let truth = self.true_labels(&detections)?;
+        let score = truth.map(|truth| Score::of(clusters.labels(), &truth)).transpose()?;
+        let mut parameters = self.parameters().with("dimensions", detections.dims());
+        if let Clusterer::Tomato { cut: Cut::Gap, .. } = clusterer {
+            parameters = parameters.with("prominence", clustering.threshold);
+        }
+        if let Some(Topology { persistence, max_dim, .. }) = topology {
+            parameters = parameters.with("persistence", persistence).with("max_dim", max_dim);
+        }
         Ok(FieldResult {
             input_detections,
             filtered_detections,
             detections,
-            clusterer: self.clusterer.clone(),
+            clusterer,
             clustering,
             stats,
             topology,
             profiles,
+            score,
+            parameters,
         })
+    }
+
+    /// Runs a sweep's clusterers in place of this analysis's own, after its filter and blink merging.
+    ///
+    /// # Errors
+    /// As [`prepare`](Self::prepare) and [`Sweep::run`].
+    pub fn sweep(&self, mut sweep: Sweep, detections: Detections) -> Result<SweepResult, Error> {
+        let detections = self.prepare(detections)?;
+        sweep.region.clone_from(&self.filter.region);
+        sweep.run(&[(&detections, self.true_labels(&detections)?.as_ref())])
+    }
+
+    fn true_labels(&self, detections: &Detections) -> Result<Option<Labels>, Error> {
+        if !self.has_truth {
+            return Ok(None);
+        }
+        let groups = required(&detections.group, "scoring against a truth", "group")?;
+        let noise = match &self.noise_groups {
+            Some(names) => names.iter().map(String::as_str).collect(),
+            None => vec!["0", "-1"],
+        };
+        Ok(Some(Clusters::from_groups(groups, &noise).labels().clone()))
     }
 
     /// Loads and analyses each field in turn. One that fails does not stop the rest.

@@ -4,7 +4,7 @@ use persist_topo_core::{Barcode, Detections};
 use persist_topo_tomato::{Density, Graph, Labels, Modes, NeighbourGraph, Tomato};
 
 use crate::error::required;
-use crate::{Clusters, Error, Input};
+use crate::{Clusters, Error, Input, Region};
 
 /// Where ToMATo's hierarchy is cut.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -163,7 +163,28 @@ impl Clusterer {
         }
     }
 
+    /// This method, with Ripley's statistic relative to the region's area unless it states a field.
+    /// A region gives no volume, so in 3D the bounding box stays.
+    pub(crate) fn within(&self, region: Option<&Region>, dims: usize) -> Self {
+        let area = region.filter(|_| dims == 2).map(Region::area);
+        let mut clusterer = self.clone();
+        match &mut clusterer {
+            Self::Ripley { field, .. } => *field = field.or(area),
+            Self::Tomato { tomato, .. } => {
+                if let (_, &Density::Ripley { radius, field: None }) = tomato.parts() {
+                    *tomato = tomato.clone().density(Density::Ripley { radius, field: area });
+                }
+            }
+            _ => {}
+        }
+        clusterer
+    }
+
     /// Clusters the detections.
+    ///
+    /// # Errors
+    /// If a parameter is out of range, the detections are not valid, or they lack a column that the
+    /// method needs.
     pub fn run(&self, detections: &Detections) -> Result<Clustering, Error> {
         detections.validate()?;
         let fit = self.search().fit(detections)?;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use ndarray::Array2;
-use persist_topo_core::{Detections, Progress};
+use persist_topo_core::{Detections, Parameters, Progress};
 use persist_topo_kernels::{Stream, stream};
 use persist_topo_rips::{Rips, Space};
 use rand_distr::Distribution;
@@ -126,11 +126,15 @@ impl Consensus {
     }
 
     /// Analyses every cluster, in parallel. One that cannot be done does not stop the others.
+    ///
+    /// # Errors
+    /// If a parameter is out of range, the clusters are of other detections, the default
+    /// persistence does not suit the unit, or the call is cancelled.
     pub fn run(&self, detections: &Detections, clusters: &Clusters) -> Result<Topology, Error> {
         clusters.check(detections)?;
         let persistence = self.persistence.unwrap_or(DEFAULT_PERSISTENCE);
         let max_dim = self.max_dim.unwrap_or(detections.dims() - 1);
-        self.check(persistence, max_dim)?;
+        self.check_parameters()?;
         if self.persistence.is_none() {
             self.check_unit(detections, clusters)?;
         }
@@ -156,7 +160,29 @@ impl Consensus {
         Ok(Topology { shapes, persistence, max_dim, replicates: self.replicates })
     }
 
-    fn check(&self, persistence: f64, max_dim: usize) -> Result<(), Input> {
+    /// Checks the parameters, so that a mistake can be reported before anything is read.
+    ///
+    /// # Errors
+    /// If one is out of range or NaN.
+    pub fn check(self) -> Result<Self, Error> {
+        self.check_parameters()?;
+        Ok(self)
+    }
+
+    pub(crate) fn parameters(&self) -> Parameters {
+        Parameters::default()
+            .with("persistence", self.persistence)
+            .with("max_dim", self.max_dim)
+            .with("max_scale", self.max_scale)
+            .with("replicates", self.replicates)
+            .with("weighting", self.weighting)
+            .with("size_limit", self.max_points)
+            .with("seed", self.seed)
+    }
+
+    fn check_parameters(&self) -> Result<(), Input> {
+        let persistence = self.persistence.unwrap_or(DEFAULT_PERSISTENCE);
+        let max_dim = self.max_dim.unwrap_or(0);
         let usable = |value: f64| value >= 0.0 && value.is_finite();
         Input::check("the persistence", persistence, usable(persistence), "finite and at least 0")?;
         let mu = self.weighting;

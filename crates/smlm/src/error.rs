@@ -78,6 +78,18 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Whether the progress callback asked to stop.
+    pub fn is_cancelled(&self) -> bool {
+        use persist_topo_core::Error::Cancelled;
+        matches!(
+            self,
+            Self::Input(Cancelled(_))
+                | Self::Clustering(persist_topo_tomato::Error::Input(Cancelled(_)))
+        )
+    }
+}
+
 impl From<persist_topo_core::Cancelled> for Error {
     fn from(cancelled: persist_topo_core::Cancelled) -> Self {
         Self::Input(cancelled.into())

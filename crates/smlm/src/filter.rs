@@ -1,7 +1,7 @@
 use std::ops::RangeInclusive;
 
 use ndarray::Axis;
-use persist_topo_core::Detections;
+use persist_topo_core::{Detections, Parameters};
 use rayon::prelude::*;
 
 use crate::error::{check_dims, required};
@@ -27,7 +27,7 @@ pub struct Filter {
     max_uncertainty: Option<f64>,
     frames: Option<RangeInclusive<i64>>,
     channel: Option<String>,
-    region: Option<Region>,
+    pub(crate) region: Option<Region>,
     dims: Option<usize>,
 }
 
@@ -62,13 +62,46 @@ impl Filter {
         Self { dims: Some(dims), ..self }
     }
 
+    /// Checks the limits, so that a mistake can be reported before anything is read.
+    ///
+    /// # Errors
+    /// If one is out of range or NaN.
+    pub fn check(self) -> Result<Self, Error> {
+        self.check_limits()?;
+        Ok(self)
+    }
+
+    fn check_limits(&self) -> Result<(), Input> {
+        for (name, limit) in [
+            ("the minimum photon count", self.min_photons),
+            ("the maximum uncertainty", self.max_uncertainty),
+        ] {
+            limit.map_or(Ok(()), |limit| Input::check(name, limit, limit >= 0.0, "at least 0"))?;
+        }
+        if let Some(frames) = &self.frames {
+            let last = *frames.end() as f64;
+            Input::check("the last frame", last, !frames.is_empty(), "at least the first")?;
+        }
+        self.dims.map_or(Ok(()), check_dims)
+    }
+
+    pub(crate) fn parameters(&self) -> Parameters {
+        let (first, last) = self.frames.clone().map(RangeInclusive::into_inner).unzip();
+        Parameters::default()
+            .with("min_photons", self.min_photons)
+            .with("max_uncertainty", self.max_uncertainty)
+            .with("first_frame", first.filter(|&frame| frame > i64::MIN))
+            .with("last_frame", last.filter(|&frame| frame < i64::MAX))
+    }
+
     /// The detections that pass, in their order and with their input rows.
     ///
-    /// A limit on a column that the detections lack is an error.
+    /// # Errors
+    /// If a limit is out of range, or is on a column that the detections lack.
     pub fn apply(&self, mut detections: Detections) -> Result<Detections, Error> {
+        self.check_limits()?;
         detections.validate()?;
         if let Some(dims) = self.dims {
-            check_dims(dims)?;
             if dims > detections.dims() {
                 return Err(Error::MissingColumn { step: "a 3D analysis", column: "z" });
             } else if dims < detections.dims() {
@@ -90,19 +123,15 @@ impl Filter {
 
     fn tests<'a>(&'a self, detections: &'a Detections) -> Result<Vec<Passes<'a>>, Error> {
         let mut tests: Vec<Passes> = Vec::new();
-        if let Some(least) = self.min_photons {
-            Input::check("the least photon count", least, least >= 0.0, "at least 0")?;
+        if let Some(min) = self.min_photons {
             let photons = required(&detections.photons, "a photon filter", "photon count")?;
-            tests.push(Box::new(move |at| photons[at] >= least));
+            tests.push(Box::new(move |at| photons[at] >= min));
         }
-        if let Some(most) = self.max_uncertainty {
-            Input::check("the greatest uncertainty", most, most >= 0.0, "at least 0")?;
+        if let Some(max) = self.max_uncertainty {
             let values = required(&detections.uncertainty, "an uncertainty filter", "uncertainty")?;
-            tests.push(Box::new(move |at| values[at] <= most));
+            tests.push(Box::new(move |at| values[at] <= max));
         }
         if let Some(frames) = &self.frames {
-            let last = *frames.end() as f64;
-            Input::check("the last frame", last, !frames.is_empty(), "at least the first")?;
             let frame = required(&detections.frame, "a frame filter", "frame")?;
             tests.push(Box::new(move |at| frames.contains(&frame[at])));
         }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use persist_topo_core::{Detections, MeanSd};
+use persist_topo_core::{Detections, MeanSd, Parameters};
 use rayon::prelude::*;
 
 use crate::cloud::{Cloud, minus};
@@ -48,6 +48,9 @@ pub struct ClusterStats {
 /// assert_eq!((square.area, square.density), (4.0, Some(1.25)));
 /// # Ok::<(), persist_topo_smlm::Error>(())
 /// ```
+///
+/// # Errors
+/// If the clusters are of other detections, or a size is outside the range of floating point.
 pub fn measure(detections: &Detections, clusters: &Clusters) -> Result<Vec<ClusterStats>, Error> {
     clusters.check(detections)?;
     let of =
@@ -140,26 +143,48 @@ impl SizeFilter {
         Self { volume: Some(range), ..self }
     }
 
+    /// Checks the limits, so that a mistake can be reported before anything is read.
+    ///
+    /// # Errors
+    /// If one is NaN, or a maximum is below its minimum.
+    pub fn check(self) -> Result<Self, Error> {
+        for ([lower, upper], range) in self.limits() {
+            let Some((min, max)) = range.map(RangeInclusive::into_inner) else { continue };
+            Input::check(lower, min, !min.is_nan(), "a number")?;
+            Input::check(upper, max, max >= min, "at least the minimum")?;
+        }
+        Ok(self)
+    }
+
+    fn limits(&self) -> [([&'static str; 2], Option<RangeInclusive<f64>>); 3] {
+        let counts = self.detections.as_ref().map(|r| *r.start() as f64..=*r.end() as f64);
+        [
+            (["the minimum number of detections", "the maximum number of detections"], counts),
+            (["the minimum area", "the maximum area"], self.area.clone()),
+            (["the minimum volume", "the maximum volume"], self.volume.clone()),
+        ]
+    }
+
+    pub(crate) fn parameters(&self) -> Parameters {
+        let named = ["detections", "area", "volume"].into_iter().zip(self.limits());
+        named.fold(Parameters::default(), |all, (name, (_, range))| {
+            let (min, max) = range.map(RangeInclusive::into_inner).unzip();
+            all.with(&format!("min_{name}"), min.filter(|&min| min > 0.0))
+                .with(&format!("max_{name}"), max.filter(|&max| max < usize::MAX as f64))
+        })
+    }
+
     /// Makes noise of the clusters that fail, and drops their entries from `stats`.
+    ///
+    /// # Errors
+    /// If a limit is out of range, `stats` are of other clusters, or 2D clusters are to have a volume.
     pub fn apply(
         &self,
         clusters: &mut Clusters,
         stats: &mut Vec<ClusterStats>,
     ) -> Result<(), Error> {
         Input::check_shape("cluster measurements", clusters.len(), stats.len())?;
-        let counts = self.detections.as_ref().map(|r| *r.start() as f64..=*r.end() as f64);
-        let limits = [
-            (["the fewest detections", "the most detections"], &counts),
-            (["the least area", "the greatest area"], &self.area),
-            (["the least volume", "the greatest volume"], &self.volume),
-        ];
-        for ([lower, upper], range) in limits {
-            let Some((least, most)) = range.clone().map(RangeInclusive::into_inner) else {
-                continue;
-            };
-            Input::check(lower, least, !least.is_nan(), "a number")?;
-            Input::check(upper, most, most >= least, "at least the lower limit")?;
-        }
+        let limits = self.clone().check()?.limits();
         if self.volume.is_some() && stats.iter().any(|stats| stats.volume.is_none()) {
             return Err(Error::MissingColumn { step: "a volume filter", column: "z" });
         }

@@ -4,7 +4,7 @@ use persist_topo_core::{Detections, Progress};
 use persist_topo_tomato::Labels;
 use rayon::prelude::*;
 
-use crate::{Clusterer, Error, Input, Score};
+use crate::{Clusterer, Error, Input, Region, Score};
 
 /// Runs many clusterers on the same fields. Neighbours in the list that differ only in their
 /// threshold share one fit of each field.
@@ -23,6 +23,7 @@ use crate::{Clusterer, Error, Input, Score};
 #[must_use]
 pub struct Sweep {
     clusterers: Vec<Clusterer>,
+    pub(crate) region: Option<Region>,
     progress: Progress,
 }
 
@@ -66,7 +67,11 @@ impl SweepResult {
 impl Sweep {
     /// Tries these clusterers.
     pub fn new(clusterers: impl IntoIterator<Item = Clusterer>) -> Self {
-        Self { clusterers: clusterers.into_iter().collect(), progress: Progress::default() }
+        Self {
+            clusterers: clusterers.into_iter().collect(),
+            region: None,
+            progress: Progress::default(),
+        }
     }
 
     /// Tries every threshold at every radius, with one fit for each radius.
@@ -85,12 +90,17 @@ impl Sweep {
     }
 
     /// Runs every clusterer on every field. A field is its detections and, if known, their truth.
+    ///
+    /// # Errors
+    /// If there is no field, a clusterer fails on one, or the call is cancelled.
     pub fn run(&self, fields: &[(&Detections, Option<&Labels>)]) -> Result<SweepResult, Error> {
         Input::check("the number of fields", 0.0, !fields.is_empty(), "at least 1")?;
         fields.iter().try_for_each(|(detections, _)| detections.validate())?;
         let tracker = self.progress.start(self.clusterers.len());
         let mut trials = Vec::with_capacity(self.clusterers.len());
-        for sharing in self.clusterers.chunk_by(|a, b| a.search() == b.search()) {
+        let within = |c: &Clusterer| c.within(self.region.as_ref(), fields[0].0.dims());
+        let clusterers: Vec<_> = self.clusterers.iter().map(within).collect();
+        for sharing in clusterers.chunk_by(|a, b| a.search() == b.search()) {
             let on_field = |&(detections, truth): &(&Detections, Option<&Labels>)| {
                 let fit = sharing[0].search().fit(detections)?;
                 let outcomes = sharing.par_iter().map(|c| Outcome::of(&c.cut(&fit)?.0, truth));

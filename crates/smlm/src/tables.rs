@@ -66,8 +66,8 @@ fn score_columns(scores: &[Option<Score>]) -> Columns {
 
 /// These panic if the result's public lists have been changed to disagree in length.
 impl FieldResult {
-    /// Every table that this result has, with its name: `labels`, `clusters`, `modes` for ToMATo, and
-    /// with the topology `bars`, `radial` and `shares`.
+    /// Every table that this result has, with its name: `labels`, `clusters`, `modes` for ToMATo,
+    /// with the topology `bars`, `radial` and `shares`, and with a truth `score`.
     ///
     /// ```
     /// use persist_topo_smlm::{Analysis, Clusterer, Scenario};
@@ -85,6 +85,7 @@ impl FieldResult {
             ("bars", self.bars_table()),
             ("radial", self.radial_table()),
             ("shares", self.shares_table()),
+            ("score", self.score.as_ref().map(Score::to_table)),
         ];
         all.into_iter().filter_map(|(name, table)| Some((name, table?))).collect()
     }

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use persist_topo_core::{Column, Error as Input, Table};
+use persist_topo_core::{Column, Error as Input, Parameters, Table};
 
 use crate::p_values::{p_values, q_values};
 use crate::{Error, FeatureScore, Method, Scores, elbow};
@@ -55,6 +55,9 @@ impl Cutoff {
     }
 
     /// Checks the parameters, so that a mistake can be reported before anything is scored.
+    ///
+    /// # Errors
+    /// If a parameter is out of range or NaN.
     pub fn check(self) -> Result<Self, Error> {
         Input::check(
             "the false discovery rate",
@@ -70,6 +73,19 @@ impl Cutoff {
             Limit::Top(_) => {}
         }
         Ok(self)
+    }
+
+    pub(crate) fn parameters(&self) -> Parameters {
+        let (sensitivity, top, min_score) = match self.limit {
+            Limit::Elbow(sensitivity) => (sensitivity, None, None),
+            Limit::Top(count) => (1.0, Some(count), None),
+            Limit::Score(min_score) => (1.0, None, Some(min_score)),
+        };
+        Parameters::default()
+            .with("sensitivity", sensitivity)
+            .with("top", top)
+            .with("min_score", min_score)
+            .with("fdr", self.fdr)
     }
 }
 
@@ -168,6 +184,9 @@ impl Scores {
     /// assert_eq!(calls.to_table(&data.feature_names, &data.feature_ids)?.numbers("rank")?[4], 1.0);
     /// # Ok::<(), persist_topo_svg::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the cutoff is out of range, or too few blocks have been scored for p-values.
     pub fn call(&self, cutoff: Cutoff) -> Result<Calls, Error> {
         let Cutoff { limit, fdr } = cutoff.check()?;
         let scores = self.features();
@@ -245,6 +264,9 @@ impl Calls {
 
     /// A row for each feature, with the columns `feature`, `id`, `coss`, `score`, `ratio`, `rank`,
     /// `p_value`, `q_value`, `svg`, `single_well`, `possible_artefact` and `wells_expressed`.
+    ///
+    /// # Errors
+    /// If there is not one name and one id for each feature.
     pub fn to_table(&self, names: &[String], ids: &[String]) -> Result<Table, Error> {
         let calls = || self.features.iter();
         Ok(Table::default()

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use persist_topo_core::{FeatureColumn, Features, Norm, Progress};
+use persist_topo_core::{FeatureColumn, Features, Norm, Parameters, Progress};
 use persist_topo_lattice::{Dtm, ShellRule};
 use rayon::prelude::*;
 
@@ -119,10 +119,22 @@ impl Coss {
     }
 
     /// Checks the parameters, so that a mistake can be reported before anything is read.
+    ///
+    /// # Errors
+    /// If a parameter is out of range or NaN.
     pub fn check(self) -> Result<Self, Error> {
         Dtm::check_mass(self.mass)?;
         Norm::new(self.norm)?;
         Ok(self)
+    }
+
+    pub(crate) fn parameters(&self) -> Parameters {
+        Parameters::default()
+            .with("method", self.method.to_string())
+            .with("mass", self.mass)
+            .with("norm", self.norm)
+            .with("no_p_values", !self.p_values)
+            .with("seed", self.seed)
     }
 
     /// The wells of a section that this method scores.
@@ -132,6 +144,10 @@ impl Coss {
 
     /// Scores one feature, some or all of a section's, in parallel.
     /// The rows of `values` are the wells that the section was made with.
+    ///
+    /// # Errors
+    /// If a parameter is out of range, `values` has other wells than the section, a value is
+    /// negative or infinite, or the call is cancelled.
     pub fn score(&self, section: &Section, values: &impl Features) -> Result<Scores, Error> {
         let mut own = Totals::new(values.wells());
         if self.is_tested() {
@@ -162,6 +178,9 @@ impl Coss {
     /// assert_eq!(scores, Coss::new().score(&section, &counts)?);
     /// # Ok::<(), persist_topo_svg::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As [`score`](Self::score).
     pub fn score_block(&self, section: &Section, block: &impl Features) -> Result<Scores, Error> {
         self.run(section, block, section.totals().census, section.totals().features())
     }
@@ -180,6 +199,9 @@ impl Coss {
     /// assert_eq!(peaks, [3, 15]);
     /// # Ok::<(), persist_topo_svg::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As [`score`](Self::score), or if `feature` is out of range.
     pub fn inspect(
         &self,
         section: &Section,

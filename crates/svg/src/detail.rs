@@ -85,6 +85,9 @@ impl FeatureDetail {
 
     /// A row for each hotspot: `hotspot` (from 1, longest bar first), `birth`, `death`, the numbers of
     /// `wells` and `core_wells`, and the `well`, `x` and `y` of its peak from [`Tissue::to_table`].
+    ///
+    /// # Errors
+    /// If `wells` is not the table of these wells.
     pub fn hotspots_table(&self, wells: &Table) -> Result<Table, Error> {
         persist_topo_core::Error::check_shape("wells", self.values.len(), wells.rows())?;
         let (names, x, y) = (wells.text("well")?, wells.numbers("x")?, wells.numbers("y")?);
@@ -102,6 +105,9 @@ impl FeatureDetail {
 
     /// A row for each well: `value`, `smoothed`, and `hotspot`, the number (from 1, longest bar
     /// first) of the smallest hotspot whose core holds the well.
+    ///
+    /// # Errors
+    /// If `values` and `smoothed` differ in length.
     pub fn to_table(&self) -> Result<Table, Error> {
         let mut by_size: Vec<_> = (1..).zip(&self.hotspots).collect();
         by_size.sort_by_key(|(_, hotspot)| std::cmp::Reverse(hotspot.core.len()));

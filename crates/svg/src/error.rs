@@ -8,6 +8,22 @@ pub enum Error {
     /// The wells do not make a lattice.
     #[error(transparent)]
     Lattice(#[from] persist_topo_lattice::Error),
+    /// Some wells do not fit the lattice.
+    #[error("{} `{}`: {cause}", if names.len() == 1 { "well" } else { "wells" }, names.join("` and `"))]
+    Wells {
+        /// Their names.
+        names: Vec<String>,
+        /// What is wrong with them.
+        cause: persist_topo_lattice::Error,
+    },
+    /// A name does not single out a feature.
+    #[error("{count} features are called `{name}`; give the id of one")]
+    Namesakes {
+        /// The name asked for.
+        name: String,
+        /// The number of features that have it.
+        count: usize,
+    },
     /// A value is negative or infinite.
     #[error(
         "the feature at index {feature} is {value} in the well at index {well}, but values must be \
@@ -52,6 +68,9 @@ pub enum Error {
         /// The number of groups.
         groups: usize,
     },
+    /// Two samples' scores are on different scales.
+    #[error("the sections were not scored alike: {0}")]
+    Unlike(Box<persist_topo_core::Disagreement>),
     /// A sample lists one feature twice.
     #[error("sample `{sample}` has the feature id `{id}` more than once")]
     RepeatedId {
@@ -66,6 +85,13 @@ pub enum Error {
         /// The first sample that leaves no feature in common.
         sample: String,
     },
+}
+
+impl Error {
+    /// Whether the progress callback asked to stop.
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self, Self::Input(persist_topo_core::Error::Cancelled(_)))
+    }
 }
 
 impl From<persist_topo_core::Cancelled> for Error {

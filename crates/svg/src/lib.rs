@@ -7,6 +7,7 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | run every step on one section | [`SpatialAnalysis`], [`SpatialResult`] |
 //! | fix a section's wells and totals | [`Section`] |
 //! | score features | [`Coss::score`] |
 //! | score a matrix that does not fit in memory | [`Totals`], [`Coss::score_block`] |
@@ -18,6 +19,7 @@
 
 #![forbid(unsafe_code)]
 
+mod analysis;
 mod calls;
 mod cohort;
 mod coss;
@@ -26,6 +28,7 @@ mod elbow;
 mod error;
 mod modules;
 mod p_values;
+mod result;
 mod scorer;
 mod scores;
 mod section;
@@ -33,12 +36,14 @@ mod simulate;
 mod single_well;
 mod totals;
 
+pub use analysis::SpatialAnalysis;
 pub use calls::{Calls, Cutoff, FeatureCall, Rule};
 pub use cohort::{Cohort, CohortComparison, FeatureDifference, GroupSummary, Sample};
 pub use coss::{Coss, Method};
 pub use detail::{FeatureDetail, Hotspot};
 pub use error::Error;
 pub use modules::{Module, ModuleFinder, Modules};
+pub use result::SpatialResult;
 pub use scores::{FeatureScore, Scores};
 pub use section::{Divisor, Normalise, Section, Tissue};
 pub use simulate::{Pattern, SimulatedTissue, TissueSimulation};

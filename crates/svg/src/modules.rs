@@ -1,5 +1,5 @@
 use ndarray::{Array2, Axis};
-use persist_topo_core::{Column, Error as Input, Features, MeanSd, Table};
+use persist_topo_core::{Column, Error as Input, Features, MeanSd, Parameters, Table};
 use persist_topo_kernels::UnionFind;
 use persist_topo_lattice::{Bins, Lattice};
 use rayon::prelude::*;
@@ -85,6 +85,9 @@ impl ModuleFinder {
     }
 
     /// Checks the parameters, so that a mistake can be reported before anything is scored.
+    ///
+    /// # Errors
+    /// If a parameter is out of range or NaN.
     pub fn check(self) -> Result<Self, Error> {
         let correlation = self.correlation;
         Input::check(
@@ -97,7 +100,17 @@ impl ModuleFinder {
         Ok(self)
     }
 
+    pub(crate) fn parameters(&self) -> Parameters {
+        Parameters::default()
+            .with("module_correlation", self.correlation)
+            .with("modules", self.count)
+    }
+
     /// Groups these features of `values`, usually [`Calls::called`](crate::Calls::called).
+    ///
+    /// # Errors
+    /// If a parameter or a feature is out of range, there are more features than
+    /// [`LIMIT`](Self::LIMIT), or `values` has other wells than the tissue.
     pub fn find(
         &self,
         tissue: &Tissue,
@@ -195,6 +208,9 @@ fn pattern(bins: &Bins, values: &[f64]) -> Vec<f64> {
 
 impl Modules {
     /// A row for each feature: `feature`, `id` and `module`, counted from 1 and empty for one alone.
+    ///
+    /// # Errors
+    /// If a feature has no name or id.
     pub fn to_table(&self, names: &[String], ids: &[String]) -> Result<Table, Error> {
         let grouped = (1..)
             .zip(&self.modules)
@@ -211,6 +227,9 @@ impl Modules {
     }
 
     /// A row for each well, and a column `module_1`, `module_2`, ... for each mean pattern.
+    ///
+    /// # Errors
+    /// If the patterns differ in length.
     pub fn patterns_table(&self) -> Result<Table, Error> {
         Ok((1..).zip(&self.modules).try_fold(
             Table::default(),

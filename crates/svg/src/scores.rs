@@ -74,6 +74,9 @@ impl Scores {
     }
 
     /// Adds the next block from [`Coss::score_block`](crate::Coss::score_block).
+    ///
+    /// # Errors
+    /// If the block was scored with other settings.
     pub fn append(&mut self, block: Self) -> Result<(), Error> {
         if self.features.is_empty() {
             self.settings = block.settings;

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use persist_topo_core::{Column, Error as Input, FeatureColumn, Features, Table};
 use persist_topo_lattice::{Aligned, Error as LatticeError, Lattice};
 
@@ -18,6 +20,16 @@ pub enum Normalise {
     Total,
     /// Take the values as they are.
     None,
+}
+
+impl fmt::Display for Normalise {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Auto => "auto",
+            Self::Total => "total",
+            Self::None => "none",
+        })
+    }
 }
 
 /// What a [`Tissue`] divides each well's values by.
@@ -66,11 +78,18 @@ pub struct Tissue {
 
 impl Section {
     /// A section of this wells × features matrix, normalised automatically.
+    ///
+    /// # Errors
+    /// If the matrix has other wells than the lattice, a value is negative or infinite, or
+    /// normalising leaves no tissue.
     pub fn new(lattice: Lattice, values: &impl Features) -> Result<Self, Error> {
         Self::normalised(lattice, values, Normalise::Auto)
     }
 
     /// A section with the normalisation chosen.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
     pub fn normalised(
         lattice: Lattice,
         values: &impl Features,
@@ -95,6 +114,9 @@ impl Section {
     /// assert_eq!(section.tissue(Method::default()).divisor(), Some(Divisor::Points));
     /// # Ok::<(), persist_topo_svg::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
     pub fn aligned(aligned: &Aligned, normalise: Normalise) -> Result<Self, Error> {
         let mut section =
             Self::normalised(aligned.lattice.clone(), &aligned.data.matrix, normalise)?;
@@ -109,6 +131,9 @@ impl Section {
     }
 
     /// A section whose matrix has been passed through [`Totals`] in blocks.
+    ///
+    /// # Errors
+    /// If the totals are of other wells than the lattice, or normalising leaves no tissue.
     pub fn from_totals(
         lattice: Lattice,
         totals: Totals,
@@ -215,6 +240,9 @@ impl Tissue {
     }
 
     /// A row for each well: `well` (its name among the input's `names`), and its site's `x` and `y`.
+    ///
+    /// # Errors
+    /// If there is not one name for each input well.
     pub fn to_table(&self, names: &[String]) -> Result<Table, Error> {
         Input::check_shape("well names", self.scaling.len().max(self.wells.len()), names.len())?;
         let centres = self.lattice.centres();
@@ -241,6 +269,9 @@ impl Tissue {
     }
 
     /// One feature's scored value in each of this tissue's wells.
+    ///
+    /// # Errors
+    /// If `values` has other wells, `feature` is out of range, or a value is negative or infinite.
     pub fn values(&self, values: &impl Features, feature: usize) -> Result<Vec<f64>, Error> {
         self.check_rows(values)?;
         Input::check_index("feature", feature, values.features())?;

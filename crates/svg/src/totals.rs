@@ -41,6 +41,9 @@ impl Totals {
     }
 
     /// Adds the next block of features.
+    ///
+    /// # Errors
+    /// If the block has another number of wells, or a value is negative or infinite.
     pub fn add(&mut self, block: &impl Features) -> Result<(), Error> {
         check_wells(self.by_well.len(), block)?;
         let size = block.features().div_ceil(PARTS).max(1);

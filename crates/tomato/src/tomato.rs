@@ -102,6 +102,11 @@ impl Tomato {
         Ok(self.density.check()?)
     }
 
+    /// The graph and the density.
+    pub fn parts(&self) -> (&Graph, &Density) {
+        (&self.graph, &self.density)
+    }
+
     /// The graph's radius, if it is a radius graph.
     pub fn radius(&self) -> Option<f64> {
         if let Graph::Radius(radius) = self.graph { Some(radius) } else { None }

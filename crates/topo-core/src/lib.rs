@@ -8,6 +8,7 @@
 //! | pass a wells × features matrix | [`Features`], [`SparseMatrix`] |
 //! | hold a file's contents | [`SpatialData`], [`Detections`], [`RipsInput`] |
 //! | turn a result into rows and columns | [`Table`] |
+//! | see whether results were made alike | [`Parameters`] |
 //! | follow or cancel a long call | [`Progress`] |
 
 #![forbid(unsafe_code)]
@@ -17,8 +18,10 @@ mod betti;
 mod detections;
 mod distance;
 mod error;
+mod features;
 mod matching;
 mod matrix;
+mod parameters;
 mod progress;
 mod rips_input;
 mod spatial;
@@ -31,7 +34,9 @@ pub use barcode::{Bar, Barcode, Direction, End, Norm};
 pub use betti::BettiCurve;
 pub use detections::{Categories, Detections, points_to_f64};
 pub use error::Error;
-pub use matrix::{FeatureColumn, Features, SparseMatrix};
+pub use features::{FeatureColumn, Features, IntoMatrix};
+pub use matrix::SparseMatrix;
+pub use parameters::{Disagreement, Parameter, Parameters};
 pub use progress::{Cancelled, Progress, Tracker};
 pub use rips_input::RipsInput;
 pub use spatial::{LatticeKind, Sites, SpatialData};

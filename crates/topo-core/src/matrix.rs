@@ -1,120 +1,7 @@
-use ndarray::{ArrayBase, Data, Ix1, Ix2};
 use num_traits::ToPrimitive;
 
-use crate::Error;
-
-/// The values of one feature that are not 0, in increasing order of well.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct FeatureColumn {
-    /// The wells.
-    pub wells: Vec<u32>,
-    /// The value in each of those wells.
-    pub values: Vec<f64>,
-}
-
-impl FeatureColumn {
-    /// Replaces the contents with these `(well, value)` pairs, leaving zeros out.
-    pub fn fill(&mut self, entries: impl IntoIterator<Item = (usize, f64)>) {
-        self.wells.clear();
-        self.values.clear();
-        for (well, value) in entries.into_iter().filter(|&(_, value)| value != 0.0) {
-            self.wells.push(well as u32);
-            self.values.push(value);
-        }
-    }
-
-    /// The `(well, value)` pairs.
-    pub fn iter(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
-        self.wells.iter().zip(&self.values).map(|(&well, &value)| (well as usize, value))
-    }
-}
-
-/// A wells × features matrix that can be read one feature at a time.
-///
-/// It is implemented for [`SparseMatrix`], for 2D `ndarray` arrays of any number type (one row a
-/// well), for 1D arrays (one feature) and, with the feature `sprs`, for that crate's matrices.
-///
-/// ```
-/// use ndarray::array;
-/// use persist_topo_core::{FeatureColumn, Features};
-///
-/// let counts = array![[0, 7], [2, 0], [3, 0]];
-/// let mut column = FeatureColumn::default();
-/// counts.read_feature(0, &mut column);
-/// assert_eq!((column.wells, column.values), (vec![1, 2], vec![2.0, 3.0]));
-/// ```
-pub trait Features: Sync {
-    /// The number of wells.
-    fn wells(&self) -> usize;
-
-    /// The number of features.
-    fn features(&self) -> usize;
-
-    /// Replaces `column` with one feature's values. NaN is a missing value.
-    fn read_feature(&self, feature: usize, column: &mut FeatureColumn);
-}
-
-fn number(value: &impl ToPrimitive) -> f64 {
-    value.to_f64().unwrap_or(f64::NAN)
-}
-
-impl<S: Data<Elem: ToPrimitive> + Sync> Features for ArrayBase<S, Ix2> {
-    fn wells(&self) -> usize {
-        self.nrows()
-    }
-
-    fn features(&self) -> usize {
-        self.ncols()
-    }
-
-    fn read_feature(&self, feature: usize, column: &mut FeatureColumn) {
-        column.fill(self.column(feature).iter().map(number).enumerate());
-    }
-}
-
-impl<S: Data<Elem: ToPrimitive> + Sync> Features for ArrayBase<S, Ix1> {
-    fn wells(&self) -> usize {
-        self.len()
-    }
-
-    fn features(&self) -> usize {
-        1
-    }
-
-    fn read_feature(&self, _feature: usize, column: &mut FeatureColumn) {
-        column.fill(self.iter().map(number).enumerate());
-    }
-}
-
-/// One row a well. Column-major (CSC) storage is read much faster than row-major.
-#[cfg(feature = "sprs")]
-impl<N, I, P, Pointers, Indices, Values> Features
-    for sprs::CsMatBase<N, I, Pointers, Indices, Values, P>
-where
-    N: ToPrimitive + Sync,
-    I: sprs::SpIndex,
-    P: sprs::SpIndex,
-    Pointers: std::ops::Deref<Target = [P]> + Sync,
-    Indices: std::ops::Deref<Target = [I]> + Sync,
-    Values: std::ops::Deref<Target = [N]> + Sync,
-{
-    fn wells(&self) -> usize {
-        self.rows()
-    }
-
-    fn features(&self) -> usize {
-        self.cols()
-    }
-
-    fn read_feature(&self, feature: usize, column: &mut FeatureColumn) {
-        match self.outer_view(feature).filter(|_| self.is_csc()) {
-            Some(stored) => column.fill(stored.iter().map(|(well, value)| (well, number(value)))),
-            None => column.fill(
-                (0..self.rows()).filter_map(|well| Some((well, number(self.get(well, feature)?)))),
-            ),
-        }
-    }
-}
+use crate::features::number;
+use crate::{Error, FeatureColumn, Features};
 
 /// A sparse wells × features matrix, stored feature by feature.
 ///
@@ -140,12 +27,18 @@ impl SparseMatrix {
     pub const LIMIT: usize = 100_000_000;
 
     /// A matrix with no features yet.
+    ///
+    /// # Errors
+    /// If `wells` is past the limit.
     pub fn new(wells: usize) -> Result<Self, Error> {
         Error::check_limit("wells", wells, Self::LIMIT)?;
         Ok(Self { well_count: wells, starts: vec![0], wells: Vec::new(), values: Vec::new() })
     }
 
     /// Appends a feature from `(well, value)` pairs in any order. Repeated wells are added.
+    ///
+    /// # Errors
+    /// If a well is out of range. The matrix is then unchanged.
     pub fn push_feature(
         &mut self,
         entries: impl IntoIterator<Item = (usize, f64)>,
@@ -167,6 +60,9 @@ impl SparseMatrix {
 
     /// A matrix of `(well, feature, value)` entries in any order. Repeated entries are added.
     /// The iterator is run twice, so that the entries need not be held twice.
+    ///
+    /// # Errors
+    /// If a well or feature is out of range, or their number is past the limit.
     pub fn from_entries(
         wells: usize,
         features: usize,
@@ -205,6 +101,9 @@ impl SparseMatrix {
     /// assert!(SparseMatrix::from_compressed(2, vec![0, 1], vec![2], vec![5.0]).is_err());
     /// # Ok::<(), persist_topo_core::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the starts do not rise from 0 to the number of values, or an index is not that of a well.
     pub fn from_compressed(
         wells: usize,
         starts: Vec<usize>,
@@ -212,17 +111,41 @@ impl SparseMatrix {
         values: Vec<f64>,
     ) -> Result<Self, Error> {
         Error::check_limit("features", starts.len().saturating_sub(1), Self::LIMIT)?;
-        let first = starts.first().map_or(f64::NAN, |&first| first as f64);
-        Error::check("the first start", first, first == 0.0, "0")?;
-        if let Some(pair) = starts.windows(2).find(|pair| pair[1] < pair[0]) {
-            Error::check("a start", pair[1] as f64, false, "at least the one before")?;
-        }
-        Error::check_shape("well indices", starts[starts.len() - 1], indices.len())?;
-        Error::check_shape("values", indices.len(), values.len())?;
+        check_starts(&starts, indices.len(), values.len())?;
         if let Some(largest) = indices.iter().copied().max() {
             Error::check_index("well", largest as usize, wells)?;
         }
         Ok(Self { wells: indices, values, ..Self::new(wells)? }.with_features_ending(&starts[1..]))
+    }
+
+    /// A matrix from compressed sparse rows, as SciPy and AnnData hold counts: well `w` has the entries
+    /// from `starts[w]` to `starts[w + 1]`, whose `indices` are features. Any number types will do.
+    ///
+    /// ```
+    /// use persist_topo_core::SparseMatrix;
+    ///
+    /// let matrix = SparseMatrix::from_csr(2, &[0_i32, 1, 3], &[1_i32, 0, 1], &[5.0_f32, 7.0, 2.0])?;
+    /// assert_eq!(matrix.feature(1), (&[0, 1][..], &[5.0, 2.0][..]));
+    /// # Ok::<(), persist_topo_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the starts do not rise from 0 to the number of values, or an index is not that of a feature.
+    pub fn from_csr(
+        features: usize,
+        starts: &[impl ToPrimitive],
+        indices: &[impl ToPrimitive],
+        values: &[impl ToPrimitive],
+    ) -> Result<Self, Error> {
+        let starts: Vec<usize> =
+            starts.iter().map(|start| position("a start", start)).collect::<Result<_, _>>()?;
+        check_starts(&starts, indices.len(), values.len())?;
+        indices.iter().try_for_each(|index| position("a feature index", index).map(drop))?;
+        let entries = starts.windows(2).enumerate().flat_map(|(well, ends)| {
+            let stored = indices[ends[0]..ends[1]].iter().zip(&values[ends[0]..ends[1]]);
+            stored.map(move |(index, value)| (well, index.to_usize().unwrap_or(0), number(value)))
+        });
+        Self::from_entries(starts.len() - 1, features, entries)
     }
 
     /// Splits stored entries into tidy features.
@@ -287,6 +210,22 @@ impl SparseMatrix {
     }
 }
 
+fn position(name: &'static str, value: &impl ToPrimitive) -> Result<usize, Error> {
+    let real = number(value);
+    let whole = value.to_usize().filter(|&whole| whole as f64 == real);
+    whole.ok_or(Error::Parameter { name, value: real, allowed: "a whole number, at least 0" })
+}
+
+fn check_starts(starts: &[usize], indices: usize, values: usize) -> Result<(), Error> {
+    let first = starts.first().map_or(f64::NAN, |&first| first as f64);
+    Error::check("the first start", first, first == 0.0, "0")?;
+    if let Some(pair) = starts.windows(2).find(|pair| pair[1] < pair[0]) {
+        Error::check("a start", pair[1] as f64, false, "at least the one before")?;
+    }
+    Error::check_shape("indices", starts[starts.len() - 1], indices)?;
+    Error::check_shape("values", indices, values)
+}
+
 impl Features for SparseMatrix {
     fn wells(&self) -> usize {
         self.well_count
@@ -300,5 +239,9 @@ impl Features for SparseMatrix {
         let (wells, values) = self.feature(feature);
         wells.clone_into(&mut column.wells);
         values.clone_into(&mut column.values);
+    }
+
+    fn to_sparse(&self) -> Result<Self, Error> {
+        Ok(self.clone())
     }
 }

@@ -1,8 +1,10 @@
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
-use ndarray::Array2;
+use ndarray::{Array2, AsArray, Ix2};
+use num_traits::ToPrimitive;
 
-use crate::{Error, SparseMatrix};
+use crate::{Error, Features, IntoMatrix, SparseMatrix, points_to_f64};
 
 /// The shape of a lattice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,26 +54,104 @@ pub struct SpatialData {
 }
 
 impl SpatialData {
+    /// A section from a wells × 2 array of coordinates and a wells × features matrix, of any number
+    /// types. Until they are named, wells and features are called by their index, from 0.
+    ///
+    /// ```
+    /// use ndarray::array;
+    /// use persist_topo_core::{SparseMatrix, SpatialData};
+    ///
+    /// let coordinates = array![[0, 0], [1, 0]];
+    /// let dense = SpatialData::new(&coordinates, &array![[0, 5], [7, 2]])?;
+    /// let rows = SparseMatrix::from_csr(2, &[0_i32, 1, 3], &[1_i32, 0, 1], &[5.0_f32, 7.0, 2.0])?;
+    /// assert_eq!(SpatialData::new(&coordinates, rows)?, dense);
+    /// assert_eq!(dense.with_feature_names(["MBP", "MBP"])?.feature_ids, ["MBP", "MBP-1"]);
+    /// # Ok::<(), persist_topo_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a coordinate is not finite, or the two do not have a row for each well.
+    pub fn new<'a, T: ToPrimitive + 'a>(
+        coordinates: impl AsArray<'a, T, Ix2>,
+        values: impl IntoMatrix,
+    ) -> Result<Self, Error> {
+        let (coordinates, matrix) = (points_to_f64(coordinates.into())?, values.into_matrix()?);
+        let indices = |count: usize| (0..count).map(|index| index.to_string()).collect();
+        let data = Self {
+            sites: None,
+            well_names: indices(coordinates.nrows()),
+            feature_names: indices(matrix.features()),
+            feature_ids: indices(matrix.features()),
+            coordinates,
+            matrix,
+        };
+        data.validate().map(|()| data)
+    }
+
+    /// Names the wells.
+    ///
+    /// # Errors
+    /// If there is not one name for each.
+    pub fn with_well_names(self, names: impl IntoIterator<Item: ToString>) -> Result<Self, Error> {
+        let data = Self { well_names: texts(names), ..self };
+        data.validate().map(|()| data)
+    }
+
+    /// Names the features. The names become their ids too, with `-1`, `-2` and so on after repeats.
+    ///
+    /// # Errors
+    /// If there is not one name for each.
+    pub fn with_feature_names(
+        self,
+        names: impl IntoIterator<Item: ToString>,
+    ) -> Result<Self, Error> {
+        let feature_names = texts(names);
+        Self { feature_names: feature_names.clone(), ..self }.with_feature_ids(feature_names)
+    }
+
+    /// Gives the named features ids of their own, with `-1`, `-2` and so on after repeats.
+    ///
+    /// # Errors
+    /// If there is not one id for each.
+    pub fn with_feature_ids(self, ids: impl IntoIterator<Item: ToString>) -> Result<Self, Error> {
+        let data = Self { feature_ids: distinct(texts(ids)), ..self };
+        data.validate().map(|()| data)
+    }
+
+    /// Checks that the parts agree in size.
+    ///
+    /// # Errors
+    /// Naming the first part that does not.
+    pub fn validate(&self) -> Result<(), Error> {
+        let (wells, features) = (self.coordinates.nrows(), self.matrix.features());
+        Error::check_shape("coordinates of each well", 2, self.coordinates.ncols())?;
+        Error::check_shape("rows of the matrix, one for each well", wells, self.matrix.wells())?;
+        Error::check_shape("well names", wells, self.well_names.len())?;
+        let sites = self.sites.as_ref().map_or(wells, |sites| sites.positions.len());
+        Error::check_shape("sites", wells, sites)?;
+        Error::check_shape("feature names", features, self.feature_names.len())?;
+        Error::check_shape("feature ids", features, self.feature_ids.len())
+    }
+
     /// The features with this name or id; failing that, those that have it in another letter case.
     /// There is at least one.
     ///
     /// ```
-    /// # use persist_topo_core::{SparseMatrix, SpatialData};
-    /// let data = SpatialData {
-    ///     feature_names: ["Mbp", "Gfap", "GFAP"].map(String::from).into(),
-    ///     feature_ids: ["g1", "g2", "g3"].map(String::from).into(),
-    ///     // ...
-    /// #   coordinates: ndarray::Array2::zeros((0, 2)),
-    /// #   sites: None,
-    /// #   well_names: Vec::new(),
-    /// #   matrix: SparseMatrix::from_entries(0, 3, [].into_iter())?,
-    /// };
+    /// use ndarray::array;
+    /// use persist_topo_core::SpatialData;
+    ///
+    /// let data = SpatialData::new(&array![[0, 0]], &array![[3, 1, 4]])?
+    ///     .with_feature_names(["Mbp", "Gfap", "GFAP"])?
+    ///     .with_feature_ids(["g1", "g2", "g3"])?;
     /// assert_eq!(data.find_features("GFAP")?, [2]);
     /// assert_eq!(data.find_features("gfap")?, [1, 2]);
     /// assert_eq!(data.find_features("g1")?, [0]);
     /// assert!(data.find_features("Plp1").is_err());
     /// # Ok::<(), persist_topo_core::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If no feature has that name or id.
     pub fn find_features(&self, name: &str) -> Result<Vec<usize>, Error> {
         let matching = |same: fn(&str, &str) -> bool| -> Vec<usize> {
             let labels = self.feature_names.iter().zip(&self.feature_ids).enumerate();
@@ -86,4 +166,26 @@ impl SpatialData {
             .find(|found| !found.is_empty())
             .ok_or_else(|| Error::UnknownFeature { name: name.to_owned() })
     }
+}
+
+fn texts(names: impl IntoIterator<Item: ToString>) -> Vec<String> {
+    names.into_iter().map(|name| name.to_string()).collect()
+}
+
+/// Adds `-1`, `-2` and so on to repeats, as AnnData does, avoiding the names already there.
+fn distinct(mut ids: Vec<String>) -> Vec<String> {
+    let mut taken = HashSet::with_capacity(ids.len());
+    let repeats: Vec<_> = (0..ids.len()).filter(|&at| !taken.insert(ids[at].as_str())).collect();
+    let mut suffixes = HashMap::new();
+    let mut rename = |at: usize| loop {
+        let suffix = suffixes.entry(ids[at].as_str()).or_insert(0_usize);
+        *suffix += 1;
+        let id = format!("{}-{suffix}", ids[at]);
+        if !taken.contains(id.as_str()) {
+            break (at, id);
+        }
+    };
+    let renamed: Vec<_> = repeats.into_iter().map(&mut rename).collect();
+    renamed.into_iter().for_each(|(at, id)| ids[at] = id);
+    ids
 }

@@ -87,7 +87,7 @@ pub(super) struct Setting {
 }
 
 impl Setting {
-    pub(super) fn clusterer(&self, area: Option<f64>) -> Result<Clusterer> {
+    pub(super) fn clusterer(&self) -> Result<Clusterer> {
         let method = self.family.method;
         refuse_unused(&[
             ("prominence", self.prominence.is_some(), method == Name::Tomato),
@@ -96,7 +96,7 @@ impl Setting {
             ("threshold", self.threshold.is_some(), matches!(method, Name::Ripley | Name::Voronoi)),
         ])?;
         let level = self.prominence.or(self.threshold).or(self.min_points.map(f64::from));
-        Ok(match (self.family.clusterer(self.radius, level, area)?, self.clusters) {
+        Ok(match (self.family.clusterer(self.radius, level)?, self.clusters) {
             (Clusterer::Tomato { tomato, .. }, Some(count)) => {
                 Clusterer::Tomato { tomato, cut: Cut::Clusters(count) }
             }
@@ -107,13 +107,8 @@ impl Setting {
 
 impl Family {
     /// `level` is the prominence, the least number of points or the threshold.
-    pub(super) fn clusterer(
-        &self,
-        radius: Option<f64>,
-        level: Option<f64>,
-        area: Option<f64>,
-    ) -> Result<Clusterer> {
-        let field = self.field_size.or(area);
+    pub(super) fn clusterer(&self, radius: Option<f64>, level: Option<f64>) -> Result<Clusterer> {
+        let field = self.field_size;
         let is_tomato = self.method == Name::Tomato;
         let (graph, density) = self.graph_and_density();
         let with = |wanted: DensityName| is_tomato && density == wanted;

@@ -1,24 +1,22 @@
 //! The `cluster` and `topology` commands.
 
-mod field;
 mod method;
 mod reading;
 mod sweep;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use persist_topo::prelude::*;
-use persist_topo::smlm::{Radial, Score, SizeFilter};
-use persist_topo::tomato::Labels;
+use persist_topo::results::BatchInput;
+use persist_topo::smlm::{Radial, SizeFilter};
 use serde::Serialize;
 
-pub(crate) use self::field::{describe, length_unit};
 use self::method::Setting;
 use self::reading::Reading;
 pub(crate) use self::sweep::SweepCommand;
-use crate::batch::{Job, run_all};
+use crate::batch::run_all;
 use crate::run::{Output, Run};
 
 /// Cluster the detections of a localisation table, and measure the clusters
@@ -64,11 +62,9 @@ struct Truth {
 }
 
 impl Truth {
-    fn labels(&self, detections: &Detections) -> Option<Labels> {
-        let groups = self.truth.as_ref().and(detections.group.as_ref())?;
-        let given: Vec<&str> = self.noise.iter().map(String::as_str).collect();
-        let noise = if given.is_empty() { &["0", "-1"] } else { &given[..] };
-        Some(Clusters::from_groups(groups, noise).labels().clone())
+    fn add_to(&self, analysis: Analysis) -> Analysis {
+        let analysis = analysis.truth(self.truth.is_some());
+        if self.noise.is_empty() { analysis } else { analysis.noise_groups(&self.noise) }
     }
 }
 
@@ -97,8 +93,8 @@ struct Sizes {
 
 impl Sizes {
     fn filter(&self) -> SizeFilter {
-        let range = |least: Option<f64>, most: Option<f64>| {
-            least.or(most).map(|_| least.unwrap_or(0.0)..=most.unwrap_or(f64::INFINITY))
+        let range = |min: Option<f64>, max: Option<f64>| {
+            min.or(max).map(|_| min.unwrap_or(0.0)..=max.unwrap_or(f64::INFINITY))
         };
         let counts = self.min_detections.unwrap_or(0)..=self.max_detections.unwrap_or(usize::MAX);
         let filter = SizeFilter::default().detections(counts);
@@ -178,7 +174,7 @@ impl Cluster {
         seed: u64,
     ) -> Result<()> {
         // A wrong combination of options is reported once, before any file is read.
-        self.clusterer(None)?;
+        let analysis = self.analysis(shapes, seed)?;
         let has_labels = self.group_by.is_some() || self.truth.truth.is_some();
         ensure!(has_labels || self.truth.noise.is_empty(), "--noise needs --truth or --group-by");
         let mut parameters = serde_json::to_value(parameters)?;
@@ -186,57 +182,29 @@ impl Cluster {
             // The default method plays no part.
             parameters["method"].take();
         }
-        let jobs: Vec<_> = self.inputs.iter().map(|path| Job::of_path(path)).collect();
-        let files = self.inputs.iter().chain(&self.reading.region);
-        run_all(command, &self.output, seed, &jobs, files, |path, output| {
+        let inputs: Vec<_> = self.inputs.iter().map(BatchInput::new).collect();
+        let region = self.reading.region.as_slice();
+        run_all(command, &self.output, seed, &inputs, region, |input, output| {
             let mut run = Run::start(command, output, &parameters, seed)?;
-            self.run_field(&mut run, path, shapes, seed)?;
-            run.finish()
+            run.writer.close_ups(shapes.iter().flat_map(|shapes| &shapes.draw));
+            let group = self.group_by.as_ref().or(self.truth.truth.as_ref());
+            let (detections, filter) = self.reading.load(&mut run, &input.path, group)?;
+            let result = run.compute("Analysing", |activity| {
+                let analysis = analysis.clone().filter(filter).progress(activity.progress());
+                analysis.run(detections).with_context(|| input.path.display().to_string())
+            })?;
+            run.save(&result)
         })
     }
 
-    fn clusterer(&self, area: Option<f64>) -> Result<Clusterer> {
-        if self.group_by.is_some() { Ok(Clusterer::Groups) } else { self.setting.clusterer(area) }
-    }
-
-    fn run_field(
-        &self,
-        run: &mut Run,
-        path: &Path,
-        shapes: Option<&Shapes>,
-        seed: u64,
-    ) -> Result<()> {
-        let mut field =
-            self.reading.load(run, path, self.group_by.as_ref().or(self.truth.truth.as_ref()))?;
-        let clusterer = self.clusterer(field.area())?;
-        if self.group_by.is_some() {
-            // A group with no name is noise.
-            let names = field.loaded.data.group.iter_mut().flat_map(|groups| &mut groups.names);
-            names.filter(|name| self.truth.noise.contains(name)).for_each(String::clear);
+    fn analysis(&self, shapes: Option<&Shapes>, seed: u64) -> Result<Analysis> {
+        let clusterer =
+            if self.group_by.is_some() { Clusterer::Groups } else { self.setting.clusterer()? };
+        let mut analysis = self.reading.analysis(clusterer).sizes(self.sizes.filter());
+        if let Some(shapes) = shapes {
+            let radial = shapes.radial_bin.into_iter().fold(Radial::default(), Radial::bin_width);
+            analysis = analysis.topology(shapes.consensus(seed)).radial(radial);
         }
-        let mut analysis = self.reading.analysis(&field, clusterer).sizes(self.sizes.filter());
-        let nanometres = field.loaded.reading.nanometres;
-        let result = run.compute("Analysing", |activity| {
-            if let Some(shapes) = shapes {
-                let radial =
-                    shapes.radial_bin.into_iter().fold(Radial::default(), Radial::bin_width);
-                analysis = analysis
-                    .topology(shapes.consensus(seed).progress(activity.progress()))
-                    .radial(radial);
-            }
-            analysis.run(field.loaded.data).with_context(|| path.display().to_string())
-        })?;
-
-        describe(run, &result, nanometres, shapes.map_or(&[], |shapes| &shapes.draw))?;
-        if let Some(truth) = self.truth.labels(&result.detections) {
-            let score = Score::of(result.clustering.clusters.labels(), &truth)?;
-            run.found(format!(
-                "Against the truth, {:.1}% of detections are right, and the adjusted Rand index is {:.3}.",
-                score.correct, score.adjusted_rand
-            ));
-            run.record("score", score)?;
-            run.show("score", score.to_table())?;
-        }
-        Ok(())
+        Ok(self.truth.add_to(analysis).check()?)
     }
 }

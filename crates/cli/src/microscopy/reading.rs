@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use persist_topo::io::{Loaded, Role};
+use persist_topo::io::Role;
 use persist_topo::prelude::*;
 use persist_topo::smlm::{Filter, Region};
 use serde::Serialize;
@@ -79,38 +79,36 @@ pub(super) struct Reading {
     merge_blinks: Option<f64>,
 }
 
-/// A field as read, with the region that is to be kept of it.
-pub(super) struct Field {
-    pub(super) loaded: Loaded<Detections>,
-    region: Option<Region>,
-}
-
-impl Field {
-    /// The area that Ripley's statistic is relative to, if the user marked one out.
-    pub(super) fn area(&self) -> Option<f64> {
-        self.region.as_ref().filter(|_| self.loaded.data.dims() == 2).map(Region::area)
-    }
-}
-
 impl Reading {
-    /// Reads a field, with the column `group` if one is named.
-    pub(super) fn load(&self, run: &mut Run, path: &Path, group: Option<&String>) -> Result<Field> {
+    /// Reads a field, with the column `group` if one is named, and gives the filter with its region.
+    pub(super) fn load(
+        &self,
+        run: &mut Run,
+        path: &Path,
+        group: Option<&String>,
+    ) -> Result<(Detections, Filter)> {
         let reader = group.into_iter().fold(self.reader()?, LocalisationReader::group_by);
-        let region = run.read(self.region.as_slice(), || self.region(&reader))?;
-        Ok(Field { loaded: run.load(path, || Ok(reader.read(path)?))?, region })
+        run.writer.protect(&self.region);
+        let region = run.read(|| self.region(&reader))?;
+        let detections = run.load(path, || Ok(reader.read(path)?))?;
+        Ok((detections, region.into_iter().fold(self.filter(), Filter::region)))
     }
 
-    /// An analysis of this field with the filters and the blink merging set.
-    pub(super) fn analysis(&self, field: &Field, clusterer: Clusterer) -> Analysis {
-        let mut filter = field.region.iter().cloned().fold(Filter::default(), Filter::region);
-        filter = self.min_photons.into_iter().fold(filter, Filter::min_photons);
+    /// An analysis with the blink merging set, and the filter but for its region.
+    pub(super) fn analysis(&self, clusterer: Clusterer) -> Analysis {
+        let analysis =
+            Analysis::new(clusterer).filter(self.filter()).pool_channels(self.pool_channels);
+        self.merge_blinks.into_iter().fold(analysis, Analysis::merge_blinks)
+    }
+
+    fn filter(&self) -> Filter {
+        let mut filter = self.min_photons.into_iter().fold(Filter::default(), Filter::min_photons);
         filter = self.max_uncertainty.into_iter().fold(filter, Filter::max_uncertainty);
         if self.first_frame.or(self.last_frame).is_some() {
             filter = filter
                 .frames(self.first_frame.unwrap_or(i64::MIN)..=self.last_frame.unwrap_or(i64::MAX));
         }
-        let analysis = Analysis::new(clusterer).filter(filter).pool_channels(self.pool_channels);
-        self.merge_blinks.into_iter().fold(analysis, Analysis::merge_blinks)
+        filter
     }
 
     fn reader(&self) -> Result<LocalisationReader> {

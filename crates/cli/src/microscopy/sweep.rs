@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use persist_topo::plot;
 use persist_topo::prelude::*;
 use persist_topo::smlm::Sweep;
 use serde::Serialize;
@@ -12,7 +11,6 @@ use super::Truth;
 use super::method::Family;
 use super::reading::Reading;
 use crate::run::{Output, Run};
-use crate::terminal::counted;
 
 /// Try a clustering method over a grid of parameters, with one fit for each radius
 #[derive(clap::Args, Serialize)]
@@ -50,51 +48,24 @@ impl SweepCommand {
             !self.radii.is_empty() || !self.thresholds.is_empty(),
             "give --radii, --thresholds or both"
         );
+        let clusterers = self.clusterers()?;
+        let analysis = self.truth.add_to(self.reading.analysis(clusterers[0].clone())).check()?;
         let mut run = Run::start("sweep", &self.output, self, seed)?;
-        let field = self.reading.load(&mut run, &self.input, self.truth.truth.as_ref())?;
-        let clusterers = self.clusterers(field.area())?;
-        let analysis = self.reading.analysis(&field, clusterers[0].clone());
-        let nanometres = field.loaded.reading.nanometres;
+        let (detections, filter) =
+            self.reading.load(&mut run, &self.input, self.truth.truth.as_ref())?;
         let result = run.compute("Sweeping", |activity| {
-            let detections = analysis.prepare(field.loaded.data)?;
-            let truth = self.truth.labels(&detections);
-            Ok(Sweep::new(clusterers)
-                .progress(activity.progress())
-                .run(&[(&detections, truth.as_ref())])?)
+            let sweep = Sweep::new(clusterers).progress(activity.progress());
+            Ok(analysis.filter(filter).sweep(sweep, detections)?)
         })?;
-
-        let counts = || result.trials.iter().map(|trial| trial.clusters as usize);
-        let (fewest, most) = (counts().min().unwrap_or(0), counts().max().unwrap_or(0));
-        run.found(format!(
-            "Tried {}, which gave {fewest} to {most} clusters.",
-            counted(result.trials.len(), "setting")
-        ));
-        if let Some((best, score)) =
-            result.best().and_then(|best| Some((&best.clusterer, best.score?)))
-        {
-            let parts = [("radius", best.radius()), ("threshold", best.threshold())];
-            let parts: Vec<_> = parts
-                .iter()
-                .filter_map(|&(name, value)| Some(format!("{name} {}", value?)))
-                .collect();
-            run.found(format!(
-                "The best is {}, with {:.1}% of detections right.",
-                parts.join(" and "),
-                score.correct
-            ));
-        }
-        run.show("sweep", result.to_table())?;
-        run.draw(false, || Ok(plot::sweep_figures(&result, super::length_unit(nanometres))))?;
-        run.finish()
+        run.save(&result)
     }
 
-    fn clusterers(&self, area: Option<f64>) -> Result<Vec<Clusterer>> {
+    fn clusterers(&self) -> Result<Vec<Clusterer>> {
         let or_none = |values: &[f64]| -> Vec<_> {
             values.iter().copied().map(Some).chain(values.is_empty().then_some(None)).collect()
         };
         let levels = or_none(&self.thresholds);
-        let at =
-            |radius| levels.iter().map(move |&level| self.family.clusterer(radius, level, area));
+        let at = |radius| levels.iter().map(move |&level| self.family.clusterer(radius, level));
         or_none(&self.radii).into_iter().flat_map(at).collect()
     }
 }

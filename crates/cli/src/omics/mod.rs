@@ -1,17 +1,15 @@
 //! The `coss` command.
 
 mod options;
-mod section;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use persist_topo::results::BatchInput;
 use serde::Serialize;
 
-use self::options::Reading;
-pub(crate) use self::options::Scoring;
-pub(crate) use self::section::analyse;
-use crate::batch::{Job, run_all};
+use self::options::{Reading, Scoring};
+use crate::batch::run_all;
 use crate::run::{Output, Run};
 
 /// Score each feature of a tissue section by its hotspots, and call the spatially variable ones
@@ -40,47 +38,41 @@ pub(crate) struct CossCommand {
     output: Output,
 }
 
-/// A file, and the sample to take from it.
-type Source<'a> = (&'a Path, Option<String>);
-
 impl CossCommand {
     pub(crate) fn run(&self, seed: u64) -> Result<()> {
         // A wrong parameter is reported once, before any file is read.
-        self.scoring.checked(seed)?;
-        let reader = self.reading.reader()?;
-        let files = self.inputs.iter().chain(&self.reading.positions);
-        run_all("coss", &self.output, seed, &self.jobs()?, files, |(path, sample), output| {
+        let (analysis, reader) = (self.scoring.analysis(seed)?, self.reading.reader()?);
+        let positions = self.reading.positions.as_slice();
+        run_all("coss", &self.output, seed, &self.batch()?, positions, |input, output| {
             let mut run = Run::start("coss", output, self, seed)?;
-            let reader = sample.iter().fold(reader.clone(), |reader, name| reader.sample(name));
-            let data = run.load(path, || Ok(reader.read(path)?))?.data;
-            analyse(&mut run, data, &self.scoring, &self.feature, seed)
-                .with_context(|| path.display().to_string())?;
-            run.finish()
+            run.writer.close_ups(&self.feature);
+            let sample = input.sample.as_ref().or(self.reading.sample.as_ref());
+            let reader =
+                sample.into_iter().fold(reader.clone(), |reader, name| reader.sample(name));
+            let data = run.load(&input.path, || Ok(reader.read(&input.path)?))?;
+            let file = || input.path.display().to_string();
+            run.writer.chosen_features(&data).with_context(file)?;
+            let result = run.compute("Scoring", |activity| {
+                analysis.clone().progress(activity.progress()).run(data).with_context(file)
+            })?;
+            run.save(&result)
         })
     }
 
-    fn jobs(&self) -> Result<Vec<Job<Source<'_>>>> {
-        let mut jobs = Vec::new();
-        for Job { input: path, label, stem } in self.inputs.iter().map(|path| Job::of_path(path)) {
-            if !self.reading.each_sample {
-                jobs.push(Job { input: (path, self.reading.sample.clone()), label, stem });
-                continue;
-            }
+    fn batch(&self) -> Result<Vec<BatchInput>> {
+        if !self.reading.each_sample {
+            return Ok(self.inputs.iter().map(BatchInput::new).collect());
+        }
+        let mut inputs = Vec::new();
+        for path in &self.inputs {
             let samples = self.reading.reader()?.samples(path)?;
             ensure!(
                 !samples.is_empty(),
-                "{label}: no column names its samples; give --sample-column"
+                "{}: no column names its samples; give --sample-column",
+                path.display()
             );
-            jobs.extend(samples.into_iter().map(|sample| Job {
-                label: format!("{label}, sample {sample}"),
-                stem: if self.inputs.len() == 1 {
-                    sample.clone()
-                } else {
-                    format!("{stem}_{sample}")
-                },
-                input: (path, Some(sample)),
-            }));
+            inputs.extend(samples.into_iter().map(|sample| BatchInput::new(path).sample(sample)));
         }
-        Ok(jobs)
+        Ok(inputs)
     }
 }

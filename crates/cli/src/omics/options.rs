@@ -40,7 +40,7 @@ enum LatticeName {
 
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Scoring")]
-pub(crate) struct Scoring {
+pub(super) struct Scoring {
     /// The definition of the score
     #[arg(long, value_enum, default_value = "standardised")]
     method: MethodName,
@@ -89,16 +89,7 @@ fn finite_or_text<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S:
 }
 
 impl Scoring {
-    pub(super) fn alignment(&self) -> Alignment {
-        let alignment = self.bin.into_iter().fold(Alignment::new(), Alignment::bin);
-        match self.lattice {
-            LatticeName::Auto => alignment,
-            LatticeName::Hex => alignment.kind(LatticeKind::Hexagonal),
-            LatticeName::Square => alignment.kind(LatticeKind::Square),
-        }
-    }
-
-    pub(super) fn normalise(&self) -> Normalise {
+    fn normalise(&self) -> Normalise {
         match self.normalise {
             NormaliseName::Auto => Normalise::Auto,
             NormaliseName::Total => Normalise::Total,
@@ -114,17 +105,26 @@ impl Scoring {
         }
     }
 
-    pub(super) fn checked(&self, seed: u64) -> Result<(Coss, Cutoff, ModuleFinder)> {
+    pub(super) fn analysis(&self, seed: u64) -> Result<SpatialAnalysis> {
         let tested = self.method() == Method::Standardised && !self.no_p_values;
         ensure!(tested || self.fdr == FDR, "--fdr has no effect without p-values");
-        let coss = Coss::new().method(self.method()).mass(self.mass).norm(self.norm);
         let cutoff = self.top.map(Cutoff::top).or(self.min_score.map(Cutoff::score));
         let finder = ModuleFinder::new().correlation(self.module_correlation);
-        Ok((
-            coss.p_values(tested).seed(seed).check()?,
-            cutoff.unwrap_or(Cutoff::elbow(self.sensitivity)).fdr(self.fdr).check()?,
-            self.modules.into_iter().fold(finder, ModuleFinder::count).check()?,
-        ))
+        let analysis = SpatialAnalysis::new()
+            .method(self.method())
+            .mass(self.mass)
+            .norm(self.norm)
+            .normalise(self.normalise())
+            .p_values(!self.no_p_values)
+            .seed(seed)
+            .cutoff(cutoff.unwrap_or(Cutoff::elbow(self.sensitivity)).fdr(self.fdr))
+            .modules(self.modules.into_iter().fold(finder, ModuleFinder::count));
+        let analysis = match self.lattice {
+            LatticeName::Auto => analysis,
+            LatticeName::Hex => analysis.lattice(LatticeKind::Hexagonal),
+            LatticeName::Square => analysis.lattice(LatticeKind::Square),
+        };
+        Ok(self.bin.into_iter().fold(analysis, SpatialAnalysis::bin).check()?)
     }
 }
 

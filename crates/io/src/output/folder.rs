@@ -1,14 +1,17 @@
-use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use flate2::CrcWriter;
 use persist_topo_core::Table;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::listing::{self, MANIFEST};
-use super::stored::{FORMAT_VERSION, SUMMARY};
+use super::durable;
+use super::listing::{self, MANIFEST, STALE, SUMMARY};
+use super::manifest::{self, Record, Records};
+use super::stored::FORMAT_VERSION;
 use super::swap::Swap;
 use super::write_csv;
 use crate::error::{At, Error, Result};
@@ -22,7 +25,9 @@ use crate::error::{At, Error, Result};
 /// Where there are no such links, as on Windows, it may leave the folder without its `summary.json`
 /// until then. Everywhere, a folder that has a `summary.json` is complete.
 ///
-/// Files that no run wrote, and those given to [`protect`](Self::protect), are never changed.
+/// Files that no run wrote, and those given to [`protect`](Self::protect), are never changed. Nor are
+/// those of a run whose summary had another `command`, unless this one replaces one of its tables.
+/// A result that has been edited is first copied to a name such as `features.edited.csv`.
 ///
 /// ```
 /// use persist_topo_core::{Column, Table};
@@ -47,14 +52,19 @@ pub struct ResultFolder {
     /// Held until the end, so that two runs do not write one folder at once.
     lock: Option<File>,
     is_new: bool,
-    staged: BTreeSet<String>,
-    earlier: BTreeSet<String>,
+    /// With their checksums.
+    staged: BTreeMap<String, [u32; 2]>,
+    earlier: Records,
     inputs: Vec<PathBuf>,
 }
 
 impl ResultFolder {
     /// Makes the folder if need be. Call it before a long computation, to learn early that the
     /// folder cannot be written.
+    ///
+    /// # Errors
+    /// If the folder cannot be written, another run is writing to it, or it holds a `summary.json`
+    /// that no run wrote.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let is_new = !listing::exists(path);
@@ -63,14 +73,11 @@ impl ResultFolder {
             return Err(Error::invalid(&swap.staging, "this link is in the way; remove it"));
         }
         fs::create_dir_all(&swap.staging).at(path)?;
-        let lock =
-            File::options().append(true).create(true).open(swap.staging.join("lock")).at(path)?;
-        // Some network file systems have no locks, which is no reason to refuse.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        let Some(lock) = durable::lock(&swap.staging.join("lock")).at(path)? else {
             return Err(Error::invalid(path, "another run is writing to this folder"));
-        }
+        };
         swap.settle()?;
-        let (staged, earlier) = (BTreeSet::new(), listing::earlier_files(path));
+        let (staged, earlier) = (BTreeMap::new(), manifest::earlier_files(path));
         let folder = Self { swap, lock: Some(lock), is_new, staged, earlier, inputs: Vec::new() };
         folder.check_replaceable(SUMMARY)?;
         Ok(folder)
@@ -88,22 +95,31 @@ impl ResultFolder {
     }
 
     /// Stages a file. `name` is a relative path, and may include subfolders.
+    ///
+    /// # Errors
+    /// If the file cannot be written, or would replace an input or a file that no run wrote.
     pub fn write(&mut self, name: &str, contents: impl AsRef<[u8]>) -> Result<()> {
         self.write_with(name, |out| out.write_all(contents.as_ref()))
     }
 
     /// Stages a table with [`write_csv`].
+    ///
+    /// # Errors
+    /// As [`write`](Self::write).
     pub fn write_table(&mut self, name: &str, table: &Table) -> Result<()> {
         self.write_with(name, |out| write_csv(table, out))
     }
 
     /// Stages a file that `write` fills.
+    ///
+    /// # Errors
+    /// As [`write`](Self::write).
     pub fn write_with(
         &mut self,
         name: &str,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        if !listing::is_inside(name) || [SUMMARY, MANIFEST].contains(&name) {
+        if !listing::is_inside(name) || [SUMMARY, MANIFEST, STALE].contains(&name) {
             let problem = format!("{} cannot be the name of a result", crate::error::shown(name));
             return Err(Error::invalid(self.path(), problem));
         }
@@ -112,7 +128,12 @@ impl ResultFolder {
 
     /// Writes `summary.json` and puts every staged file in place.
     ///
-    /// `summary` must serialise to an object. It gains `format_version` and the list of `files`.
+    /// `summary` must serialise to an object. It gains `format_version` and the list of `files`,
+    /// and lists any copies of edited results as `edited_files_kept`.
+    ///
+    /// # Errors
+    /// If the summary is not an object, or a file cannot be put in place. The earlier files then
+    /// stay.
     pub fn publish(mut self, summary: &impl Serialize) -> Result<()> {
         let path = self.path().join(SUMMARY);
         let Value::Object(fields) =
@@ -120,18 +141,75 @@ impl ResultFolder {
         else {
             return Err(Error::invalid(&path, "the summary must be an object"));
         };
-        let mut files = self.staged.clone();
-        files.insert(SUMMARY.to_owned());
+        let command = fields.get("command").and_then(Value::as_str).unwrap_or_default().to_owned();
+        let files: BTreeSet<_> = self.staged.keys().cloned().chain([SUMMARY.to_owned()]).collect();
+        files.iter().try_for_each(|name| self.check_replaceable(name))?;
+        let (mut outgoing, mut records) = self.split_earlier(&command, &files);
+        outgoing.retain(|name, _| !self.is_input(name));
+        let edited =
+            outgoing.iter().filter(|(n, record)| manifest::is_edited(self.path(), n, record));
+        let copies = edited.map(|(name, _)| self.keep_copy(name)).collect::<Result<Vec<_>>>()?;
+
         let mut summary = Map::from_iter([("format_version".to_owned(), FORMAT_VERSION.into())]);
         summary.extend(fields.into_iter().filter(|(key, _)| key != "format_version"));
+        summary
+            .extend((!copies.is_empty()).then(|| ("edited_files_kept".to_owned(), json!(copies))));
         summary.insert("files".to_owned(), json!(files));
-        self.stage(MANIFEST, |out| writeln!(out, "{}", json!({ "files": files })))?;
-        self.stage(SUMMARY, |out| writeln!(out, "{:#}", Value::Object(summary)))?;
+        let summary = Value::Object(summary);
+        let own = self.staged.iter().map(|(name, &checksum)| (name.as_str(), checksum));
+        for (name, checksum) in own.chain([(SUMMARY, manifest::summary_checksum(&summary))]) {
+            let record = Record { command: command.clone(), checksum: Some(checksum) };
+            records.insert(name.to_owned(), record);
+        }
+        self.stage(MANIFEST, |out| {
+            writeln!(out, "{}", json!({ "files": files, "records": records }))
+        })?;
+        self.stage(SUMMARY, |out| writeln!(out, "{summary:#}"))?;
 
-        self.staged.iter().try_for_each(|name| self.check_replaceable(name))?;
-        let mut stale = listing::earlier_files(self.path());
-        stale.retain(|name| !self.is_input(name));
-        self.swap.run(&stale, &self.staged)
+        let own_files = [MANIFEST, STALE].map(String::from);
+        let own_files =
+            own_files.into_iter().filter(|name| listing::exists(&self.path().join(name)));
+        let outgoing = outgoing.into_keys().chain(own_files).collect();
+        self.swap.run(&outgoing, &self.staged.keys().cloned().collect())
+    }
+
+    /// The earlier files that a run of `command` with these `files` supersedes, and those that stay.
+    /// A run's tables refer to each other, so they go together.
+    fn split_earlier(&self, command: &str, files: &BTreeSet<String>) -> (Records, Records) {
+        let earlier = manifest::earlier_files(self.path());
+        let replaced =
+            earlier.iter().filter(|(name, _)| name.ends_with(".csv") && files.contains(*name));
+        let mut superseded: BTreeSet<_> =
+            replaced.map(|(_, record)| record.command.clone()).collect();
+        superseded.insert(command.to_owned());
+        let (outgoing, mut staying): (Records, Records) =
+            (earlier.into_iter()).partition(|(name, record)| {
+                files.contains(name) || superseded.contains(&record.command)
+            });
+        // The manifest's time, which vouched for files without a checksum, is about to change.
+        for (name, record) in staying.iter_mut().filter(|(_, record)| record.checksum.is_none()) {
+            record.checksum = Some(manifest::vouched_checksum(self.path(), name));
+        }
+        (outgoing, staying)
+    }
+
+    /// Copies a file to an unused name beside it, which is returned.
+    fn keep_copy(&self, name: &str) -> Result<String> {
+        let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
+        let mut copy = format!("{stem}.edited{extension}");
+        for number in 2.. {
+            if !listing::exists(&self.path().join(&copy)) && !self.staged.contains_key(&copy) {
+                break;
+            }
+            copy = format!("{stem}.edited-{number}{extension}");
+        }
+        let path = self.path().join(&copy);
+        let fill = || {
+            let mut out = File::create_new(&path)?;
+            io::copy(&mut File::open(self.path().join(name))?, &mut out)?;
+            durable::sync(&out)
+        };
+        fill().at(&path).map(|()| copy)
     }
 
     fn stage(
@@ -144,13 +222,13 @@ impl ResultFolder {
         let path = self.swap.new.join(name);
         let fill = || {
             fs::create_dir_all(path.parent().unwrap_or(&self.swap.new))?;
-            let mut out = BufWriter::new(File::create(&path)?);
+            let mut out = BufWriter::new(CrcWriter::new(File::create(&path)?));
             write(&mut out)?;
-            // A full disk or a lost server may show only when the data are forced out.
-            out.into_inner()?.sync_all()
+            let out = out.into_inner()?;
+            durable::sync(out.get_ref()).map(|()| manifest::checksum(out.crc()))
         };
-        fill().at(&self.path().join(name))?;
-        self.staged.insert(name.to_owned());
+        let checksum = fill().at(&self.path().join(name))?;
+        self.staged.insert(name.to_owned(), checksum);
         Ok(())
     }
 
@@ -164,7 +242,7 @@ impl ResultFolder {
             "a result would replace this input; write to another folder"
         } else if listing::crosses_link(self.path(), name) {
             "this result's subfolder is a link; remove it, or write to another folder"
-        } else if listing::exists(&path) && !self.earlier.contains(name) {
+        } else if listing::exists(&path) && name != MANIFEST && !self.earlier.contains_key(name) {
             "a result would replace this, which no earlier run wrote; move it, or write to another \
              folder"
         } else {

@@ -1,13 +1,24 @@
-//! Which names in a result folder belong to a run.
+//! The names in a result folder.
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path};
 
-use super::stored::{SUMMARY, read_json};
+use serde_json::Value;
 
+use crate::error::{At, Error, Result};
+use crate::source::read_metadata;
+
+pub(super) const SUMMARY: &str = "summary.json";
+/// Marks results whose input has failed since.
+pub(super) const STALE: &str = "STALE-RESULTS.txt";
 pub(super) const STAGING: &str = ".persist-topo-staging";
 /// Lists a run's files, as the summary does: workflow managers delete the summary before a rerun.
 pub(super) const MANIFEST: &str = ".persist-topo-files.json";
+
+pub(super) fn read_json(path: &Path) -> Result<Value> {
+    let bytes = read_metadata(std::fs::File::open(path).at(path)?, path)?;
+    serde_json::from_slice(&bytes).map_err(|error| Error::invalid(path, error))
+}
 
 /// Whether a name stays inside the folder that it is joined to.
 pub(super) fn is_inside(name: &str) -> bool {
@@ -32,19 +43,4 @@ pub(super) fn crosses_link(folder: &Path, name: &str) -> bool {
 
 pub(super) fn subfolders(name: &str) -> impl Iterator<Item = &Path> {
     Path::new(name).ancestors().skip(1).filter(|parent| !parent.as_os_str().is_empty())
-}
-
-/// The files that an earlier run wrote and that are still there.
-pub(super) fn earlier_files(folder: &Path) -> BTreeSet<String> {
-    let mut names = BTreeSet::new();
-    for list in [SUMMARY, MANIFEST] {
-        let listed = listed(&folder.join(list), folder);
-        // Each list names itself, which tells it from a user's file of that name.
-        if listed.contains(SUMMARY) {
-            names.extend(listed);
-        }
-    }
-    names.insert(MANIFEST.to_owned());
-    names.retain(|name| folder.join(name).symlink_metadata().is_ok_and(|file| !file.is_dir()));
-    names
 }

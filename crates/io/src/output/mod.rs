@@ -1,8 +1,10 @@
 //! Result files: writing them safely, and reading them back.
 
+mod durable;
 mod folder;
 mod guard;
 mod listing;
+mod manifest;
 mod read;
 mod stored;
 mod swap;

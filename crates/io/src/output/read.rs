@@ -25,6 +25,9 @@ const CSV: Dialect = Dialect { separator: b',', decimal: Decimal::Point };
 /// assert_eq!(table.flags("svg")?, [Some(true), Some(false)]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If the file cannot be read, is not UTF-8, or has rows of different lengths.
 pub fn read_csv(path: impl AsRef<Path>, text_columns: &[&str]) -> Result<Table> {
     let path = path.as_ref();
     let mut blocks = Blocks::new(Source::open(path, None)?).quoted(CSV.separator);

@@ -3,13 +3,12 @@ use std::path::{Path, PathBuf};
 use persist_topo_core::Table;
 use serde_json::Value;
 
+use super::listing::{STALE, SUMMARY, exists, read_json};
 use super::read_csv;
 use crate::error::{At, Error, Result};
-use crate::source::read_metadata;
 
 /// The version of the layout of result folders, which `summary.json` states.
 pub const FORMAT_VERSION: u64 = 1;
-pub(super) const SUMMARY: &str = "summary.json";
 
 /// A finished result folder, as [`ResultFolder`](crate::ResultFolder) publishes it; see there for an
 /// example.
@@ -19,13 +18,11 @@ pub struct StoredResults {
     summary: Value,
 }
 
-pub(super) fn read_json(path: &Path) -> Result<Value> {
-    let bytes = read_metadata(std::fs::File::open(path).at(path)?, path)?;
-    serde_json::from_slice(&bytes).map_err(|error| Error::invalid(path, error))
-}
-
 impl StoredResults {
     /// Opens a folder, refusing one that is unfinished or has another [`FORMAT_VERSION`].
+    ///
+    /// # Errors
+    /// If the folder has no readable summary of a known format.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         let path = folder.join(SUMMARY);
@@ -55,8 +52,38 @@ impl StoredResults {
         &self.summary
     }
 
-    /// Reads one of the folder's tables with [`read_csv`]. It is an error if another run has
-    /// changed the summary since the folder was opened, as the table may then be that run's.
+    /// Marks these results as out of date, because a later run on their input failed for this
+    /// reason. They stay whole, and the next run that finishes in the folder removes the mark.
+    ///
+    /// # Errors
+    /// If the folder cannot be written.
+    pub fn mark_stale(&self, reason: &str) -> Result<()> {
+        let path = self.path.join(STALE);
+        let note =
+            format!("These results are from an earlier run. The last one failed:\n{reason}\n");
+        std::fs::write(&path, note).at(&path)
+    }
+
+    /// Checks that the results are not [marked as stale](Self::mark_stale).
+    ///
+    /// # Errors
+    /// If they are.
+    pub fn check_current(&self) -> Result<()> {
+        if !exists(&self.path.join(STALE)) {
+            return Ok(());
+        }
+        let problem = format!(
+            "these results are stale, as the last run on their input failed; `{STALE}` there says why. \
+             Run it again, or delete that file to use them all the same"
+        );
+        Err(Error::invalid(&self.path, problem))
+    }
+
+    /// Reads one of the folder's tables with [`read_csv`].
+    ///
+    /// # Errors
+    /// If it cannot be read, or another run has changed the summary since the folder was opened, as
+    /// the table may then be that run's.
     pub fn table(&self, name: &str, text_columns: &[&str]) -> Result<Table> {
         let table = read_csv(self.path.join(name), text_columns);
         if Self::open(&self.path)?.summary != self.summary {

@@ -17,8 +17,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::listing::{STAGING, exists, listed, subfolders};
-use super::stored::SUMMARY;
+use super::durable::sync;
+use super::listing::{STAGING, SUMMARY, exists, listed, subfolders};
 use crate::error::{At, Result};
 
 const OLD: &str = "old";
@@ -50,7 +50,7 @@ impl Swap {
         if has_links { symlink(Path::new(NEW), &next) } else { fs::write(&next, "") }.at(&next)?;
         let names = old | new;
         fs::write(&plan, serde_json::json!({ "files": names }).to_string())
-            .and_then(|()| fs::File::options().write(true).open(&plan)?.sync_all())
+            .and_then(|()| sync(&fs::File::options().write(true).open(&plan)?))
             .at(&plan)?;
 
         for name in summary_last(&names).rev() {

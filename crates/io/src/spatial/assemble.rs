@@ -1,6 +1,6 @@
 //! Joins a matrix to its wells, leaves out what is not wanted, and stores it feature by feature.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use ndarray::Array2;
@@ -160,16 +160,17 @@ impl Parts {
         let kept_axes = [&places[..], &features];
         let matrix = to_matrix(counts.chunks, counts.by_well, shape, kept_axes, &counts.path)?;
         let pick = |all: &[String]| features.iter().map(|&f| all[f].clone()).collect::<Vec<_>>();
-        Ok(SpatialData {
+        let data = SpatialData {
             coordinates: Array2::from_shape_fn((kept.len(), 2), |(well, axis)| {
                 wells.coordinates[axis][kept[well].1]
             }),
             sites: sites(&wells, &kept),
             well_names: kept.iter().map(|&(well, _)| counts.wells.get(well).to_owned()).collect(),
             feature_names: pick(&counts.names),
-            feature_ids: make_unique(pick(counts.ids.as_ref().unwrap_or(&counts.names))),
+            feature_ids: Vec::new(),
             matrix,
-        })
+        };
+        Ok(data.with_feature_ids(pick(counts.ids.as_ref().unwrap_or(&counts.names)))?)
     }
 
     /// Each well to keep: its place in the matrix, and among the positions.
@@ -291,22 +292,4 @@ fn sites(wells: &Wells, kept: &[(usize, usize)]) -> Option<Sites> {
         kind: if is_hexagonal { LatticeKind::Hexagonal } else { LatticeKind::Square },
         positions: kept.iter().map(|&(_, at)| [columns[at] as i32, rows[at] as i32]).collect(),
     })
-}
-
-/// Adds `-1`, `-2` and so on to repeats, as AnnData does, avoiding the names already there.
-fn make_unique(mut ids: Vec<String>) -> Vec<String> {
-    let mut taken = HashSet::with_capacity(ids.len());
-    let repeats: Vec<_> = (0..ids.len()).filter(|&at| !taken.insert(ids[at].as_str())).collect();
-    let mut suffixes = HashMap::new();
-    let mut rename = |at: usize| loop {
-        let suffix = suffixes.entry(ids[at].as_str()).or_insert(0_usize);
-        *suffix += 1;
-        let id = format!("{}-{suffix}", ids[at]);
-        if !taken.contains(id.as_str()) {
-            break (at, id);
-        }
-    };
-    let renamed: Vec<_> = repeats.into_iter().map(&mut rename).collect();
-    renamed.into_iter().for_each(|(at, id)| ids[at] = id);
-    ids
 }

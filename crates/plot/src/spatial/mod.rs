@@ -6,8 +6,8 @@ mod gallery;
 mod map;
 mod ranks;
 
-use persist_topo_core::{FeatureColumn, Features};
-use persist_topo_svg::{Calls, Coss, Modules, Section};
+use persist_topo_core::{FeatureColumn, Features, SparseMatrix};
+use persist_topo_svg::{Calls, Coss, Modules, Section, SpatialResult};
 
 pub use self::cohort::cohort_figures;
 pub use self::feature::feature_figures;
@@ -22,6 +22,7 @@ const GALLERY: usize = 12;
 const MOST_SMOOTHED: usize = 450_000;
 
 /// Everything that went into scoring a section, and what came out.
+#[derive(Debug)]
 pub struct CossRun<'a, F> {
     /// The settings that scored it.
     pub coss: &'a Coss,
@@ -35,6 +36,27 @@ pub struct CossRun<'a, F> {
     pub calls: &'a Calls,
     /// The modules, if they were looked for.
     pub modules: Option<&'a Modules>,
+}
+
+impl<'a> From<&'a SpatialResult> for CossRun<'a, SparseMatrix> {
+    fn from(result: &'a SpatialResult) -> Self {
+        Self {
+            coss: result.coss(),
+            section: result.section(),
+            values: &result.data().matrix,
+            names: &result.data().feature_names,
+            calls: result.calls(),
+            modules: Some(result.modules()),
+        }
+    }
+}
+
+/// The [`coss_figures`] of an analysed section, with a close look at each feature `chosen` by index.
+///
+/// # Errors
+/// If a chosen feature is out of range.
+pub fn section_figures(result: &SpatialResult, chosen: &[usize]) -> Result<Vec<Figure>, Error> {
+    coss_figures(&result.into(), chosen)
 }
 
 /// One feature's value in every well, with 0 for a missing one.

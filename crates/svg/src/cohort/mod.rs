@@ -5,7 +5,7 @@ mod sample;
 
 use std::collections::HashMap;
 
-use persist_topo_core::{Column, Error as Input, MeanSd, Table};
+use persist_topo_core::{Column, Error as Input, MeanSd, Parameters, Progress, Table};
 use rayon::prelude::*;
 
 use self::permutation::Relabellings;
@@ -14,7 +14,10 @@ use crate::Error;
 use crate::p_values::q_values;
 
 /// The features that are tested in one pass over the relabellings.
-const TOGETHER: usize = 16;
+const LANES: usize = 16;
+
+/// Scores that differ in any of these parameters are on different scales.
+const SCALE_PARAMETERS: [&str; 4] = ["method", "mass", "norm", "normalisation"];
 
 /// Ranks features by how much their CoSS differs between groups of samples, as Boyle et al. do for
 /// acute and chronic kidney disease.
@@ -24,27 +27,26 @@ const TOGETHER: usize = 16;
 /// at least 50 wells of each, and called in at least one. Sections of one replicate are averaged
 /// first. P-values come from exchanging the replicates' groups.
 ///
-/// ```
-/// use persist_topo_core::{Column, Table};
-/// use persist_topo_svg::{Cohort, Sample};
+/// Sections that differ in method, mass, norm or normalisation have scores on different scales, and
+/// are refused.
 ///
-/// let sample = |name: &str, group: &str, coss: f64| {
-///     let features = Table::default() // as `Calls::to_table` gives it
-///         .with("feature", Column::text(["UMOD"]))?
-///         .with("id", Column::text(["UMOD"]))?
-///         .with("coss", Column::floats([coss]))?
-///         .with("svg", Column::flags([true]))?
-///         .with("wells_expressed", Column::counts([400]))?;
-///     Sample::new(name, group, 500, 3000.0, &features)
+/// ```
+/// use persist_topo_svg::{Cohort, Pattern, SpatialAnalysis, TissueSimulation};
+///
+/// let sample = |group: &str, fold: f64, mass: f64| {
+///     let tissue = TissueSimulation::new(20, 20).folds(fold, fold).plant(Pattern::Foci, 1).run()?;
+///     SpatialAnalysis::new().mass(mass).run(tissue.data).map(|result| result.sample(group, group))
 /// };
-/// let found = Cohort::new().compare(&[sample("a", "acute", 40.0)?, sample("c", "chronic", 15.0)?])?;
-/// assert_eq!(found.groups[found.features[0].higher].name, "acute");
+/// let focal = sample("focal", 30.0, 0.1)?;
+/// let found = Cohort::new().compare(&[focal.clone(), sample("diffuse", 1.5, 0.1)?])?;
+/// assert_eq!(found.groups[found.features[0].higher].name, "focal");
 /// assert!(!found.can_be_significant());
+/// assert!(Cohort::new().compare(&[focal, sample("diffuse", 1.5, 0.2)?]).is_err());
 /// # Ok::<(), persist_topo_svg::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy)]
 pub struct Cohort {
-    least_wells: usize,
+    min_wells: usize,
     seed: u64,
 }
 
@@ -101,11 +103,15 @@ pub struct CohortComparison {
     pub shared: usize,
     /// The smallest p-value that groups of these sizes can give.
     pub least_p_value: f64,
+    /// The number of wells of every sample in which a compared feature is expressed, at least.
+    pub min_wells: usize,
+    /// How the samples' other settings differ, as clauses. These may explain a difference.
+    pub unlike: Vec<String>,
 }
 
 impl Default for Cohort {
     fn default() -> Self {
-        Self { least_wells: 50, seed: 0 }
+        Self { min_wells: Self::DEFAULT_MIN_WELLS, seed: 0 }
     }
 }
 
@@ -129,6 +135,9 @@ impl Cohort {
     /// The largest number of samples.
     pub const LIMIT: usize = 5000;
 
+    /// The default for [`least_wells`](Self::least_wells).
+    pub const DEFAULT_MIN_WELLS: usize = 50;
+
     /// The default comparison.
     pub fn new() -> Self {
         Self::default()
@@ -136,8 +145,8 @@ impl Cohort {
 
     /// Sets the number of wells of every sample in which a feature must be expressed.
     #[must_use]
-    pub fn least_wells(self, least_wells: usize) -> Self {
-        Self { least_wells, ..self }
+    pub fn least_wells(self, min_wells: usize) -> Self {
+        Self { min_wells, ..self }
     }
 
     /// Sets the seed of the relabellings, which are drawn at random when there are over 10,000.
@@ -147,8 +156,29 @@ impl Cohort {
     }
 
     /// Compares the samples' groups.
+    ///
+    /// # Errors
+    /// If there are fewer than two groups, the samples were scored on different scales or share
+    /// no feature.
     pub fn compare(&self, samples: &[Sample]) -> Result<CohortComparison, Error> {
+        self.compare_with_progress(samples, &Progress::default())
+    }
+
+    /// As [`compare`](Self::compare), reporting the features tested.
+    ///
+    /// # Errors
+    /// As `compare`, or if the call is cancelled.
+    pub fn compare_with_progress(
+        &self,
+        samples: &[Sample],
+        progress: &Progress,
+    ) -> Result<CohortComparison, Error> {
         Input::check_limit("samples", samples.len(), Self::LIMIT)?;
+        let settings: Vec<_> = samples.iter().map(|s| (s.name.as_str(), &s.parameters)).collect();
+        let unlike = Parameters::disagreements(&settings);
+        if let Some(cause) = unlike.iter().find(|d| SCALE_PARAMETERS.contains(&&*d.parameter)) {
+            return Err(Error::Unlike(Box::new(cause.clone())));
+        }
         let groups = gather(samples.iter().map(|sample| &sample.group));
         if groups.len() < 2 {
             return Err(Error::TooFewGroups { groups: groups.len() });
@@ -163,7 +193,7 @@ impl Cohort {
         let compare = |rows: &Vec<usize>| {
             let measures = || samples.iter().zip(rows).map(|(sample, &row)| &sample.features[row]);
             if !measures().any(|m| m.called)
-                || measures().any(|m| m.wells_expressed < self.least_wells)
+                || measures().any(|m| m.wells_expressed < self.min_wells)
             {
                 return None;
             }
@@ -189,7 +219,11 @@ impl Cohort {
             })
         };
         let mut features: Vec<_> = shared.par_iter().filter_map(compare).collect();
-        features.par_chunks_mut(TOGETHER).for_each(|features| test(&relabellings, features));
+        let tracker = progress.start(features.len());
+        features.par_chunks_mut(LANES).try_for_each(|features| {
+            test(&relabellings, features);
+            tracker.advance(features.len())
+        })?;
         features.sort_by(|a, b| b.difference.total_cmp(&a.difference));
         let q = q_values(&features.iter().map(|feature| feature.p_value).collect::<Vec<_>>());
         features.iter_mut().zip(q).for_each(|(feature, q)| feature.q_value = q);
@@ -207,14 +241,16 @@ impl Cohort {
             features,
             shared: shared.len(),
             least_p_value: relabellings.least_p_value(),
+            min_wells: self.min_wells,
+            unlike: unlike.iter().map(ToString::to_string).collect(),
         })
     }
 }
 
-/// Sets the p-values of up to [`TOGETHER`] features.
+/// Sets the p-values of up to [`LANES`] features.
 fn test(relabellings: &Relabellings, features: &mut [FeatureDifference]) {
-    let mut values = vec![[0.0; TOGETHER]; features[0].values.iter().map(Vec::len).sum()];
-    let mut observed = [0.0; TOGETHER];
+    let mut values = vec![[0.0; LANES]; features[0].values.iter().map(Vec::len).sum()];
+    let mut observed = [0.0; LANES];
     for (lane, feature) in features.iter().enumerate() {
         let own = feature.values.iter().flatten();
         values.iter_mut().zip(own).for_each(|(values, &value)| values[lane] = value);
@@ -255,6 +291,9 @@ impl CohortComparison {
 
     /// A row for each feature: `feature`, `id`, `rank`, `difference`, `higher` (a group's name),
     /// `p_value`, `q_value`, and `mean_NAME` for each group.
+    ///
+    /// # Errors
+    /// Only if the public lists have been changed to disagree in length.
     pub fn to_table(&self) -> Result<Table, Error> {
         let features = || self.features.iter();
         let table = Table::default()
@@ -274,6 +313,9 @@ impl CohortComparison {
     }
 
     /// A row for each group: `group`, `samples`, `replicates`, `wells` and `depth`.
+    ///
+    /// # Errors
+    /// Only if the public lists have been changed to disagree in length.
     pub fn groups_table(&self) -> Result<Table, Error> {
         let groups = || self.groups.iter();
         Ok(Table::default()

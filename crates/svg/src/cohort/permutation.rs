@@ -1,4 +1,4 @@
-//! The ways to deal replicates into groups of the given sizes.
+//! The ways to assign replicates to groups of the given sizes.
 
 use std::array::from_fn;
 
@@ -6,7 +6,7 @@ use persist_topo_kernels::stream;
 use rand::seq::SliceRandom;
 
 /// Up to this many relabellings are all tried; beyond it, this many are sampled.
-const MOST: usize = 10_000;
+const MAX_RELABELLINGS: usize = 10_000;
 
 pub(super) struct Relabellings {
     sizes: Vec<usize>,
@@ -28,13 +28,13 @@ impl Relabellings {
             order
         };
         let mut orders = vec![order_of(&labels)];
-        while orders.len() <= MOST && advance(&mut labels) {
+        while orders.len() <= MAX_RELABELLINGS && advance(&mut labels) {
             orders.push(order_of(&labels));
         }
-        let exact = orders.len() <= MOST;
+        let exact = orders.len() <= MAX_RELABELLINGS;
         if !exact {
             let mut rng = stream(seed, 0);
-            orders.truncate(MOST);
+            orders.truncate(MAX_RELABELLINGS);
             orders[1..].iter_mut().for_each(|order| order.shuffle(&mut rng));
         }
         Self { sizes: sizes.to_vec(), orders, exact }
@@ -51,7 +51,7 @@ impl Relabellings {
         let far: [_; N] = from_fn(|lane| observed[lane] - 1e-12 * largest(lane));
         let mut as_far = [0.0; N];
         for order in &self.orders {
-            let (mut rest, mut least, mut most) = (&order[..], [f64::MAX; N], [f64::MIN; N]);
+            let (mut rest, mut min, mut max) = (&order[..], [f64::MAX; N], [f64::MIN; N]);
             for &size in &self.sizes {
                 let (group, later) = rest.split_at(size);
                 let mut sums = [0.0; N];
@@ -59,13 +59,13 @@ impl Relabellings {
                     sums.iter_mut().zip(&values[usize::from(at)]).for_each(|(sum, v)| *sum += v);
                 }
                 for (lane, mean) in sums.map(|sum| sum / size as f64).into_iter().enumerate() {
-                    least[lane] = if mean < least[lane] { mean } else { least[lane] };
-                    most[lane] = if mean > most[lane] { mean } else { most[lane] };
+                    min[lane] = if mean < min[lane] { mean } else { min[lane] };
+                    max[lane] = if mean > max[lane] { mean } else { max[lane] };
                 }
                 rest = later;
             }
             for lane in 0..N {
-                as_far[lane] += if most[lane] - least[lane] >= far[lane] { 1.0 } else { 0.0 };
+                as_far[lane] += if max[lane] - min[lane] >= far[lane] { 1.0 } else { 0.0 };
             }
         }
         as_far.map(|count| count / self.orders.len() as f64)

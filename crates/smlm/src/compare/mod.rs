@@ -1,25 +1,14 @@
 //! Differences between experimental conditions.
 
-use persist_topo_core::{Column, MeanSd, Table};
+mod sample;
 
-use crate::{Error, Input, Test, Vote};
+use persist_topo_core::{MeanSd, Parameters};
+
+pub use self::sample::{Field, FieldSample};
+use crate::{Error, Input, Test};
 
 /// The most conditions, which keeps the number of pairs in hand.
-const MOST_CONDITIONS: usize = 500;
-
-/// The columns of a clusters table whose means are compared.
-const AVERAGED: [&str; 5] = ["detections", "area", "volume", "density", "radius_of_gyration"];
-
-/// One analysed field and its place in the experiment.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Field {
-    /// Its condition.
-    pub group: String,
-    /// Its biological replicate within the condition. Without one, it is a replicate of its own.
-    pub replicate: Option<String>,
-    /// Its [clusters table](crate::FieldResult::clusters_table).
-    pub clusters: Table,
-}
+const MAX_CONDITIONS: usize = 500;
 
 /// One measure in one condition.
 #[derive(Debug, Clone, PartialEq)]
@@ -71,20 +60,18 @@ pub struct Measure {
 /// has is left out.
 ///
 /// ```
-/// use persist_topo_core::{Column, Table};
-/// use persist_topo_smlm::{Comparison, Field};
+/// use persist_topo_smlm::{Analysis, Clusterer, Comparison, Pattern, Simulation};
 ///
-/// let field = |(group, area): (&str, f64)| {
-///     let table = Table::default().with("detections", Column::counts([9])).unwrap();
-///     let clusters = table.with("area", Column::floats([area])).unwrap();
-///     Field { group: group.into(), replicate: None, clusters }
+/// let field = |group: &str, rings: usize, seed: u64| {
+///     let detections = Simulation::grid(Pattern::RING, rings, 2)?.seed(seed).run()?.detections;
+///     let result = Analysis::new(Clusterer::tomato(50.0, 20.0)).run(detections)?;
+///     Ok::<_, persist_topo_smlm::Error>(result.sample(&format!("cell {seed}"), group))
 /// };
-/// let fields = [("control", 90.0), ("control", 92.0), ("drug", 50.0), ("drug", 53.0)].map(field);
-/// let comparison = Comparison::of(&fields)?;
-/// let area = comparison.measure("area").unwrap();
-/// assert_eq!(area.conditions[0].summary.unwrap().mean, 91.0);
-/// assert!(area.pairs[0].bonferroni.unwrap() < 0.01);
-/// assert_eq!(area.differing(0.01).count(), 1);
+/// let fields = [field("control", 16, 1)?, field("control", 17, 2)?, field("drug", 4, 3)?, field("drug", 5, 4)?];
+/// let comparison = Comparison::between(&fields)?;
+/// let clusters = comparison.measure("clusters").unwrap();
+/// assert_eq!(clusters.conditions[0].values, [16.0, 17.0]);
+/// assert_eq!(clusters.differing(0.05).count(), 1);
 /// # Ok::<(), persist_topo_smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
@@ -93,30 +80,52 @@ pub struct Measure {
 pub struct Comparison {
     /// The measures.
     pub measures: Vec<Measure>,
+    /// The number of fields.
+    pub fields: usize,
+    /// How the fields' settings differ, as clauses. These may explain a difference.
+    pub unlike: Vec<String>,
 }
 
-/// For each measure, its name and one field's values.
-type Values = Vec<(&'static str, Vec<f64>)>;
-
 impl Comparison {
-    /// Compares the fields' conditions.
+    /// Compares the conditions of fields that are given as tables, whose settings are unknown.
+    ///
+    /// # Errors
+    /// As [`between`](Self::between), or if a table is not one of clusters.
     pub fn of(fields: &[Field]) -> Result<Self, Error> {
-        Input::check("the number of fields", 0.0, !fields.is_empty(), "at least 1")?;
-        let is_solid = |field: &Field| field.clusters.column("z").is_some();
-        let read = |(at, field): (usize, &Field)| {
-            let refuse =
-                |problem| Error::Field { field: at + 1, group: field.group.clone(), problem };
-            if is_solid(field) != is_solid(&fields[0]) {
-                return Err(refuse("differs from the first in its number of dimensions".into()));
-            }
-            values(&field.clusters).map_err(|error| refuse(format!("cannot be used: {error}")))
+        let sample = |(number, field): (usize, &Field)| {
+            let sample = FieldSample::new(&number.to_string(), &field.group, &field.clusters);
+            let sample = sample.map_err(|error| Error::Field {
+                field: number,
+                group: field.group.clone(),
+                problem: format!("cannot be used: {error}"),
+            })?;
+            Ok(field.replicate.iter().fold(sample, |sample, name| sample.replicate(name)))
         };
-        let values: Vec<Values> = fields.iter().enumerate().map(read).collect::<Result<_, _>>()?;
+        Self::between(&(1..).zip(fields).map(sample).collect::<Result<Vec<_>, Error>>()?)
+    }
+
+    /// Compares the fields' conditions.
+    ///
+    /// # Errors
+    /// If there is no field, there are over 500 conditions, or 2D and 3D fields are mixed.
+    pub fn between(fields: &[FieldSample]) -> Result<Self, Error> {
+        Input::check("the number of fields", 0.0, !fields.is_empty(), "at least 1")?;
+        if let Some(at) = fields.iter().position(|field| field.dims != fields[0].dims) {
+            let FieldSample { name, group, dims, .. } = &fields[at];
+            let problem = format!(
+                "differs from the first in its number of dimensions: `{name}` is {dims}D, and `{}` is {}D",
+                fields[0].name, fields[0].dims
+            );
+            return Err(Error::Field { field: at + 1, group: group.clone(), problem });
+        }
+        let settings: Vec<_> = fields.iter().map(|f| (f.name.as_str(), &f.parameters)).collect();
+        let unlike = Parameters::disagreements(&settings).iter().map(ToString::to_string).collect();
+        let values: Vec<_> = fields.iter().map(FieldSample::values).collect();
         let design = design(fields)?;
         let measure = |at: usize| {
             let pooled = |replicate: &Vec<usize>| {
                 let all = replicate.iter().flat_map(|&field| &values[field][at].1).copied();
-                MeanSd::of(all.filter(|value| !value.is_nan())).map(|summary| summary.mean)
+                MeanSd::of(all).map(|summary| summary.mean)
             };
             let condition = |(group, replicates): &(&str, Vec<Vec<usize>>)| {
                 let values: Vec<f64> = replicates.iter().filter_map(pooled).collect();
@@ -126,7 +135,8 @@ impl Comparison {
             Measure::test(values[0][at].0, design.iter().map(condition).collect())
         };
         let has_values = |measure: &Measure| measure.conditions.iter().any(|c| c.summary.is_some());
-        Ok(Self { measures: (0..values[0].len()).map(measure).filter(has_values).collect() })
+        let measures = (0..values[0].len()).map(measure).filter(has_values).collect();
+        Ok(Self { measures, fields: fields.len(), unlike })
     }
 
     /// The measure with this name.
@@ -166,13 +176,13 @@ impl Measure {
 /// Each condition's name, and the fields of each of its replicates.
 type Design<'a> = Vec<(&'a str, Vec<Vec<usize>>)>;
 
-fn design(fields: &[Field]) -> Result<Design<'_>, Input> {
+fn design(fields: &[FieldSample]) -> Result<Design<'_>, Input> {
     let mut design = Design::new();
     for (at, field) in fields.iter().enumerate() {
         let group = design.iter().position(|known| known.0 == field.group).unwrap_or(design.len());
         if group == design.len() {
             design.push((&field.group, Vec::new()));
-            Input::check_limit("conditions", design.len(), MOST_CONDITIONS)?;
+            Input::check_limit("conditions", design.len(), MAX_CONDITIONS)?;
         }
         let named = field.replicate.as_ref().filter(|name| !name.is_empty());
         let is_its = |known: &&mut Vec<usize>| fields[known[0]].replicate.as_ref() == named;
@@ -182,37 +192,4 @@ fn design(fields: &[Field]) -> Result<Design<'_>, Input> {
         }
     }
     Ok(design)
-}
-
-fn values(table: &Table) -> Result<Values, Input> {
-    if table.rows() > 0 {
-        table.numbers("detections")?;
-    }
-    let mut values = vec![("clusters", vec![table.rows() as f64])];
-    for name in AVERAGED {
-        values.push((name, optional_numbers(table, name)?));
-    }
-    let one_hole = |holes: &str, voids: &str| -> Result<Vec<f64>, Input> {
-        let counts =
-            optional_numbers(table, holes)?.into_iter().zip(optional_numbers(table, voids)?);
-        let percent =
-            |h: f64, v: f64| if h == 1.0 && (v == 0.0 || v.is_nan()) { 100.0 } else { 0.0 };
-        Ok(counts.map(|(h, v)| if h.is_nan() { h } else { percent(h, v) }).collect())
-    };
-    let consensus = one_hole("consensus_holes", "consensus_voids")?;
-    let with_agreement = consensus.iter().zip(optional_numbers(table, "agreement")?);
-    let confident = with_agreement.filter(|(_, a)| *a > Vote::CONFIDENT).map(|(&v, _)| v).collect();
-    values.push(("one_hole_full", one_hole("holes", "voids")?));
-    values.extend([("one_hole_consensus", consensus), ("one_hole_confident", confident)]);
-    Ok(values)
-}
-
-/// A column's numbers, all missing if it is absent or blank. A reader cannot type a blank column.
-fn optional_numbers(table: &Table, name: &str) -> Result<Vec<f64>, Input> {
-    let is_blank = match table.column(name) {
-        Some(Column::Text(cells)) => cells.iter().all(String::is_empty),
-        Some(Column::Boolean(cells)) => cells.iter().all(Option::is_none),
-        column => column.is_none(),
-    };
-    if is_blank { Ok(vec![f64::NAN; table.rows()]) } else { table.numbers(name) }
 }

@@ -1,0 +1,112 @@
+//! The files and findings of a comparison of sections or of fields.
+
+use super::words::{counted, some_of};
+use super::writer::write_and_draw;
+use super::{ResultWriter, Save};
+use crate::Result;
+use crate::smlm::{Comparison, Measure};
+use crate::svg::CohortComparison;
+
+const SIGNIFICANCE: f64 = 0.05;
+
+fn note_differing_settings(unlike: &[String], writer: &mut ResultWriter) {
+    for cause in unlike {
+        writer.finding(format!("The samples were not analysed alike: {cause}."));
+    }
+}
+
+impl Save for CohortComparison {
+    fn command(&self) -> &'static str {
+        "compare"
+    }
+
+    fn write_to(&self, writer: &mut ResultWriter) -> Result<()> {
+        writer.record("groups", &self.groups)?;
+        writer.record("shared_features", self.shared)?;
+        writer.record("compared_features", self.features.len())?;
+        writer.record("least_p_value", self.least_p_value)?;
+        writer.finding(format!(
+            "Compared {} of the {} that all samples share: those called in any, and expressed in at least {} of each.",
+            self.features.len(),
+            counted(self.shared, "feature"),
+            counted(self.min_wells, "well")
+        ));
+        if !self.features.is_empty() {
+            let significant = self.features.iter().filter(|f| f.q_value <= SIGNIFICANCE).count();
+            let leading = some_of(self.features.iter().map(|feature| &feature.name));
+            writer.finding(format!(
+                "The largest differences are in {leading}; {significant} have q at most {SIGNIFICANCE}."
+            ));
+        }
+        if !self.can_be_significant() {
+            writer.finding(format!(
+                "The groups are too small for any p-value to be significant: the smallest possible is {:.2}.",
+                self.least_p_value
+            ));
+        }
+        for group in &self.groups {
+            writer.finding(format!(
+                "Group {}: {} of {:.0} wells on average, with a median depth of {:.1}.",
+                group.name,
+                counted(group.samples, "section"),
+                group.wells,
+                group.depth
+            ));
+        }
+        note_differing_settings(&self.unlike, writer);
+        let write = |writer: &mut ResultWriter| {
+            writer.show("differences", self.to_table()?)?;
+            writer.show("groups", self.groups_table()?)
+        };
+        write_and_draw!(writer, write, |_| crate::plot::cohort_figures(self))
+    }
+}
+
+impl Save for Comparison {
+    fn command(&self) -> &'static str {
+        "compare"
+    }
+
+    fn write_to(&self, writer: &mut ResultWriter) -> Result<()> {
+        let conditions = self.measures.first().map_or(0, |measure| measure.conditions.len());
+        let (fields, conditions) =
+            (counted(self.fields, "field"), counted(conditions, "condition"));
+        writer.finding(format!("Compared {fields} in {conditions}."));
+        let tested = self.measures.iter().flat_map(|m| &m.pairs).any(|pair| pair.test.is_some());
+        let significant: Vec<_> = (self.measures.iter())
+            .flat_map(|measure| measure.differing(SIGNIFICANCE).map(move |found| (measure, found)))
+            .map(|(measure, (pair, p))| {
+                let [a, b] = &pair.groups;
+                format!("{} between {a} and {b} (p = {p:.1e})", measure.name)
+            })
+            .collect();
+        writer.finding(match (tested, significant.is_empty()) {
+            (false, _) => {
+                "No test is possible: that needs two conditions, and replicates that differ."
+                    .to_owned()
+            }
+            (true, true) => format!("No tested measure differs at p below {SIGNIFICANCE}."),
+            (true, false) => format!("These differ: {}.", some_of(significant.iter())),
+        });
+        let untested: Vec<_> = self.measures.iter().filter(|m| is_untestable(m)).collect();
+        if tested && !untested.is_empty() {
+            let names = some_of(untested.iter().map(|measure| &measure.name));
+            writer.finding(format!(
+                "These have unequal means, but replicates too few or too alike to test: {names}."
+            ));
+        }
+        note_differing_settings(&self.unlike, writer);
+        let write = |writer: &mut ResultWriter| {
+            writer.show("conditions", self.conditions_table())?;
+            writer.show("tests", self.tests_table())
+        };
+        write_and_draw!(writer, write, |unit| crate::plot::condition_figures(self, unit))
+    }
+}
+
+fn is_untestable(measure: &Measure) -> bool {
+    let means: Vec<_> =
+        measure.conditions.iter().filter_map(|one| Some(one.summary?.mean)).collect();
+    measure.pairs.iter().any(|pair| pair.test.is_none())
+        && means.iter().any(|&mean| mean != means[0])
+}

@@ -1,0 +1,131 @@
+//! An analysed field's files and findings, and a sweep's.
+
+use super::words::counted;
+use super::writer::write_and_draw;
+use super::{ResultWriter, Save};
+use crate::Result;
+use crate::smlm::{Basis, FieldResult, SweepResult, Topology};
+
+impl Save for FieldResult {
+    fn command(&self) -> &'static str {
+        if self.topology.is_some() { "topology" } else { "cluster" }
+    }
+
+    fn write_to(&self, writer: &mut ResultWriter) -> Result<()> {
+        writer.add_parameters(&self.parameters);
+        describe_clusters(self, writer)?;
+        if let Some(topology) = &self.topology {
+            describe_topology(self, topology, writer);
+        }
+        if let Some(score) = self.score {
+            writer.record("score", score)?;
+            writer.finding(format!(
+                "Against the truth, {:.1}% of detections are right, and the adjusted Rand index is {:.3}.",
+                score.correct, score.adjusted_rand
+            ));
+        }
+        let write = |writer: &mut ResultWriter| {
+            self.tables().into_iter().try_for_each(|(name, table)| match name {
+                "clusters" | "shares" | "score" => writer.show(name, table),
+                _ => writer.table(name, &table),
+            })
+        };
+        #[cfg(feature = "plot")]
+        let named = writer.close_ups.clone();
+        write_and_draw!(writer, write, |unit| {
+            let named: Vec<_> = named.iter().map(String::as_str).collect();
+            crate::plot::field_figures(self, unit, &named)?
+        })
+    }
+}
+
+fn describe_clusters(result: &FieldResult, writer: &mut ResultWriter) -> Result<()> {
+    let (clusters, detections) = (&result.clustering.clusters, result.detections.len());
+    writer.record("detections", detections)?;
+    writer.record("dims", result.detections.dims())?;
+    writer.record("clusters", clusters.len())?;
+    writer.record("noise", clusters.noise().len())?;
+    let removed =
+        |before: usize, after: usize| before.checked_sub(after).filter(|&count| count > 0);
+    writer.choice("dimensions", result.detections.dims());
+    let filtered = result.filtered_detections;
+    writer.choice("detections_filtered_out", removed(result.input_detections, filtered));
+    writer.choice("blinks_merged_away", removed(filtered, detections));
+    let chosen = result.clustering.threshold.filter(|_| result.clusterer.threshold().is_none());
+    writer.choice("prominence", chosen);
+    writer.finding(format!(
+        "Found {} among {}, of which {} are noise.",
+        counted(clusters.len(), "cluster"),
+        counted(detections, "detection"),
+        clusters.noise().len()
+    ));
+    Ok(())
+}
+
+fn describe_topology(result: &FieldResult, topology: &Topology, writer: &mut ResultWriter) {
+    writer.choice("persistence", topology.persistence);
+    writer.choice("max_dim", topology.max_dim);
+    let shares = topology.shares();
+    let (basis, by) = if topology.replicates > 0 {
+        (Basis::Consensus, "consensus")
+    } else {
+        (Basis::Full, "the full diagram")
+    };
+    if let Some(commonest) = shares.commonest() {
+        let voids = if topology.max_dim > 1 {
+            format!(" and {}", counted(commonest.voids, "void"))
+        } else {
+            String::new()
+        };
+        let of = |basis| format!("{} of {}", shares.count(commonest, basis), shares.total(basis));
+        let confident = if topology.replicates > 0 {
+            format!(", and {} confident ones", of(Basis::Confident))
+        } else {
+            String::new()
+        };
+        writer.finding(format!(
+            "The commonest shape is {}{voids}: {} clusters by {by}{confident}.",
+            counted(commonest.holes, "hole"),
+            of(basis)
+        ));
+        if let Some(profile) = result.profiles.iter().find(|p| p.configuration == commonest) {
+            let (peak, unit) =
+                (profile.share_peak() as f32, if writer.in_nanometres { " nm" } else { "" });
+            writer.finding(format!("Their radial profile peaks at {peak}{unit}."));
+        }
+    }
+    let skipped = topology.shapes.iter().filter(|shape| shape.is_err()).count();
+    if skipped > 0 {
+        let skipped = counted(skipped, "cluster");
+        writer.finding(format!("Skipped {skipped}; the status in clusters.csv says why."));
+    }
+}
+
+impl Save for SweepResult {
+    fn command(&self) -> &'static str {
+        "sweep"
+    }
+
+    fn write_to(&self, writer: &mut ResultWriter) -> Result<()> {
+        let counts = || self.trials.iter().map(|trial| trial.clusters as usize);
+        let (min, max) = (counts().min().unwrap_or(0), counts().max().unwrap_or(0));
+        let settings = counted(self.trials.len(), "setting");
+        writer.finding(format!("Tried {settings}, which gave {min} to {max} clusters."));
+        if let Some((best, score)) =
+            self.best().and_then(|best| Some((&best.clusterer, best.score?)))
+        {
+            let parts = [("radius", best.radius()), ("threshold", best.threshold())];
+            let parts: Vec<_> = parts
+                .iter()
+                .filter_map(|&(name, value)| Some(format!("{name} {}", value?)))
+                .collect();
+            writer.finding(format!(
+                "The best is {}, with {:.1}% of detections right.",
+                parts.join(" and "),
+                score.correct
+            ));
+        }
+        let write = |writer: &mut ResultWriter| writer.show("sweep", self.to_table());
+        write_and_draw!(writer, write, |unit| crate::plot::sweep_figures(self, unit))
+    }
+}

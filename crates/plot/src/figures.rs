@@ -1,0 +1,57 @@
+use persist_topo_smlm::{Comparison, FieldResult, SweepResult};
+use persist_topo_svg::{CohortComparison, SpatialResult};
+
+use crate::{
+    Error, Figure, LengthUnit, cohort_figures, condition_figures, field_figures, section_figures,
+    sweep_figures,
+};
+
+/// A result that draws its own figures. To state a unit of length, or to take a close look at chosen
+/// features or clusters, call the function for that result, such as [`field_figures`].
+///
+/// ```
+/// use persist_topo_plot::Figures;
+/// use persist_topo_svg::{Pattern, SpatialAnalysis, TissueSimulation};
+///
+/// let tissue = TissueSimulation::new(12, 12).plant(Pattern::Focus, 3).run()?;
+/// let figures = SpatialAnalysis::new().run(tissue.data)?.figures()?;
+/// assert!(figures.iter().any(|figure| figure.stem() == "top-features"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub trait Figures {
+    /// The figures of this result's report.
+    ///
+    /// # Errors
+    /// If the result's public lists have been changed to disagree in length.
+    fn figures(&self) -> Result<Vec<Figure>, Error>;
+}
+
+impl Figures for SpatialResult {
+    fn figures(&self) -> Result<Vec<Figure>, Error> {
+        section_figures(self, &[])
+    }
+}
+
+impl Figures for CohortComparison {
+    fn figures(&self) -> Result<Vec<Figure>, Error> {
+        Ok(cohort_figures(self))
+    }
+}
+
+impl Figures for FieldResult {
+    fn figures(&self) -> Result<Vec<Figure>, Error> {
+        field_figures(self, LengthUnit::Unknown, &[])
+    }
+}
+
+impl Figures for SweepResult {
+    fn figures(&self) -> Result<Vec<Figure>, Error> {
+        Ok(sweep_figures(self, LengthUnit::Unknown))
+    }
+}
+
+impl Figures for Comparison {
+    fn figures(&self) -> Result<Vec<Figure>, Error> {
+        Ok(condition_figures(self, LengthUnit::Unknown))
+    }
+}
