@@ -1,6 +1,7 @@
 //! The binary, run as a user runs it.
 
 mod commands;
+mod folders;
 #[cfg(target_os = "linux")]
 mod memory;
 mod real_data;

@@ -1,14 +1,51 @@
 //! The commands on real files, which `PERSIST_TOPO_DATA` points to.
 
+use std::path::PathBuf;
+
+use persist_topo::prelude::*;
 use persist_topo::topo_core::Table;
 
 use crate::Bench;
 
+fn data(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("PERSIST_TOPO_DATA").expect("PERSIST_TOPO_DATA is set"))
+        .join(name)
+}
+
 fn expected(name: &str) -> Table {
-    let data = std::path::PathBuf::from(
-        std::env::var_os("PERSIST_TOPO_DATA").expect("PERSIST_TOPO_DATA is set"),
-    );
-    persist_topo::io::read_csv(data.join("expected").join(name), &[]).unwrap()
+    persist_topo::io::read_csv(data("expected").join(name), &[]).unwrap()
+}
+
+/// Checks that the command wrote these tables, byte for byte, and no others.
+fn assert_wrote(bench: &Bench, tables: Vec<(&str, Table)>) {
+    assert_eq!(bench.summary("results")["files"].as_array().unwrap().len(), tables.len() + 1);
+    for (name, table) in tables {
+        let mut csv = Vec::new();
+        persist_topo::io::write_csv(&table, &mut csv).unwrap();
+        assert!(
+            table.rows() > 0 && bench.text(&format!("results/{name}.csv")).as_bytes() == csv,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn one_library_call_gives_the_tables_of_coss() {
+    let (bench, file) = (Bench::new(), "spatial/placenta/filtered_feature_bc_matrix.h5");
+    bench.ok(&format!("coss $DATA/{file} --no-report"));
+    let section = SpatialReader::new().read(data(file)).unwrap().data;
+    assert_wrote(&bench, SpatialAnalysis::new().run(section).unwrap().tables());
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn one_library_call_gives_the_tables_of_topology() {
+    let (bench, file) = (Bench::new(), "smlm/pore_field.csv");
+    bench.ok(&format!("topology $DATA/{file} --radius 60 --prominence 10 --no-report"));
+    let field = LocalisationReader::new().read(data(file)).unwrap().data;
+    let analysis = Analysis::new(Clusterer::tomato(60.0, 10.0)).topology(Consensus::default());
+    assert_wrote(&bench, analysis.run(field).unwrap().tables());
 }
 
 #[test]
