@@ -42,7 +42,7 @@ impl Compare {
             run.writer.choice("min_wells", self.min_wells.is_none().then_some(min_wells));
             let cohort = Cohort::new().least_wells(min_wells).seed(seed);
             let found = run.compute("Comparing", |activity| {
-                Ok(cohort.compare_with_progress(&samples, &activity.progress())?)
+                Ok(cohort.compare_with_progress(&samples, activity.progress())?)
             })?;
             return run.save(&found);
         }

@@ -103,9 +103,7 @@ impl SpatialAnalysis {
     pub fn check(self) -> Result<Self, Error> {
         self.cutoff.check()?;
         self.modules.check()?;
-        if let Some(size) = self.bin {
-            persist_topo_core::Error::check_positive("the bin size", size)?;
-        }
+        self.alignment().check()?;
         Ok(Self { coss: self.coss.check()?, ..self })
     }
 
@@ -139,12 +137,15 @@ impl SpatialAnalysis {
         Ok(SpatialResult { analysis, aligned, section, calls, modules, shuffles })
     }
 
+    fn alignment(&self) -> Alignment {
+        let alignment = self.lattice.into_iter().fold(Alignment::new(), Alignment::kind);
+        self.bin.into_iter().fold(alignment, Alignment::bin)
+    }
+
     /// The lattice knows wells by index, and the caller knows them by name.
     fn align(&self, data: SpatialData) -> Result<Aligned, Error> {
-        let alignment = self.lattice.into_iter().fold(Alignment::new(), Alignment::kind);
-        let alignment = self.bin.into_iter().fold(alignment, Alignment::bin);
         let names = data.well_names.clone();
-        alignment.apply(data).map_err(|cause| {
+        self.alignment().apply_with_progress(data, self.coss.progress.clone()).map_err(|cause| {
             let wells = match cause {
                 LatticeError::SharedSite { first, second } => vec![first, second],
                 LatticeError::Parity { well, .. } | LatticeError::TooFar { well, .. } => vec![well],

@@ -58,7 +58,7 @@ pub struct Coss {
     norm: f64,
     p_values: bool,
     seed: u64,
-    progress: Progress,
+    pub(crate) progress: Progress,
 }
 
 impl Default for Coss {

@@ -90,7 +90,11 @@ pub enum Error {
 impl Error {
     /// Whether the progress callback asked to stop.
     pub fn is_cancelled(&self) -> bool {
-        matches!(self, Self::Input(persist_topo_core::Error::Cancelled(_)))
+        match self {
+            Self::Input(error) => matches!(error, persist_topo_core::Error::Cancelled(_)),
+            Self::Lattice(error) => error.is_cancelled(),
+            _ => false,
+        }
     }
 }
 

@@ -161,7 +161,7 @@ impl Cohort {
     /// If there are fewer than two groups, the samples were scored on different scales or share
     /// no feature.
     pub fn compare(&self, samples: &[Sample]) -> Result<CohortComparison, Error> {
-        self.compare_with_progress(samples, &Progress::default())
+        self.compare_with_progress(samples, Progress::default())
     }
 
     /// As [`compare`](Self::compare), reporting the features tested.
@@ -171,7 +171,7 @@ impl Cohort {
     pub fn compare_with_progress(
         &self,
         samples: &[Sample],
-        progress: &Progress,
+        progress: Progress,
     ) -> Result<CohortComparison, Error> {
         Input::check_limit("samples", samples.len(), Self::LIMIT)?;
         let settings: Vec<_> = samples.iter().map(|s| (s.name.as_str(), &s.parameters)).collect();
