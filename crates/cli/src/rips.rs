@@ -7,7 +7,7 @@ use persist_topo::io::{RipsReader, write_csv};
 use persist_topo::prelude::*;
 use persist_topo::topo_core::{RipsInput, Table};
 
-use crate::terminal::{Activity, counted, print, say};
+use crate::terminal::{Activity, print, say};
 
 /// Print the Vietoris-Rips barcode of points or distances, as dim,birth,death
 #[derive(clap::Args)]
@@ -67,9 +67,9 @@ impl RipsCommand {
         let (barcode, table) = found.with_context(|| self.input.display().to_string())?;
 
         print(|out| write_csv(&table, out))?;
-        let in_dim = |dim| format!("{} in H{dim}", counted(barcode.in_dim(dim).count(), "bar"));
+        let in_dim = |dim| format!("{} in H{dim}", barcode.in_dim(dim).count());
         say(format_args!(
-            "Found {}; they are on standard output.",
+            "The bars are on standard output: {}.",
             (0..=self.max_dim).map(in_dim).collect::<Vec<_>>().join(", ")
         ));
         Ok(())

@@ -46,6 +46,8 @@ impl Error {
             Self::Lattice(error) => error.is_cancelled(),
             Self::Svg(error) => error.is_cancelled(),
             Self::Smlm(error) => error.is_cancelled(),
+            #[cfg(feature = "io")]
+            Self::Io(error) => error.is_cancelled(),
             Self::Sample { cause, .. } => cause.is_cancelled(),
             _ => false,
         }

@@ -114,7 +114,7 @@ impl SpatialData {
     /// # Errors
     /// If there is not one id for each.
     pub fn with_feature_ids(self, ids: impl IntoIterator<Item: ToString>) -> Result<Self, Error> {
-        let data = Self { feature_ids: distinct(texts(ids)), ..self };
+        let data = Self { feature_ids: make_unique(texts(ids)), ..self };
         data.validate().map(|()| data)
     }
 
@@ -173,7 +173,7 @@ fn texts(names: impl IntoIterator<Item: ToString>) -> Vec<String> {
 }
 
 /// Adds `-1`, `-2` and so on to repeats, as AnnData does, avoiding the names already there.
-fn distinct(mut ids: Vec<String>) -> Vec<String> {
+fn make_unique(mut ids: Vec<String>) -> Vec<String> {
     let mut taken = HashSet::with_capacity(ids.len());
     let repeats: Vec<_> = (0..ids.len()).filter(|&at| !taken.insert(ids[at].as_str())).collect();
     let mut suffixes = HashMap::new();

@@ -156,7 +156,7 @@ fn name_the_rest(
     let unnamed = |names: &[Option<String>]| -> Vec<usize> {
         (0..names.len()).filter(|&at| names[at].is_none()).collect()
     };
-    for level in 0..=MAX_PARENTS {
+    let name_at_level = |level: usize| {
         let wanted = |at: usize| candidates[at][level].to_lowercase();
         let mut demand = HashMap::<String, usize>::new();
         unnamed(&names).into_iter().for_each(|at| *demand.entry(wanted(at)).or_default() += 1);
@@ -165,7 +165,8 @@ fn name_the_rest(
                 names[at] = Some(candidates[at][level].clone());
             }
         }
-    }
+    };
+    (0..=MAX_PARENTS).for_each(name_at_level);
     let mut rest = unnamed(&names);
     rest.sort_by_key(|&at| identities[at].keys()[0]);
     for at in rest {
