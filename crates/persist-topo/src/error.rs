@@ -42,7 +42,9 @@ impl Error {
     /// Whether a progress callback asked to stop, which is no fault of the input.
     pub fn is_cancelled(&self) -> bool {
         match self {
-            Self::Core(error) => matches!(error, crate::topo_core::Error::Cancelled(_)),
+            Self::Core(error) => error.is_cancelled(),
+            Self::Tomato(error) => error.is_cancelled(),
+            Self::Rips(error) => error.is_cancelled(),
             Self::Lattice(error) => error.is_cancelled(),
             Self::Svg(error) => error.is_cancelled(),
             Self::Smlm(error) => error.is_cancelled(),

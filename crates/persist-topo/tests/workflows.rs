@@ -128,8 +128,8 @@ fn both_workflows_can_be_cancelled() {
         Clusterer::Dbscan { radius: 40.0, min_points: 5 },
         Clusterer::Voronoi { threshold: 1e-3, first_rank: false },
     ] {
-        let error = Analysis::new(clusterer).progress(stop()).run(rings(4, 1)).unwrap_err();
-        assert!(is_cancelled(error.into()));
+        let error = Analysis::new(clusterer).progress(stop()).run(rings(4, 1)).err();
+        assert!(error.is_some_and(|error| is_cancelled(error.into())));
     }
 }
 

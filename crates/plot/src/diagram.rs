@@ -10,7 +10,7 @@ use crate::text::{count, counted, number};
 use crate::{Figure, LengthUnit};
 
 /// More bars than this are counted in bins.
-const MOST_POINTS: usize = 1000;
+const MAX_POINTS: usize = 1000;
 const BINS: usize = 64;
 /// The height of the row for bars that never die, with the gap before it.
 const ENDLESS_ROW: f64 = 22.0;
@@ -45,7 +45,7 @@ impl Diagram<'_> {
             whole &= ends.iter().all(|&end| end == f64::from(end as i32));
             ends
         });
-        let span = Span::from_zero(values.chain(self.threshold.map(|least| 2.0 * least))).open();
+        let span = Span::from_zero(values.chain(self.threshold.map(|min| 2.0 * min))).open();
         // Bins of counts hold equally many whole numbers, or the map would be striped.
         let width = span.half() * (2.0 / (BINS - 1) as f64);
         let (width, start) = if whole { (width.ceil(), span.low - 0.5) } else { (width, span.low) };
@@ -69,7 +69,7 @@ impl Diagram<'_> {
             panel.text([area.left - 6.0, endless_y + 4.0], "never", Font::RIGHT);
         }
         let mut key = Vec::new();
-        if total > MOST_POINTS {
+        if total > MAX_POINTS {
             let edge = |bin: usize| axes.place([start + bin as f64 * width; 2]);
             let cell = |column: usize, row: usize| {
                 let ys = if row == BINS {
@@ -169,7 +169,7 @@ pub(crate) fn homology_panel<'a>(
     unit: LengthUnit,
 ) -> Panel {
     let labels = ["Birth", "Death"].map(|end| unit.label(end, 1));
-    let counts = &|bar: &Bar| threshold.is_some_and(|least| bar.persistence() > least);
+    let counts = &|bar: &Bar| threshold.is_some_and(|min| bar.persistence() > min);
     let diagram = Diagram { direction, labels, threshold, noun: "bar", verdict: "counted", counts };
     diagram.panel(DIMENSIONS[dim], bars.filter(move |bar| bar.dim == dim))
 }

@@ -31,9 +31,9 @@ fn visible(c: char) -> char {
 }
 
 /// At most `most` characters of a text, and an ellipsis for the rest.
-pub(crate) fn shorten(text: &str, most: usize) -> String {
-    let mut shown: String = text.chars().take(most).map(visible).collect();
-    if text.chars().nth(most).is_some() {
+pub(crate) fn shorten(text: &str, max: usize) -> String {
+    let mut shown: String = text.chars().take(max).map(visible).collect();
+    if text.chars().nth(max).is_some() {
         shown.push('…');
     }
     shown

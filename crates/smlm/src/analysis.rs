@@ -1,7 +1,7 @@
 //! The whole workflow, from detections to measured clusters.
 
 use persist_topo_core::{Detections, Parameters, Progress};
-use persist_topo_tomato::Labels;
+use persist_topo_tomato::{ClusterId, Labels};
 
 use crate::error::required;
 use crate::{
@@ -64,6 +64,16 @@ pub struct FieldResult {
     /// The analysis's settings by name, with those that it chose filled in.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub parameters: Parameters,
+}
+
+impl FieldResult {
+    /// One cluster's measurements.
+    ///
+    /// # Panics
+    /// If there is no such cluster.
+    pub fn stats_of(&self, cluster: ClusterId) -> &ClusterStats {
+        &self.stats[cluster.index()]
+    }
 }
 
 impl Analysis {
@@ -139,9 +149,13 @@ impl Analysis {
     /// # Errors
     /// If one is out of range or NaN.
     pub fn check(self) -> Result<Self, Error> {
+        self.blink_distance
+            .map_or(Ok(()), |d| crate::Input::check_positive("the blink distance", d))?;
         Ok(Self {
             filter: self.filter.check()?,
+            clusterer: self.clusterer.check()?,
             sizes: self.sizes.check()?,
+            radial: self.radial.check()?,
             topology: self.topology.map(Consensus::check).transpose()?,
             ..self
         })
@@ -202,7 +216,7 @@ impl Analysis {
         let filtered_detections = detections.len();
         let detections = self.merge(detections)?;
         let clusterer = self.clusterer.within(self.filter.region.as_ref(), detections.dims());
-        let mut clustering = clusterer.run(&detections)?;
+        let mut clustering = clusterer.run_tracked(&detections, self.progress.clone())?;
         let clusters = &mut clustering.clusters;
         if let (Clusterer::Groups, Some(noise)) = (&clusterer, &self.noise_groups) {
             *clusters = clusters.retain(|index| !noise.contains(&clusters.name(index)));

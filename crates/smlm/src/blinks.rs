@@ -10,11 +10,11 @@ use crate::cloud::{Point, minus, position};
 use crate::error::required;
 use crate::{Clusters, Error, Input};
 
-/// The most detections in one frame that may lie within the distance of one in the frame before.
-const MOST_PARTNERS: usize = 100;
+/// The maximum number of detections in one frame that may lie within the distance of one in the frame before.
+const MAX_PARTNERS: usize = 100;
 
-/// The most detections in a frame that are quicker to scan than to put in a tree.
-const MOST_SCANNED: usize = 256;
+/// The maximum number of detections in a frame that are quicker to scan than to put in a tree.
+const MAX_SCANNED: usize = 256;
 
 /// Makes one detection of those in consecutive frames that lie within `distance` of each other,
 /// however long the chain. Detections of different channels or groups stay apart.
@@ -33,6 +33,10 @@ const MOST_SCANNED: usize = 256;
 /// assert_eq!(merge_blinks(&detections, 75.0)?.coordinates, array![[5.0, 0.0], [10.0, 0.0]]);
 /// # Ok::<(), persist_topo_smlm::Error>(())
 /// ```
+///
+/// # Errors
+/// If the distance is not above 0, the detections have no frames, or a detection has over 100
+/// partners in a frame.
 pub fn merge_blinks(detections: &Detections, distance: f64) -> Result<Detections, Error> {
     detections.validate()?;
     Input::check_positive("the blink distance", distance)?;
@@ -60,7 +64,7 @@ fn chains<const D: usize>(
     distance: f64,
 ) -> Result<Clusters, Error> {
     let unit = power_of_two_scale(distance, 0).recip();
-    let larger = |most: f64, v: &f64| if v.abs() > most { v.abs() } else { most };
+    let larger = |max: f64, v: &f64| if v.abs() > max { v.abs() } else { max };
     let reach = detections.coordinates.fold(0.0, larger) / distance;
     Input::check("a coordinate over the blink distance", reach, reach < 1e100, "below 1e100")?;
     let at = |row: u32| -> [f64; D] {
@@ -84,9 +88,9 @@ fn chains<const D: usize>(
         for &(_, _, row) in this {
             let before = links.len();
             next.partners(at(row), (distance / unit).powi(2), |other| links.push((row, other)));
-            if links.len() - before > MOST_PARTNERS {
+            if links.len() - before > MAX_PARTNERS {
                 let row = detections.rows[row as usize];
-                return Err(Error::CrowdedFrame { row, limit: MOST_PARTNERS });
+                return Err(Error::CrowdedFrame { row, limit: MAX_PARTNERS });
             }
         }
         Ok(links)
@@ -107,10 +111,10 @@ enum Frame<const D: usize> {
 
 impl<const D: usize> Frame<D> {
     fn new(all: Vec<GeomWithData<[f64; D], u32>>) -> Self {
-        if all.len() <= MOST_SCANNED { Self::Few(all) } else { Self::Many(RTree::bulk_load(all)) }
+        if all.len() <= MAX_SCANNED { Self::Few(all) } else { Self::Many(RTree::bulk_load(all)) }
     }
 
-    /// Calls `found` with each row in range, or at least with more than [`MOST_PARTNERS`].
+    /// Calls `found` with each row in range, or at least with more than [`MAX_PARTNERS`].
     fn partners(&self, at: [f64; D], reach2: f64, found: impl FnMut(u32)) {
         match self {
             Self::Few(all) => {
@@ -118,7 +122,7 @@ impl<const D: usize> Frame<D> {
                 near.map(|other| other.data).for_each(found);
             }
             Self::Many(tree) => {
-                let near = tree.locate_within_distance(at, reach2).take(MOST_PARTNERS + 1);
+                let near = tree.locate_within_distance(at, reach2).take(MAX_PARTNERS + 1);
                 near.map(|other| other.data).for_each(found);
             }
         }

@@ -42,7 +42,7 @@ impl Cloud {
         self.origin = position(coordinates, rows[0]);
         self.points.clear();
         self.points.extend(rows.iter().map(|&row| minus(position(coordinates, row), self.origin)));
-        let reach = self.points.as_flattened().iter().fold(0.0, |most: f64, v| most.max(v.abs()));
+        let reach = self.points.as_flattened().iter().fold(0.0, |max: f64, v| max.max(v.abs()));
         let scale = power_of_two_scale(reach, 0);
         self.unit = scale.recip();
         self.points.as_flattened_mut().iter_mut().for_each(|v| *v *= scale);

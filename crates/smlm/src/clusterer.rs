@@ -1,6 +1,6 @@
 //! ToMATo and the methods that it is compared with, behind one type.
 
-use persist_topo_core::{Barcode, Detections};
+use persist_topo_core::{Barcode, Detections, Progress};
 use persist_topo_tomato::{Density, Graph, Labels, Modes, NeighbourGraph, Tomato};
 
 use crate::error::required;
@@ -108,12 +108,19 @@ pub(crate) enum Fit<'a> {
 }
 
 impl Search<'_> {
-    pub(crate) fn fit<'a>(&self, detections: &'a Detections) -> Result<Fit<'a>, Error> {
+    pub(crate) fn fit<'a>(
+        &self,
+        detections: &'a Detections,
+        progress: Option<Progress>,
+    ) -> Result<Fit<'a>, Error> {
         let points = detections.coordinates.view();
         Ok(match self {
-            Self::Modes(tomato) => Fit::Modes(tomato.fit(points)?),
+            Self::Modes(tomato) => Fit::Modes(
+                progress.into_iter().fold((*tomato).clone(), Tomato::progress).fit(points)?,
+            ),
             Self::Density(graph, density) => {
-                let graph = NeighbourGraph::new(points, graph)?;
+                let graph =
+                    NeighbourGraph::with_progress(points, graph, progress.unwrap_or_default())?;
                 let density = graph.density(density)?;
                 Fit::Density(graph, density)
             }
@@ -152,7 +159,7 @@ impl Clusterer {
         }
     }
 
-    /// The prominence, least number of points or density threshold, if one was given.
+    /// The prominence, minimum number of points or density threshold, if one was given.
     pub fn threshold(&self) -> Option<f64> {
         match *self {
             Self::Tomato { cut: Cut::Prominence(threshold), .. }
@@ -180,14 +187,64 @@ impl Clusterer {
         clusterer
     }
 
+    /// Checks the parameters, so that a mistake can be reported before anything is read.
+    ///
+    /// # Errors
+    /// If one is out of range or NaN.
+    pub fn check(self) -> Result<Self, Error> {
+        self.check_parameters().map(|()| self)
+    }
+
+    pub(crate) fn check_parameters(&self) -> Result<(), Error> {
+        match self.search() {
+            Search::Modes(tomato) => drop(tomato.clone().check()?),
+            Search::Density(graph, density) => {
+                drop(Tomato::delaunay().graph(graph).density(density).check()?);
+            }
+            Search::Groups => {}
+        }
+        let Some(level) = self.threshold() else { return Ok(()) };
+        Ok(match self {
+            Self::Tomato { .. } => {
+                Input::check("the prominence", level, level >= 0.0, "at least 0")
+            }
+            Self::Dbscan { .. } => {
+                Input::check("the minimum number of points", level, level > 0.0, "at least 1")
+            }
+            _ => Input::check("the threshold", level, !level.is_nan(), "a number"),
+        }?)
+    }
+
     /// Clusters the detections.
     ///
     /// # Errors
     /// If a parameter is out of range, the detections are not valid, or they lack a column that the
     /// method needs.
     pub fn run(&self, detections: &Detections) -> Result<Clustering, Error> {
+        self.run_tracked(detections, None)
+    }
+
+    /// As [`run`](Self::run), reporting the work done.
+    ///
+    /// # Errors
+    /// As `run`, or if the call is cancelled.
+    pub fn run_with_progress(
+        &self,
+        detections: &Detections,
+        progress: Progress,
+    ) -> Result<Clustering, Error> {
+        self.run_tracked(detections, Some(progress))
+    }
+
+    /// Without a callback of the caller's, ToMATo keeps its own.
+    pub(crate) fn run_tracked(
+        &self,
+        detections: &Detections,
+        progress: Option<Progress>,
+    ) -> Result<Clustering, Error> {
+        self.check_parameters()?;
         detections.validate()?;
-        let fit = self.search().fit(detections)?;
+        let fit = self.search().fit(detections, progress)?;
         let (labels, threshold) = self.cut(&fit)?;
         let (clusters, density, diagram) = match fit {
             Fit::Modes(modes) => {
@@ -232,13 +289,10 @@ impl Clusterer {
             (_, Fit::Density(graph, density)) => {
                 let above = |level: f64| density.iter().map(|&d| d > level).collect::<Vec<_>>();
                 let labels = if let Self::Dbscan { min_points, .. } = *self {
-                    let least = min_points as f64;
-                    Input::check("the least number of points", least, least > 0.0, "at least 1")?;
-                    graph.components_with_border(&above(least - 1.0))?
+                    graph.components_with_border(&above(min_points as f64 - 1.0))?
                 } else {
                     // A count above 1 leaves out exactly the single points.
                     let level = self.threshold().unwrap_or(1.0);
-                    Input::check("the threshold", level, !level.is_nan(), "a number")?;
                     graph.components(&above(level))?
                 };
                 Ok((labels, None))

@@ -1,11 +1,30 @@
 use persist_topo_core::{Categories, Column, Detections};
-use persist_topo_tomato::Labels;
+use persist_topo_tomato::{ClusterId, Labels};
 
 use crate::{Error, Input};
+
+/// What picks out a cluster: a [`ClusterId`], or its index, counted from 0.
+pub trait ClusterIndex: Copy {
+    /// The index.
+    fn cluster_index(self) -> usize;
+}
+
+impl ClusterIndex for usize {
+    fn cluster_index(self) -> usize {
+        self
+    }
+}
+
+impl ClusterIndex for ClusterId {
+    fn cluster_index(self) -> usize {
+        self.index()
+    }
+}
 
 /// A partition of detections: each one's label, and each cluster's members and name.
 ///
 /// Clusters are indexed from 0 here and in every list of results. Cluster `i` has number `i + 1`.
+/// A [`ClusterId`], from [`ids`](Self::ids), a label or a number, cannot be taken for the wrong one.
 ///
 /// ```
 /// use persist_topo_core::Categories;
@@ -14,6 +33,8 @@ use crate::{Error, Input};
 /// let groups = Categories { names: vec!["0".into(), "pore".into()], codes: vec![0, 1, 1] };
 /// let clusters = Clusters::from_groups(&groups, &["0"]);
 /// assert_eq!((clusters.name(0).as_str(), clusters.members(0)), ("pore", &[1, 2][..]));
+/// let of_last_detection = clusters.labels()[2].unwrap();
+/// assert_eq!(clusters.members(of_last_detection), [1, 2]);
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -72,12 +93,23 @@ impl Clusters {
         self.len() == 0
     }
 
+    /// Every cluster, in order.
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = ClusterId> + Clone + use<> {
+        self.labels.ids()
+    }
+
+    /// The cluster with this [`name`](Self::name), as tables and figures give it.
+    pub fn find(&self, name: &str) -> Option<ClusterId> {
+        self.ids().find(|&id| self.name(id) == name)
+    }
+
     /// The positions of a cluster's detections, in rising order.
     ///
     /// # Panics
     /// If the index is out of range.
     #[inline]
-    pub fn members(&self, index: usize) -> &[u32] {
+    pub fn members(&self, cluster: impl ClusterIndex) -> &[u32] {
+        let index = cluster.cluster_index();
         &self.members[self.ends[index] as usize..self.ends[index + 1] as usize]
     }
 
@@ -92,15 +124,22 @@ impl Clusters {
     }
 
     /// A cluster's group name if it has one, or else its number.
-    pub fn name(&self, index: usize) -> String {
+    pub fn name(&self, cluster: impl ClusterIndex) -> String {
+        let index = cluster.cluster_index();
         self.names.as_ref().map_or_else(|| (index + 1).to_string(), |names| names[index].clone())
     }
 
-    /// Makes noise of the clusters whose index `keep` refuses. The rest keep their order and their
-    /// group names, and are numbered afresh.
+    /// As [`retain_ids`](Self::retain_ids), given each cluster's index.
     #[must_use]
-    pub fn retain(&self, keep: impl FnMut(usize) -> bool) -> Self {
-        let kept: Vec<bool> = (0..self.len()).map(keep).collect();
+    pub fn retain(&self, mut keep: impl FnMut(usize) -> bool) -> Self {
+        self.retain_ids(|id| keep(id.index()))
+    }
+
+    /// Makes noise of the clusters that `keep` refuses. The rest keep their order and their group
+    /// names, and are renumbered.
+    #[must_use]
+    pub fn retain_ids(&self, keep: impl FnMut(ClusterId) -> bool) -> Self {
+        let kept: Vec<bool> = self.ids().map(keep).collect();
         let names = self.names.as_ref().map(|names| {
             names.iter().zip(&kept).filter(|(_, kept)| **kept).map(|(n, _)| n.clone()).collect()
         });

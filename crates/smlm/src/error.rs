@@ -63,7 +63,7 @@ pub enum Error {
     CrowdedFrame {
         /// The detection's input row.
         row: u32,
-        /// The most partners allowed.
+        /// The maximum number of partners allowed.
         limit: usize,
     },
     /// One field of a comparison cannot be used.
@@ -81,12 +81,11 @@ pub enum Error {
 impl Error {
     /// Whether the progress callback asked to stop.
     pub fn is_cancelled(&self) -> bool {
-        use persist_topo_core::Error::Cancelled;
-        matches!(
-            self,
-            Self::Input(Cancelled(_))
-                | Self::Clustering(persist_topo_tomato::Error::Input(Cancelled(_)))
-        )
+        match self {
+            Self::Input(error) => error.is_cancelled(),
+            Self::Clustering(error) => error.is_cancelled(),
+            _ => false,
+        }
     }
 }
 

@@ -55,7 +55,7 @@ mod topology;
 pub use analysis::{Analysis, FieldResult};
 pub use blinks::merge_blinks;
 pub use clusterer::{Clusterer, Clustering, Cut};
-pub use clusters::Clusters;
+pub use clusters::{ClusterIndex, Clusters};
 pub use compare::{Comparison, Condition, Field, FieldSample, Measure, Pair};
 pub use consensus::Consensus;
 pub use error::Error;

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use crate::cloud::Cloud;
 use crate::{Basis, Clusters, Configuration, Error, Input, Topology};
 
-/// The most bins in one profile.
-const MOST_BINS: usize = 10_000;
+/// The maximum number of bins in one profile.
+const MAX_BINS: usize = 10_000;
 
 /// Averages the radial distribution of the clusters that share a configuration.
 ///
@@ -91,16 +91,36 @@ impl Radial {
         Self { min_agreement: Some(agreement), ..self }
     }
 
+    /// Checks the parameters, so that a mistake can be reported before anything is read.
+    ///
+    /// # Errors
+    /// If one is out of range or NaN.
+    pub fn check(self) -> Result<Self, Error> {
+        self.check_parameters()?;
+        Ok(self)
+    }
+
+    fn check_parameters(&self) -> Result<(), Input> {
+        self.bin_width.map_or(Ok(()), |width| Input::check_positive("the bin width", width))?;
+        let min = self.min_agreement.unwrap_or(0.0);
+        Input::check("the minimum agreement", min, (0.0..1.0).contains(&min), "from 0 to below 1")
+    }
+
     /// One profile for each configuration that occurs, smallest first, all with one bin width.
+    ///
+    /// # Errors
+    /// If a parameter is out of range, the topology is of other clusters, or a profile would have
+    /// over 10,000 bins.
     pub fn run(
         &self,
         detections: &Detections,
         clusters: &Clusters,
         topology: &Topology,
     ) -> Result<Vec<RadialProfile>, Error> {
+        self.check_parameters()?;
         clusters.check(detections)?;
         Input::check_shape("cluster shapes", clusters.len(), topology.shapes.len())?;
-        let chosen = self.chosen(topology)?;
+        let chosen = self.chosen(topology);
         let of_cluster = |cloud: &mut Cloud, (index, configuration): (usize, Option<_>)| {
             let configuration = configuration?;
             cloud.load(&detections.coordinates, clusters.members(index));
@@ -116,26 +136,20 @@ impl Radial {
         let farthest = all.iter().copied().fold(0.0, f64::max);
         let width = self.bin_width.unwrap_or_else(|| default_width(&mut all, farthest));
         Input::check_positive("the bin width", width)?;
-        Input::check_limit("radial bins", (farthest / width) as usize, MOST_BINS)?;
+        Input::check_limit("radial bins", (farthest / width) as usize, MAX_BINS)?;
         let dims = detections.dims() as i32;
         Ok(radii.into_iter().map(|(kind, radii)| average(kind, &radii, width, dims)).collect())
     }
 
-    fn chosen(&self, topology: &Topology) -> Result<Vec<Option<Configuration>>, Error> {
-        let Some(least) = self.min_agreement else {
+    fn chosen(&self, topology: &Topology) -> Vec<Option<Configuration>> {
+        let Some(min) = self.min_agreement else {
             let default = if topology.replicates > 0 { Basis::Confident } else { Basis::Full };
-            return Ok(topology.configurations(self.basis.unwrap_or(default)).collect());
+            return topology.configurations(self.basis.unwrap_or(default)).collect();
         };
-        Input::check(
-            "the least agreement",
-            least,
-            (0.0..1.0).contains(&least),
-            "from 0 to below 1",
-        )?;
         let basis = self.basis.filter(|&basis| basis == Basis::Full).unwrap_or(Basis::Consensus);
         let shapes = topology.shapes.iter().map(|shape| shape.as_ref().ok());
-        let agreed = shapes.map(|s| s.filter(|s| s.consensus.is_some_and(|v| v.agreement > least)));
-        Ok(agreed.map(|shape| shape?.configuration(basis)).collect())
+        let agreed = shapes.map(|s| s.filter(|s| s.consensus.is_some_and(|v| v.agreement > min)));
+        agreed.map(|shape| shape?.configuration(basis)).collect()
     }
 }
 

@@ -3,11 +3,11 @@
 use crate::error::check_dims;
 use crate::{Error, Input, Pattern, Simulation};
 
-/// The least distance between the centres of separated structures, and the depth of a 3D field.
+/// The minimum distance between the centres of separated structures, and the depth of a 3D field.
 const SPACING: f64 = 300.0;
 
-/// The most structures in a grid.
-const MOST_STRUCTURES: usize = 1_000_000;
+/// The maximum number of structures in a grid.
+const MAX_STRUCTURES: usize = 1_000_000;
 
 /// Four Gaussian clusters of 50 molecules, for comparing clusterers as in Figure 1e of Pike et al.
 ///
@@ -64,6 +64,9 @@ impl Scenario {
     }
 
     /// The simulation in two or three dimensions. In three, the centres lie half way up the field.
+    ///
+    /// # Errors
+    /// If `dims` is not 2 or 3.
     pub fn simulation(self, dims: usize) -> Result<Simulation, Error> {
         check_dims(dims)?;
         let sds = match self {
@@ -95,10 +98,13 @@ impl Simulation {
     /// assert_eq!((rings.field_size(), rings.run()?.truth.clusters()), (900.0 * 600.0, 6));
     /// # Ok::<(), persist_topo_smlm::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If `dims` is not 2 or 3, or there are over a million structures.
     pub fn grid(pattern: Pattern, count: usize, dims: usize) -> Result<Self, Error> {
         check_dims(dims)?;
         Input::check("the number of structures", 0.0, count > 0, "at least 1")?;
-        Input::check_limit("structures", count, MOST_STRUCTURES)?;
+        Input::check_limit("structures", count, MAX_STRUCTURES)?;
         let spacing = SPACING.max(5.0 * pattern.size().1);
         let across = (count - 1).isqrt() + 1;
         let field = [across, count.div_ceil(across), 1].map(|cells| cells as f64 * spacing);

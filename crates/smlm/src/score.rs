@@ -35,6 +35,9 @@ pub struct Score {
 
 impl Score {
     /// Scores `labels` against `truth`. With no detections, nothing is wrong.
+    ///
+    /// # Errors
+    /// If the two differ in length.
     pub fn of(labels: &Labels, truth: &Labels) -> Result<Self, Error> {
         Input::check_shape("true labels", labels.len(), truth.len())?;
         if labels.is_empty() {
@@ -65,9 +68,9 @@ impl Score {
         // In whole numbers, so that equal partitions give exactly 1.
         let [a, b] = [found_sizes, true_sizes].map(|s| s.into_iter().map(pairs_of).sum::<i128>());
         let all = pairs_of(labels.len());
-        let (above_chance, most) = (2 * (together * all - a * b), (a + b) * all - 2 * a * b);
+        let (above_chance, max) = (2 * (together * all - a * b), (a + b) * all - 2 * a * b);
         Ok(Self {
-            adjusted_rand: if most == 0 { 1.0 } else { above_chance as f64 / most as f64 },
+            adjusted_rand: if max == 0 { 1.0 } else { above_chance as f64 / max as f64 },
             correct: percent(correct),
             false_positive: percent(invented),
             false_negative: percent(missed),

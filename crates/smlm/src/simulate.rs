@@ -20,7 +20,7 @@ use crate::{Error, Input};
 const LOG_PRECISION: (f64, f64) = (2.8, 0.28);
 /// The chance that a label bleaches before each blink, which makes one blink the mean.
 const BLEACHING: f64 = 0.5;
-/// The most molecules, and the most labels.
+/// The maximum number of molecules, and of labels.
 const LIMIT: usize = 15_000_000;
 /// Each block of this many labels draws from its own stream, so that threads can share them.
 const BLOCK: usize = 1 << 17;
@@ -72,7 +72,7 @@ impl Pattern {
 
 /// A simulation of dSTORM imaging, in nanometres, after Pike et al. 2020.
 ///
-/// Labels are dealt out to the molecules at random. Each has a log-normal precision and blinks a
+/// Labels are assigned to the molecules at random. Each has a log-normal precision and blinks a
 /// geometric number of times, and each blink that is detected lands normally about the molecule.
 /// False detections are then added, and the rows are shuffled. A seed always gives the same field.
 ///
@@ -163,8 +163,11 @@ impl Simulation {
     }
 
     /// Simulates one field.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check).
     pub fn run(&self) -> Result<Simulated, Error> {
-        let labels = self.check()?;
+        let labels = self.checked_labels()?;
         let rng = &mut stream(self.seed, 0);
         let molecules = self.place_molecules(rng);
         let of_block = |(block, rng): (usize, &mut Stream)| {
@@ -198,8 +201,17 @@ impl Simulation {
         })
     }
 
+    /// Checks the parameters without simulating.
+    ///
+    /// # Errors
+    /// If one is out of range or NaN, or the field would be past the limit of 15 million.
+    pub fn check(self) -> Result<Self, Error> {
+        self.checked_labels()?;
+        Ok(self)
+    }
+
     /// Checks the parameters and gives the number of labels.
-    fn check(&self) -> Result<usize, Input> {
+    fn checked_labels(&self) -> Result<usize, Input> {
         check_dims(self.field.len())?;
         self.field
             .iter()

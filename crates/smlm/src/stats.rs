@@ -89,7 +89,7 @@ fn stats(
         }
         false => (planar_area(&mut cloud.points), 4.0),
     };
-    let magnitude = cloud.origin.iter().fold(2.0, |most: f64, v| most.max(v.abs() / unit));
+    let magnitude = cloud.origin.iter().fold(2.0, |max: f64, v| max.max(v.abs() / unit));
     let is_flat = size <= 2.0 * f64::EPSILON * magnitude * boundary;
     let (size, boundary) = if is_flat { (0.0, 0.0) } else { (size, boundary) };
     let volume = solid_wanted.then_some(size * unit * unit * unit);

@@ -89,6 +89,14 @@ impl Sweep {
         Self { progress, ..self }
     }
 
+    /// Checks the clusterers' parameters, so that a mistake can be reported before anything is read.
+    ///
+    /// # Errors
+    /// If one is out of range or NaN.
+    pub fn check(self) -> Result<Self, Error> {
+        self.clusterers.iter().try_for_each(Clusterer::check_parameters).map(|()| self)
+    }
+
     /// Runs every clusterer on every field. A field is its detections and, if known, their truth.
     ///
     /// # Errors
@@ -96,13 +104,14 @@ impl Sweep {
     pub fn run(&self, fields: &[(&Detections, Option<&Labels>)]) -> Result<SweepResult, Error> {
         Input::check("the number of fields", 0.0, !fields.is_empty(), "at least 1")?;
         fields.iter().try_for_each(|(detections, _)| detections.validate())?;
+        self.clusterers.iter().try_for_each(Clusterer::check_parameters)?;
         let tracker = self.progress.start(self.clusterers.len());
         let mut trials = Vec::with_capacity(self.clusterers.len());
         let within = |c: &Clusterer| c.within(self.region.as_ref(), fields[0].0.dims());
         let clusterers: Vec<_> = self.clusterers.iter().map(within).collect();
         for sharing in clusterers.chunk_by(|a, b| a.search() == b.search()) {
             let on_field = |&(detections, truth): &(&Detections, Option<&Labels>)| {
-                let fit = sharing[0].search().fit(detections)?;
+                let fit = sharing[0].search().fit(detections, Some(tracker.nested()))?;
                 let outcomes = sharing.par_iter().map(|c| Outcome::of(&c.cut(&fit)?.0, truth));
                 in_order(outcomes)
             };

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use persist_topo_core::Barcode;
+use persist_topo_tomato::ClusterId;
 
 /// A cluster's numbers of persistent features. They order by holes, then voids.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -85,7 +86,7 @@ pub enum Skipped {
     TooLarge {
         /// Its number of detections.
         detections: usize,
-        /// The most allowed.
+        /// The limit.
         limit: usize,
     },
     /// Its homology could not be computed, for this reason.
@@ -119,6 +120,14 @@ pub struct Topology {
 }
 
 impl Topology {
+    /// One cluster's topology, or why it has none.
+    ///
+    /// # Panics
+    /// If there is no such cluster.
+    pub fn shape_of(&self, cluster: ClusterId) -> &Result<Shape, Skipped> {
+        &self.shapes[cluster.index()]
+    }
+
     /// Each cluster's configuration on one basis, if it has one.
     pub fn configurations(&self, basis: Basis) -> impl Iterator<Item = Option<Configuration>> {
         self.shapes.iter().map(move |shape| shape.as_ref().ok()?.configuration(basis))

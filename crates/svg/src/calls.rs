@@ -6,7 +6,7 @@ use crate::p_values::{p_values, q_values};
 use crate::{Error, FeatureScore, Method, Scores, elbow};
 
 /// Fewer detected features than this are a chosen panel, with no tail of noise to make an elbow.
-const LEAST_FOR_ELBOW: usize = 1000;
+const MIN_FOR_ELBOW: usize = 1000;
 
 /// Which of the ranked features to call spatially variable.
 ///
@@ -43,9 +43,9 @@ impl Cutoff {
         Self { limit: Limit::Top(count), ..Self::default() }
     }
 
-    /// Scores of at least `least`, in place of the elbow.
-    pub fn score(least: f64) -> Self {
-        Self { limit: Limit::Score(least), ..Self::default() }
+    /// Scores of at least `min`, in place of the elbow.
+    pub fn score(min: f64) -> Self {
+        Self { limit: Limit::Score(min), ..Self::default() }
     }
 
     /// Sets the largest q-value that is called.
@@ -67,9 +67,7 @@ impl Cutoff {
         )?;
         match self.limit {
             Limit::Elbow(sensitivity) => Input::check_positive("sensitivity", sensitivity)?,
-            Limit::Score(least) => {
-                Input::check("the least score", least, least >= 0.0, "at least 0")?
-            }
+            Limit::Score(min) => Input::check("the minimum score", min, min >= 0.0, "at least 0")?,
             Limit::Top(_) => {}
         }
         Ok(self)
@@ -118,7 +116,7 @@ impl fmt::Display for Rule {
             (Basis::Panel, Some(fdr)) => {
                 return write!(
                     f,
-                    "q at most {fdr} alone, as fewer than {LEAST_FOR_ELBOW} features are detected"
+                    "q at most {fdr} alone, as fewer than {MIN_FOR_ELBOW} features are detected"
                 );
             }
             (Basis::NoElbow, Some(fdr)) => {
@@ -129,7 +127,7 @@ impl fmt::Display for Rule {
             }
             (Basis::Elbow, _) => write!(f, "rank at most {rank}, from the elbow")?,
             (Basis::Top, _) => write!(f, "rank at most {rank}")?,
-            (Basis::Score(least), _) => write!(f, "score at least {least}")?,
+            (Basis::Score(min), _) => write!(f, "score at least {min}")?,
         }
         self.fdr.map_or(Ok(()), |fdr| write!(f, ", and q at most {fdr}"))
     }
@@ -204,10 +202,10 @@ impl Scores {
         let tested = self.shuffles() > 0;
         let (basis, last_rank) = match (limit, elbow) {
             (Limit::Top(count), _) => (Basis::Top, Some(count)),
-            (Limit::Score(least), _) => {
-                (Basis::Score(least), Some(order.partition_point(|&f| scores[f].score >= least)))
+            (Limit::Score(min), _) => {
+                (Basis::Score(min), Some(order.partition_point(|&f| scores[f].score >= min)))
             }
-            _ if tested && detected.len() < LEAST_FOR_ELBOW => (Basis::Panel, None),
+            _ if tested && detected.len() < MIN_FOR_ELBOW => (Basis::Panel, None),
             (Limit::Elbow(sensitivity), Some(elbow)) => {
                 (Basis::Elbow, Some((sensitivity * elbow as f64 + 1e-9) as usize))
             }

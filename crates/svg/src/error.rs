@@ -91,7 +91,7 @@ impl Error {
     /// Whether the progress callback asked to stop.
     pub fn is_cancelled(&self) -> bool {
         match self {
-            Self::Input(error) => matches!(error, persist_topo_core::Error::Cancelled(_)),
+            Self::Input(error) => error.is_cancelled(),
             Self::Lattice(error) => error.is_cancelled(),
             _ => false,
         }

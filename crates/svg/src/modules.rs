@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::{Error, Tissue};
 
 /// Finer tissue is pooled to about this many bins, which bounds memory and lifts sparse counts.
-const MOST_BINS: usize = 5000;
+const MAX_BINS: usize = 5000;
 /// Rounds of averaging over neighbours, without which noise hides the likeness of two patterns.
 const ROUNDS: usize = 2;
 const ROWS_PER_TASK: usize = 64;
@@ -72,7 +72,7 @@ impl ModuleFinder {
         Self::default()
     }
 
-    /// Sets the least mean correlation at which two groups are joined.
+    /// Sets the minimum mean correlation at which two groups are joined.
     #[must_use]
     pub fn correlation(self, correlation: f64) -> Self {
         Self { correlation, count: None }
@@ -122,7 +122,7 @@ impl ModuleFinder {
         if features.len() < 2 {
             return Ok(Modules { modules: Vec::new(), alone: features.to_vec() });
         }
-        let factor = (tissue.wells().len() as f64 / MOST_BINS as f64).sqrt().ceil() as usize;
+        let factor = (tissue.wells().len() as f64 / MAX_BINS as f64).sqrt().ceil() as usize;
         // Only tissue in specks can lose all its edges, and that is small enough as it is.
         let bins = Bins::coarsen(tissue.lattice(), factor)
             .or_else(|_| Bins::coarsen(tissue.lattice(), 1))?;

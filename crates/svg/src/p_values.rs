@@ -7,11 +7,11 @@ use crate::{Error, FeatureScore};
 /// The null scores that one feature is compared with.
 const POOL: usize = 800;
 /// Constant features are counted on but add no shuffles, so a pool is allowed to be short.
-const LEAST_POOL: usize = 100;
+const MIN_POOL: usize = 100;
 /// The null scores to aim for in all, so that a pool spans about a tenth of the features.
 const NULLS: usize = 8000;
 /// With fewer null scores at or above the feature's, the count is too coarse and a tail is fitted.
-const LEAST_COUNT: usize = 10;
+const MIN_COUNT: usize = 10;
 /// The null scores that the exponential tail is fitted to.
 const TAIL: usize = 40;
 
@@ -53,8 +53,8 @@ impl Census {
 
 /// The p-value of each of these detected features.
 pub(crate) fn p_values(features: &[FeatureScore], nulls: &[Null]) -> Result<Vec<f64>, Error> {
-    if nulls.len() < LEAST_POOL && !features.is_empty() {
-        return Err(Error::TooFewNulls { found: nulls.len(), needed: LEAST_POOL });
+    if nulls.len() < MIN_POOL && !features.is_empty() {
+        return Err(Error::TooFewNulls { found: nulls.len(), needed: MIN_POOL });
     }
     let mut nulls = nulls.to_vec();
     nulls.sort_by(|a, b| a.cv.total_cmp(&b.cv));
@@ -80,7 +80,7 @@ fn p_value(score: f64, pool: &[f64]) -> f64 {
     // Very sparse features have few possible scores, which rounding must not tell apart.
     let as_large = pool.iter().filter(|&&null| null >= score * (1.0 - 1e-9)).count();
     let counted = (1 + as_large) as f64 / (1 + pool.len()) as f64;
-    if as_large >= LEAST_COUNT {
+    if as_large >= MIN_COUNT {
         return counted;
     }
     let mut pool = pool.to_vec();
@@ -97,10 +97,10 @@ fn p_value(score: f64, pool: &[f64]) -> f64 {
 pub(crate) fn q_values(p_values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
     order.sort_unstable_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
-    let (mut q_values, mut least) = (vec![1.0; p_values.len()], 1.0);
+    let (mut q_values, mut min) = (vec![1.0; p_values.len()], 1.0);
     for (rank, &at) in order.iter().enumerate().rev() {
-        least = f64::min(least, p_values[at] * p_values.len() as f64 / (rank + 1) as f64);
-        q_values[at] = least;
+        min = f64::min(min, p_values[at] * p_values.len() as f64 / (rank + 1) as f64);
+        q_values[at] = min;
     }
     q_values
 }

@@ -6,7 +6,7 @@ use persist_topo_lattice::{Aligned, Error as LatticeError, Lattice};
 use crate::{Error, Method, Totals};
 
 /// With fewer features than this, a well's total says more about those features than about its depth.
-const LEAST_FEATURES_TO_NORMALISE: usize = 50;
+const MIN_FEATURES_TO_NORMALISE: usize = 50;
 const DROPPED: u32 = u32::MAX;
 
 /// Whether wells are scaled to equal totals. Without it, features that only follow sequencing depth
@@ -142,7 +142,7 @@ impl Section {
         let depths = totals.by_well();
         Input::check_shape("totals, one for each well", lattice.wells(), depths.len())?;
         let by_total = match normalise {
-            Normalise::Auto => totals.features() >= LEAST_FEATURES_TO_NORMALISE,
+            Normalise::Auto => totals.features() >= MIN_FEATURES_TO_NORMALISE,
             chosen => chosen == Normalise::Total,
         };
         Ok(Self {
@@ -170,7 +170,7 @@ impl Section {
     /// The share of any feature's counts that a well's depth would explain. The totals of a few
     /// features are no measure of depth, so all wells then count alike.
     pub(crate) fn expected_share(&self, well: usize) -> f64 {
-        if self.totals.features() < LEAST_FEATURES_TO_NORMALISE {
+        if self.totals.features() < MIN_FEATURES_TO_NORMALISE {
             return (self.totals.by_well().len() as f64).recip();
         }
         self.totals.by_well()[well] / self.grand_total

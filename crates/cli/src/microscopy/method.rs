@@ -78,7 +78,7 @@ pub(super) struct Setting {
     /// DBSCAN: the fewest points within the radius of a core point, itself included
     #[arg(long, value_name = "N")]
     min_points: Option<u32>,
-    /// Ripley: the least L - r; Voronoi: the least points per area
+    /// Ripley: the minimum L - r; Voronoi: the minimum points per area
     #[arg(long, value_name = "T")]
     threshold: Option<f64>,
     #[command(flatten)]
@@ -106,7 +106,7 @@ impl Setting {
 }
 
 impl Family {
-    /// `level` is the prominence, the least number of points or the threshold.
+    /// `level` is the prominence, the minimum number of points or the threshold.
     pub(super) fn clusterer(&self, radius: Option<f64>, level: Option<f64>) -> Result<Clusterer> {
         let field = self.field_size;
         let is_tomato = self.method == Name::Tomato;
@@ -162,7 +162,7 @@ impl Family {
                 let points = level.context("DBSCAN needs --min-points")?;
                 ensure!(
                     points >= 1.0 && points.fract() == 0.0,
-                    "the least number of points is {points}, but must be a whole number above 0"
+                    "the minimum number of points is {points}, but must be a whole number above 0"
                 );
                 Clusterer::Dbscan { radius: radius()?, min_points: points as usize }
             }

@@ -25,7 +25,7 @@ pub(crate) struct SweepCommand {
     /// The radii to try
     #[arg(long, value_name = "LENGTH,...", value_delimiter = ',', alias = "radius")]
     radii: Vec<f64>,
-    /// The prominences, least numbers of points or density thresholds to try at each radius
+    /// The prominences, minimum numbers of points or density thresholds to try at each radius
     #[arg(long, value_name = "T,...", value_delimiter = ',', aliases = ["prominence", "min-points", "threshold"])]
     thresholds: Vec<f64>,
     #[command(flatten)]

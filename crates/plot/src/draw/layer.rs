@@ -2,8 +2,8 @@
 
 use super::{Palette, Panel, Path, Pen, Point, Raster, Rect};
 
-const MOST_VECTOR_DOTS: usize = 3000;
-const MOST_VECTOR_CELLS: usize = 3000;
+const MAX_VECTOR_DOTS: usize = 3000;
+const MAX_VECTOR_CELLS: usize = 3000;
 
 /// Draws the `count` or so points that are in `area`. High steps of a colour scale, and any
 /// category but the rest, come out on top.
@@ -15,7 +15,7 @@ pub(crate) fn dots(
     points: impl Iterator<Item = (Point, u8)>,
 ) {
     let points = points.filter(|&(at, _)| area.holds(at));
-    if count <= MOST_VECTOR_DOTS {
+    if count <= MAX_VECTOR_DOTS {
         let mut paths = vec![Path::default(); palette.colours.len()];
         points.for_each(|(at, index)| _ = paths[usize::from(index)].dot(at));
         let strokes = paths.iter().zip(&palette.colours);
@@ -33,7 +33,7 @@ pub(crate) fn dots(
 
 /// Fills rectangles that lie in `area`.
 pub(crate) fn cells(panel: &mut Panel, area: Rect, palette: &Palette, cells: &[(Rect, u8)]) {
-    if cells.len() <= MOST_VECTOR_CELLS {
+    if cells.len() <= MAX_VECTOR_CELLS {
         return panel.tiles(palette, cells.iter().map(|&(cell, index)| (cell.corners(), index)));
     }
     let mut raster = Raster::new(area);

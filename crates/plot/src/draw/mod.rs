@@ -18,5 +18,5 @@ pub(crate) use panel::{Font, Panel, Path, Pen, Point, Px, Rect, SVG_STYLE};
 pub(crate) use persist_topo_kernels::quantile;
 pub(crate) use raster::Raster;
 pub(crate) use scale::{SAMPLE, Scale, Span, round_up};
-pub(crate) use strips::{MOST_STRIPS, strips};
+pub(crate) use strips::{MAX_STRIPS, strips};
 pub(crate) use view::View;

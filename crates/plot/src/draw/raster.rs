@@ -9,7 +9,7 @@ use super::{Palette, Panel, Point, Px, Rect};
 /// Pixels to a CSS pixel: 288 to the inch at a figure's natural size.
 const FINENESS: f64 = 3.0;
 /// The longest side, which bounds a layer's size even if it is pure noise.
-const MOST_PIXELS: f64 = 1100.0;
+const MAX_PIXELS: f64 = 1100.0;
 
 /// A grid of values over part of a panel.
 pub(crate) struct Raster<T> {
@@ -27,7 +27,7 @@ impl<T: Copy + Default> Raster<T> {
 
     /// Pixels of at least this side, in CSS pixels.
     pub(crate) fn with_grain(area: Rect, grain: f64) -> Self {
-        let fineness = FINENESS.min(MOST_PIXELS / area.width.max(area.height)).min(grain.recip());
+        let fineness = FINENESS.min(MAX_PIXELS / area.width.max(area.height)).min(grain.recip());
         let size =
             [area.width, area.height].map(|side| ((side * fineness).round() as usize).max(1));
         let fineness = [size[0] as f64 / area.width, size[1] as f64 / area.height];
@@ -96,7 +96,7 @@ impl<T: Copy + Default> Raster<T> {
 
     pub(crate) fn line(&mut self, a: Point, b: Point, value: T) {
         let steps =
-            ((b[0] - a[0]).abs().max((b[1] - a[1]).abs()) * self.fineness[0]).min(MOST_PIXELS);
+            ((b[0] - a[0]).abs().max((b[1] - a[1]).abs()) * self.fineness[0]).min(MAX_PIXELS);
         let stride = [0, 1].map(|i| (b[i] - a[i]) / steps.max(1.0));
         for step in 0..=steps as u32 {
             *self.nearest([0, 1].map(|i| a[i] + stride[i] * f64::from(step))) = value;

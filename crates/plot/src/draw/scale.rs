@@ -72,12 +72,12 @@ impl Span {
 
     /// Wide enough to divide by, and to hold distinct ticks.
     pub(crate) fn open(self) -> Self {
-        let least = (self.middle().abs() * 1e-14).max(1e-305);
+        let min = (self.middle().abs() * 1e-14).max(1e-305);
         match self.half() {
-            half if half >= least => self,
+            half if half >= min => self,
             _ if self.low == 0.0 && self.high == 0.0 => Self { low: 0.0, high: 1.0 },
-            0.0 => Self::around(self.middle(), (self.middle().abs() * 0.1).max(least)),
-            _ => Self::around(self.middle(), least),
+            0.0 => Self::around(self.middle(), (self.middle().abs() * 0.1).max(min)),
+            _ => Self::around(self.middle(), min),
         }
     }
 }
@@ -163,16 +163,16 @@ impl Scale {
     }
 
     /// Ticks for an axis with room for about `most` labels.
-    pub(crate) fn ticks(&self, most: f64) -> Ticks {
-        let mut ticks = if self.kind == Kind::Log { self.decades(most) } else { self.even(most) };
+    pub(crate) fn ticks(&self, max: f64) -> Ticks {
+        let mut ticks = if self.kind == Kind::Log { self.decades(max) } else { self.even(max) };
         ticks.marks.retain(|(at, _)| (-1e-6..=1.0 + 1e-6).contains(at));
         ticks
     }
 
-    fn decades(&self, most: f64) -> Ticks {
+    fn decades(&self, max: f64) -> Ticks {
         let decades = 2.0 * self.span.half();
-        let steps: &[f64] = if 3.0 * decades <= most.max(3.0) { &[1.0, 2.0, 5.0] } else { &[1.0] };
-        let powers = (0..=self.span.high as i32).step_by((decades / most).ceil().max(1.0) as usize);
+        let steps: &[f64] = if 3.0 * decades <= max.max(3.0) { &[1.0, 2.0, 5.0] } else { &[1.0] };
+        let powers = (0..=self.span.high as i32).step_by((decades / max).ceil().max(1.0) as usize);
         let values =
             powers.flat_map(|power| steps.iter().map(move |step| step * 10f64.powi(power)));
         Ticks {
@@ -181,9 +181,9 @@ impl Scale {
         }
     }
 
-    fn even(&self, most: f64) -> Ticks {
+    fn even(&self, max: f64) -> Ticks {
         let Span { low, high } = self.span;
-        let step = round_down(self.span.half() / most.max(3.0) * 4.0 * 0.999);
+        let step = round_down(self.span.half() / max.max(3.0) * 4.0 * 0.999);
         let step = if self.kind == Kind::Whole { step.max(1.0) } else { step };
         let first = (low / step - 1e-6).ceil();
         // Labels stay short: digits that they all share, and a far power of ten, go to the note.
@@ -197,7 +197,7 @@ impl Scale {
         }
         let mark = |n: f64| (self.fraction(n * step), typeset((n - skipped) * (step / unit), 6));
         Ticks {
-            marks: (0..=3 * most as u32 + 8).map(|n| mark(first + f64::from(n))).collect(),
+            marks: (0..=3 * max as u32 + 8).map(|n| mark(first + f64::from(n))).collect(),
             note,
         }
     }

@@ -5,11 +5,11 @@ use persist_topo_core::MeanSd;
 use super::{Axes, Axis, CATEGORIES, INK, Panel, Path, Pen, Scale, Span};
 
 /// Further groups are left to the tables.
-pub(crate) const MOST_STRIPS: usize = 30;
+pub(crate) const MAX_STRIPS: usize = 30;
 
 /// A row for each group: a dot for each value, and below them the mean and standard deviation.
 pub(crate) fn strips(heading: &str, note: &str, label: &str, groups: &[(&str, &[f64])]) -> Panel {
-    let groups = &groups[..groups.len().min(MOST_STRIPS)];
+    let groups = &groups[..groups.len().min(MAX_STRIPS)];
     let bar = |values: &[f64]| {
         let MeanSd { mean, sd, .. } = MeanSd::of(values.iter().copied())?;
         Some([mean - sd.unwrap_or(0.0), mean, mean + sd.unwrap_or(0.0)])

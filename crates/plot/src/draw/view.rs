@@ -13,8 +13,8 @@ impl View {
     /// Shows both spans in `room`, of whose height it takes only what it needs.
     pub(crate) fn new(spans: [Span; 2], room: Rect, labels: [String; 2]) -> Self {
         let needed = spans[0].half().max(spans[1].half() * (room.width / room.height));
-        let least = spans[0].middle().abs().max(spans[1].middle().abs()) * 1e-13;
-        let half_width = if needed > 0.0 { needed } else { 1.0 }.max(least).clamp(1e-303, f64::MAX);
+        let min = spans[0].middle().abs().max(spans[1].middle().abs()) * 1e-13;
+        let half_width = if needed > 0.0 { needed } else { 1.0 }.max(min).clamp(1e-303, f64::MAX);
         let height =
             (spans[1].half() / half_width * room.width).clamp(room.height / 4.0, room.height);
         let area = Rect { height: height.round(), ..room };

@@ -20,7 +20,7 @@ use crate::text::{self, count, counted, shorten};
 use crate::{Error, Figure, LengthUnit};
 
 const COLUMNS: usize = 6;
-const MOST_ROWS: usize = 4;
+const MAX_ROWS: usize = 4;
 
 fn points_of(result: &FieldResult, index: usize) -> Array2<f64> {
     let (members, all) =
@@ -74,7 +74,7 @@ impl Gallery {
         let configurations: Vec<_> = topology.configurations(basis).collect();
         let having =
             |c| by_size.iter().copied().filter(|&i| configurations[i] == Some(c)).collect();
-        let common = by_frequency(&topology.shares()).into_iter().take(MOST_ROWS);
+        let common = by_frequency(&topology.shares()).into_iter().take(MAX_ROWS);
         let groups: Vec<Vec<usize>> =
             common.map(having).filter(|g: &Vec<_>| !g.is_empty()).collect();
         let holed =

@@ -13,8 +13,8 @@ use crate::text::{count, counted, number};
 use crate::{Error, Figure, Input, LengthUnit};
 
 /// Triangles grow with the cube of the points, and more than this many make only a solid patch.
-const MOST_POINTS: usize = 400;
-const MOST_VECTOR_EDGES: usize = 2500;
+const MAX_POINTS: usize = 400;
+const MAX_VECTOR_EDGES: usize = 2500;
 const TRIANGLE: Colour = Colour([205, 227, 243]);
 const EDGE: Colour = Colour([110, 160, 200]);
 const CYCLE: Pen = Pen::new(RED, 2.4);
@@ -33,6 +33,9 @@ const CYCLE: Pen = Pen::new(RED, 2.4);
 /// assert!(figure.caption().contains("open from 40 to 50 nm"));
 /// # Ok::<(), persist_topo_plot::Error>(())
 /// ```
+///
+/// # Errors
+/// If a coordinate is not finite, or a parameter is out of range.
 pub fn rips_complex<'a>(
     points: impl AsArray<'a, f64, Ix2>,
     scale: Option<f64>,
@@ -65,12 +68,12 @@ fn distance(points: ArrayView2<f64>, a: usize, b: usize) -> f64 {
     (0..points.ncols()).fold(0.0, |sum: f64, axis| sum.hypot(points[[a, axis]] - points[[b, axis]]))
 }
 
-/// At most [`MOST_POINTS`] rows, each the farthest from those before it.
+/// At most [`MAX_POINTS`] rows, each the farthest from those before it.
 fn thin(points: ArrayView2<f64>) -> Vec<usize> {
-    if points.nrows() <= MOST_POINTS {
+    if points.nrows() <= MAX_POINTS {
         return (0..points.nrows()).collect();
     }
-    let pool = (0..points.nrows()).step_by(points.nrows() / (8 * MOST_POINTS) + 1);
+    let pool = (0..points.nrows()).step_by(points.nrows() / (8 * MAX_POINTS) + 1);
     let mut pool: Vec<(usize, f64)> = pool.map(|row| (row, f64::INFINITY)).collect();
     let next = |_| {
         let at = (0..pool.len()).max_by(|&a, &b| pool[a].1.total_cmp(&pool[b].1)).unwrap_or(0);
@@ -78,7 +81,7 @@ fn thin(points: ArrayView2<f64>) -> Vec<usize> {
         pool.iter_mut().for_each(|(row, gap)| *gap = gap.min(distance(points, chosen, *row)));
         chosen
     };
-    (0..MOST_POINTS).map(next).collect()
+    (0..MAX_POINTS).map(next).collect()
 }
 
 impl Complex {
@@ -101,10 +104,10 @@ impl Complex {
             "The complex joins points up to {} apart and fills their triangles",
             unit.length(self.scale)
         );
-        if self.given > MOST_POINTS {
+        if self.given > MAX_POINTS {
             put!(
                 caption,
-                "; it is that of {MOST_POINTS} evenly spread points of the {}",
+                "; it is that of {MAX_POINTS} evenly spread points of the {}",
                 count(self.given)
             );
         }
@@ -152,7 +155,7 @@ impl Complex {
             self.points.outer_iter().map(|p| view.axes.place(plane.map(|axis| p[axis]))).collect();
 
         // Crowded edges hide the triangles' borders, so those need not be fine.
-        let (area, crowded) = (view.axes.area, edges.len() > MOST_VECTOR_EDGES);
+        let (area, crowded) = (view.axes.area, edges.len() > MAX_VECTOR_EDGES);
         let mut triangles = Raster::with_grain(area, if crowded { 1.0 } else { 0.5 });
         for &[a, b] in &edges {
             outer_apexes([a, b], &lengths, &at)
@@ -219,10 +222,10 @@ fn outer_apexes(
         }
     }
     apexes.sort_unstable_by(|p, q| p.1.total_cmp(&q.1));
-    let mut least = [f64::INFINITY; 2];
+    let mut min = [f64::INFINITY; 2];
     apexes.into_iter().filter_map(move |(side, _, at_b, apex)| {
-        let least = &mut least[usize::from(side)];
-        (at_b < std::mem::replace(least, least.min(at_b))).then_some(apex)
+        let min = &mut min[usize::from(side)];
+        (at_b < std::mem::replace(min, min.min(at_b))).then_some(apex)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use persist_topo_smlm::{Comparison, Measure};
 
-use crate::draw::{MOST_STRIPS, Panel, strips};
+use crate::draw::{MAX_STRIPS, Panel, strips};
 use crate::text::typeset;
 use crate::{Figure, LengthUnit};
 
@@ -28,8 +28,8 @@ pub fn condition_figures(comparison: &Comparison, unit: LengthUnit) -> Vec<Figur
         "Dots are replicates; bars are their mean and standard deviation. P-values are not adjusted \
         for the number of measures.",
     );
-    if comparison.measures.iter().any(|measure| measure.conditions.len() > MOST_STRIPS) {
-        put!(caption, " The first {MOST_STRIPS} conditions are shown.");
+    if comparison.measures.iter().any(|measure| measure.conditions.len() > MAX_STRIPS) {
+        put!(caption, " The first {MAX_STRIPS} conditions are shown.");
     }
     let panels = comparison.measures.iter().map(|measure| panel(measure, is_solid, unit));
     vec![

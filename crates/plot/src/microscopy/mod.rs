@@ -36,6 +36,10 @@ use crate::{Error, Figure, Input, LengthUnit};
 /// assert!(figures.iter().any(|figure| figure.stem() == "cluster-3"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If no cluster has one of the names, or the result's public lists have been changed to disagree
+/// in length.
 pub fn field_figures(
     result: &FieldResult,
     unit: LengthUnit,
@@ -45,7 +49,7 @@ pub fn field_figures(
     let (clustering, topology) = (&result.clustering, result.topology.as_ref());
     let clusters = &clustering.clusters;
     let named = try_each(named, |wanted| {
-        let found = (0..clusters.len()).find(|&index| clusters.name(index) == *wanted);
+        let found = clusters.find(wanted).map(|id| id.index());
         found.ok_or_else(|| Error::UnknownCluster { name: name(wanted), clusters: clusters.len() })
     })?;
     let scene = &Scene::new(result.detections.coordinates.view(), clusters, unit);
@@ -83,6 +87,9 @@ pub fn field_figures(
 /// assert!(persist_topo_plot::simulated_field_figures(&field)?[0].caption().contains("4 clusters"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If the detections and their truth differ in length.
 pub fn simulated_field_figures(field: &Simulated) -> Result<Vec<Figure>, Error> {
     field.detections.validate()?;
     Input::check_shape("labels", field.detections.len(), field.truth.len())?;

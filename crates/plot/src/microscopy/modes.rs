@@ -26,7 +26,7 @@ fn ceiling(diagram: &Barcode, threshold: f64) -> f64 {
 pub(super) fn figure(diagram: &Barcode, threshold: Option<f64>, density: &str) -> Figure {
     let unit = density.split_once('(').map_or("", |(_, unit)| unit);
     let labels = ["Birth", "Death"].map(|end| format!("{end} ({unit}"));
-    let counts = &|bar: &Bar| threshold.is_some_and(|least| prominence(bar) >= least);
+    let counts = &|bar: &Bar| threshold.is_some_and(|min| prominence(bar) >= min);
     let direction = Direction::Superlevel;
     let modes = Diagram { direction, labels, threshold, noun: "mode", verdict: "kept", counts };
     let mut caption = String::from(

@@ -114,8 +114,8 @@ impl Blob {
 fn typical(blobs: &[Blob]) -> Option<&Blob> {
     let mut sample: Vec<&Blob> = blobs.iter().step_by(blobs.len() / SAMPLE + 1).collect();
     sample.retain(|blob| blob.radius > 0.0 && blob.radius.is_finite());
-    let least = quantile(&mut sample.iter().map(|blob| blob.size as f64).collect::<Vec<_>>(), 0.5);
-    sample.retain(|blob| blob.size as f64 >= least);
+    let min = quantile(&mut sample.iter().map(|blob| blob.size as f64).collect::<Vec<_>>(), 0.5);
+    sample.retain(|blob| blob.size as f64 >= min);
     sample.sort_by(|a, b| a.radius.total_cmp(&b.radius));
     sample.get(sample.len() / 2).copied()
 }

@@ -14,8 +14,8 @@ use crate::draw::{
 use crate::text::{count, counted};
 use crate::{Figure, LengthUnit};
 
-const MOST_CONFIGURATIONS: usize = 7;
-const MOST_PROFILES: usize = 5;
+const MAX_CONFIGURATIONS: usize = 7;
+const MAX_PROFILES: usize = 5;
 
 pub(super) fn figures(
     topology: &Topology,
@@ -79,7 +79,7 @@ fn shares(topology: &Topology) -> Figure {
 
 fn share_bars(shares: &Shares) -> Panel {
     let mut common = by_frequency(shares);
-    let rare = common.split_off(common.len().min(MOST_CONFIGURATIONS));
+    let rare = common.split_off(common.len().min(MAX_CONFIGURATIONS));
     common.sort();
     let mut rows: Vec<_> = common.into_iter().map(|c| (describe(c), vec![c])).collect();
     rows.extend((!rare.is_empty()).then(|| ("other".into(), rare)));
@@ -120,7 +120,7 @@ fn share_bars(shares: &Shares) -> Panel {
 fn radial(profiles: &[RadialProfile], dims: usize, unit: LengthUnit) -> Figure {
     let mut shown: Vec<&RadialProfile> = profiles.iter().collect();
     shown.sort_by_key(|profile| Reverse(profile.clusters));
-    shown.truncate(MOST_PROFILES);
+    shown.truncate(MAX_PROFILES);
     let end = shown.iter().map(|profile| bulk_radius(profile)).fold(0.0, f64::max);
     let panel = |heading: &str, label: String, of: fn(&RadialProfile) -> Vec<f64>| {
         let x = Axis::new(
@@ -152,8 +152,8 @@ fn radial(profiles: &[RadialProfile], dims: usize, unit: LengthUnit) -> Figure {
         "Detections by their distance from their cluster's centroid, averaged over the n \
             clusters of each configuration.",
     );
-    if profiles.len() > MOST_PROFILES {
-        put!(caption, " The commonest {MOST_PROFILES} of {} are shown.", profiles.len());
+    if profiles.len() > MAX_PROFILES {
+        put!(caption, " The commonest {MAX_PROFILES} of {} are shown.", profiles.len());
     }
     let figure = Figure::new("radial-profiles", "Radial profiles", caption);
     if shown.is_empty() {

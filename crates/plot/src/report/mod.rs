@@ -12,8 +12,8 @@ use crate::text::{Escaped, shorten};
 
 /// The bytes of table rows in one report, which its tables share.
 const TABLE_BYTES: usize = 3_500_000;
-/// The most characters of a title, finding or fact.
-const MOST_CHARACTERS: usize = 2000;
+/// The maximum number of characters of a title, finding or fact.
+const MAX_CHARACTERS: usize = 2000;
 
 /// A page that opens offline: findings, then facts, figures and tables.
 ///
@@ -44,7 +44,7 @@ pub struct Report<'a> {
 }
 
 fn text(value: impl ToString) -> String {
-    shorten(&value.to_string(), MOST_CHARACTERS)
+    shorten(&value.to_string(), MAX_CHARACTERS)
 }
 
 impl<'a> Report<'a> {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::text::{Digits, Escaped, count, shorten};
 
 const PAGE: usize = 20;
-const MOST_CHARACTERS: usize = 200;
+const MAX_CHARACTERS: usize = 200;
 /// Rows are formatted this many at a time, until the table's share of the bytes is spent.
 const BATCH: usize = 4096;
 
@@ -78,7 +78,7 @@ impl<'a> Listing<'a> {
         for (_, column) in &self.columns {
             match column {
                 Column::Text(cells) => {
-                    put!(line, "{}", Escaped(&shorten(&cells[row], MOST_CHARACTERS)))
+                    put!(line, "{}", Escaped(&shorten(&cells[row], MAX_CHARACTERS)))
                 }
                 Column::Integer(cells) => cells[row].iter().for_each(|cell| put!(line, "{cell}")),
                 Column::Boolean(cells) => cells[row].iter().for_each(|cell| put!(line, "{cell}")),
@@ -128,7 +128,7 @@ impl<'a> Listing<'a> {
                 _ => "none".into(),
             };
             put!(*html, r#"<th class="{}" aria-sort="{}">"#, class(column), sorted.to_lowercase());
-            put!(*html, "<button>{}</button></th>", Escaped(&shorten(name, MOST_CHARACTERS)));
+            put!(*html, "<button>{}</button></th>", Escaped(&shorten(name, MAX_CHARACTERS)));
         }
         put!(*html, "</tr></thead><tbody>");
         for line in lines.iter().take(PAGE) {

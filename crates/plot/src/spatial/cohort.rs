@@ -5,7 +5,7 @@ use persist_topo_svg::{CohortComparison, FeatureDifference};
 use crate::Figure;
 use crate::diagram::THRESHOLD;
 use crate::draw::{
-    Axes, Axis, BLUE, Font, GREY, INK, MOST_STRIPS, Mark, Palette, Panel, Rect, Scale, Span, dots,
+    Axes, Axis, BLUE, Font, GREY, INK, MAX_STRIPS, Mark, Palette, Panel, Rect, Scale, Span, dots,
     strips,
 };
 use crate::text::{counted, fit, shorten, typeset, width};
@@ -43,8 +43,8 @@ pub fn cohort_figures(comparison: &CohortComparison) -> Vec<Figure> {
     };
     let mut caption =
         String::from("Dots are replicates; bars are their mean and standard deviation.");
-    if comparison.groups.len() > MOST_STRIPS {
-        put!(caption, " The first {MOST_STRIPS} groups are shown.");
+    if comparison.groups.len() > MAX_STRIPS {
+        put!(caption, " The first {MAX_STRIPS} groups are shown.");
     }
     let overview = "Each dot is a feature; named ones are ringed. P-values come from exchanging the replicates' groups, so \
         the group sizes set how small one can be (dashed).";

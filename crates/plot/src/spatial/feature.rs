@@ -13,7 +13,7 @@ use crate::draw::{
 use crate::text::{self, counted, number, typeset};
 use crate::{Error, Figure, Input};
 
-const MOST_BARS: usize = 16;
+const MAX_BARS: usize = 16;
 /// The diameter of the disc that holds a hotspot's number.
 const BADGE: f64 = 17.0;
 /// The hotspots that get a colour and a number.
@@ -40,6 +40,9 @@ const SMOOTHED: &str = "Smoothed value (spacings²)";
 /// assert!(figures[0].to_svg().contains(&format!("{} hotspots", detail.hotspots.len())));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If the detail is of another tissue.
 pub fn feature_figures(
     tissue: &Tissue,
     detail: &FeatureDetail,
@@ -130,18 +133,18 @@ fn hotspots(map: &Map, detail: &FeatureDetail) -> Result<Panel, Input> {
 
 fn barcode(detail: &FeatureDetail, height: f64) -> Panel {
     let all = detail.hotspots.len();
-    let shown = &detail.hotspots[..all.min(MOST_BARS)];
+    let shown = &detail.hotspots[..all.min(MAX_BARS)];
     let x = Axis::new(
         Scale::linear(Span::from_zero(shown.iter().map(|h| h.birth)).with_headroom()),
         SMOOTHED,
     );
     let numbers = (1..=shown.len()).map(|number| number.to_string()).collect();
     let height =
-        (shown.len() as f64 * 24.0).clamp(72.0, (height - 20.0).max(14.0 * MOST_BARS as f64));
+        (shown.len() as f64 * 24.0).clamp(72.0, (height - 20.0).max(14.0 * MAX_BARS as f64));
     let axes = Axes { down: true, ..Axes::new(x, Axis::bands(numbers, "Hotspot"), height) };
     let mut note = counted(all, "hotspot");
-    if all > MOST_BARS {
-        put!(note, ", the longest {MOST_BARS} shown");
+    if all > MAX_BARS {
+        put!(note, ", the longest {MAX_BARS} shown");
     }
     let mut panel = axes.panel("Barcode", &note);
     for (at, hotspot) in shown.iter().enumerate() {

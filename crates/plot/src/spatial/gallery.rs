@@ -73,6 +73,9 @@ pub(super) fn best_features<F: Features>(
 /// assert!(figure.to_svg().contains("MBP, PLP1"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If the modules are of another tissue, or a feature has no name.
 pub fn module_maps(tissue: &Tissue, modules: &Modules, names: &[String]) -> Result<Figure, Error> {
     self::modules(&Maps::of(tissue), modules, names)
 }
@@ -118,6 +121,9 @@ pub(super) fn modules(maps: &Maps, found: &Modules, names: &[String]) -> Result<
 /// assert!(figures[0].to_svg().contains("one of 4 genes"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If the wells lie on no lattice, or the truth is of other features.
 pub fn simulated_tissue_figures(tissue: &SimulatedTissue) -> Result<Vec<Figure>, Error> {
     let (data, truth) = (&tissue.data, &tissue.truth);
     Input::check_shape("patterns", data.matrix.features(), truth.len())?;

@@ -19,7 +19,7 @@ use crate::{Error, Figure, Input};
 
 const GALLERY: usize = 12;
 /// Smoothing costs far more than drawing, so the smoothed gallery holds only this many wells in all.
-const MOST_SMOOTHED: usize = 450_000;
+const MAX_SMOOTHED: usize = 450_000;
 
 /// Everything that went into scoring a section, and what came out.
 #[derive(Debug)]
@@ -85,6 +85,9 @@ fn dense(values: &impl Features, feature: usize) -> Vec<f64> {
 /// assert!(figures.iter().any(|figure| figure.stem() == "feature-rank-3"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If the parts of the run do not belong together, or a chosen feature is out of range.
 pub fn coss_figures<F: Features>(run: &CossRun<F>, chosen: &[usize]) -> Result<Vec<Figure>, Error> {
     let CossRun { coss, section, values, names, calls, .. } = *run;
     Input::check_shape("feature names", calls.features.len(), names.len())?;
@@ -102,7 +105,7 @@ pub fn coss_figures<F: Features>(run: &CossRun<F>, chosen: &[usize]) -> Result<V
     let inspect = |&feature: &usize| Ok(coss.inspect(section, values, feature)?);
     let tissue = coss.tissue(section);
     let measured = try_each(&best, |&feature| Ok(tissue.values(values, feature)?))?;
-    let smoothed = &best[..(MOST_SMOOTHED / tissue.wells().len()).max(1).min(best.len())];
+    let smoothed = &best[..(MAX_SMOOTHED / tissue.wells().len()).max(1).min(best.len())];
     let (maps, details) = rayon::join(|| Maps::of(tissue), || try_each(smoothed, inspect));
     let (maps, details) = (&maps, &details?);
     details.iter().try_for_each(|detail| maps.narrow.check(&detail.smoothed))?;

@@ -7,7 +7,7 @@ use persist_topo_core::{MeanSd, Parameters};
 pub use self::sample::{Field, FieldSample};
 use crate::{Error, Input, Test};
 
-/// The most conditions, which keeps the number of pairs in hand.
+/// The maximum number of conditions, which keeps the number of pairs in hand.
 const MAX_CONDITIONS: usize = 500;
 
 /// One measure in one condition.
