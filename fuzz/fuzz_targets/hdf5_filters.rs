@@ -1,4 +1,4 @@
-//! The LZF and shuffle filters agree with byte-by-byte versions.
+//! The LZF and shuffle filters agree with byte-by-byte versions, and zstd keeps to its limit.
 
 #![no_main]
 
@@ -9,6 +9,9 @@ mod lzf;
 #[path = "../../crates/io/src/hdf5/shuffle.rs"]
 #[allow(dead_code)]
 mod shuffle;
+#[path = "../../crates/io/src/hdf5/zstd.rs"]
+#[allow(dead_code)]
+mod zstd_filter;
 
 fn inflate(input: &[u8]) -> Option<Vec<u8>> {
     let (mut bytes, mut output) = (input.iter().map(|&byte| usize::from(byte)), Vec::new());
@@ -32,6 +35,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&setting, bytes)) = input.split_first() else { return };
     let limit = usize::from(setting).pow(2);
     assert_eq!(lzf::inflate(bytes, limit), inflate(bytes).filter(|plain| plain.len() <= limit));
+    assert!(zstd_filter::inflate(bytes, limit).is_none_or(|plain| plain.len() <= limit));
+    let packed = zstd::bulk::compress(bytes, 1).unwrap();
+    let fitting = (bytes.len() <= limit).then_some(bytes);
+    assert_eq!(zstd_filter::inflate(&packed, limit).as_deref(), fitting);
 
     let size = usize::from(setting % 16 + 1);
     let count = bytes.len() / size;

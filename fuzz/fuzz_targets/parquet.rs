@@ -1,4 +1,4 @@
-//! A Parquet file of positions or localisations is read or refused.
+//! A Parquet file of positions, transcripts or localisations is read or refused.
 
 #![no_main]
 
@@ -15,6 +15,8 @@ libfuzzer_sys::fuzz_target!(init: {
     }
     let path = file("table.parquet", input);
     if let Ok(read) = SpatialReader::new().positions(&path).read(path.with_file_name("counts.csv")) {
+        check_section(&read.data);
+    } else if let Ok(read) = SpatialReader::new().read(&path) {
         check_section(&read.data);
     } else if let Ok(read) = LocalisationReader::new().group_by("id").read(&path) {
         read.data.validate().unwrap();

@@ -1,26 +1,15 @@
-//! The small files beside the data are used or refused: a region, Picasso's YAML, a sample sheet,
+//! The small files beside the data are used or refused: Picasso's YAML, a sample sheet,
 //! and the lists that an earlier or a killed run left in a result folder.
 
 #![no_main]
 
 use persist_topo::io::{ResultFolder, read_sample_sheet};
 use persist_topo::prelude::*;
-use persist_topo::smlm::Region;
 use persist_topo_fuzz::file;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&kind, text)) = input.split_first() else { return };
-    match kind % 4 {
-        0 => {
-            if let Ok(read) = LocalisationReader::new().read_region(file("region.csv", text)) {
-                assert!(read.data.nrows() >= 3 && read.data.iter().all(|value| value.is_finite()));
-                let corners: Vec<_> = read.data.rows().into_iter().map(|p| [p[0], p[1]]).collect();
-                if let Ok(region) = Region::polygon(corners.clone()) {
-                    assert!(region.area().is_finite());
-                    assert!(corners.into_iter().all(|corner| region.contains(corner)));
-                }
-            }
-        }
+    match kind % 3 {
         1 => {
             file("locs.yaml", text);
             let locs = include_bytes!("../../crates/io/tests/fixtures/picasso.hdf5");

@@ -44,6 +44,9 @@ pub(crate) fn describe(error: &anyhow::Error) -> String {
         (Some(ReadError::Choose { setting: "bin size", .. }), _) => "hd-bin",
         (Some(ReadError::Choose { setting: "set of columns", .. }), _) => "columns",
         (Some(ReadError::Choose { setting, .. }), _) => setting,
+        (Some(ReadError::Needs { setting, .. }), _) if setting == "z unit or scale" => {
+            return format!("{error:#} (with --z-unit or --z-scale)");
+        }
         (Some(ReadError::Needs { setting, .. }), _) => setting,
         (_, Some(smlm::Error::UnitUnknown { .. })) => {
             return format!("{error:#} (with --unit or --persistence)");

@@ -6,7 +6,7 @@ use std::path::Path;
 use persist_topo_core::Categories;
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, shown};
 use crate::memory::check_memory;
 
 /// What every number in a column should be.
@@ -31,6 +31,13 @@ impl Rule {
             Self::Index => f64::from(value as u32) == value,
             Self::Distance => value >= 0.0,
         }
+    }
+
+    fn error(self, value: f64, row: usize, name: &str, path: &Path) -> Error {
+        Error::invalid(
+            path,
+            format!("row {}, column {}: {}", row + 1, shown(name), self.violation(value)),
+        )
     }
 
     pub(crate) fn violation(self, value: f64) -> String {
@@ -60,11 +67,20 @@ impl Numbers {
     /// Checks a column of a binary file, which has rows but no lines.
     #[cfg(any(feature = "hdf5", feature = "parquet"))]
     pub(crate) fn checked(values: Vec<f64>, rule: Rule, name: &str, path: &Path) -> Self {
-        let first_error = values.iter().position(|&value| !rule.allows(value)).map(|row| {
-            let (name, violation) = (crate::error::shown(name), rule.violation(values[row]));
-            Error::invalid(path, format!("row {}, column {name}: {violation}", row + 1))
+        let first = values.iter().position(|&value| !rule.allows(value));
+        Self { first_error: first.map(|row| rule.error(values[row], row, name, path)), values }
+    }
+
+    /// Keeps these rows, which are in order. A bad value in any other is no error.
+    pub(crate) fn select(self, rows: &[u32], rule: Rule, name: &str, path: &Path) -> Self {
+        let Self { values, first_error } = self;
+        let first_error = first_error.and_then(|error| {
+            let row =
+                rows.iter().map(|&row| row as usize).find(|&row| !rule.allows(values[row]))?;
+            let is_first = values[..row].iter().all(|&value| rule.allows(value));
+            Some(if is_first { error } else { rule.error(values[row], row, name, path) })
         });
-        Self { values, first_error }
+        Self { values: rows.iter().map(|&row| values[row as usize]).collect(), first_error }
     }
 
     pub(crate) fn valid(self) -> Result<Vec<f64>> {
@@ -120,9 +136,21 @@ impl<S: AsRef<str>> FromIterator<S> for Texts {
 }
 
 /// A stored number as a label, such as a channel's; empty if it is missing.
-#[cfg(any(feature = "hdf5", feature = "parquet"))]
 pub(crate) fn label(value: f64) -> String {
-    if value.is_nan() { String::new() } else { value.to_string() }
+    match value {
+        _ if value.is_nan() => String::new(),
+        _ if Rule::Whole.allows(value) => itoa::Buffer::new().format(value as i64).to_owned(),
+        _ => value.to_string(),
+    }
+}
+
+/// The value of a flag as pandas, R, MATLAB and spreadsheets write it.
+pub(crate) fn flag(cell: &str) -> Option<bool> {
+    match cell {
+        "1" | "1.0" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "0.0" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
+    }
 }
 
 /// Numbers the distinct labels in order of first appearance.
@@ -152,12 +180,19 @@ pub(crate) struct Wanted {
     pub(crate) texts: Vec<usize>,
     /// The text columns in which an empty cell is an error.
     pub(crate) filled: Vec<usize>,
+    /// Columns that are only inspected, so that a bad cell or an unknown type in them is no error.
+    /// What cannot be read comes back as NaN, as replacement characters or with no rows.
+    pub(crate) optional: Vec<usize>,
 }
 
 impl Wanted {
     #[cfg(any(feature = "hdf5", feature = "parquet"))]
     pub(crate) fn len(&self) -> usize {
         self.numbers.len() + self.texts.len()
+    }
+
+    pub(crate) fn contains(&self, column: usize) -> bool {
+        self.texts.contains(&column) || self.numbers.iter().any(|&(wanted, _)| wanted == column)
     }
 
     /// Asks for a column of numbers, and gives its place in [`Columns::numbers`].
@@ -179,9 +214,16 @@ impl Wanted {
         numbers: impl Fn(usize, Rule) -> Result<Numbers> + Sync,
         texts: impl Fn(usize) -> Result<Texts> + Sync,
     ) -> Result<Columns> {
+        fn or_empty<T: Default>(read: Result<T>, is_optional: bool) -> Result<T> {
+            read.or_else(
+                |e| if is_optional && !e.is_cancelled() { Ok(T::default()) } else { Err(e) },
+            )
+        }
+        let texts = |&c: &usize| or_empty(texts(c), self.optional.contains(&c));
+        let numbers = |&(c, rule): &_| or_empty(numbers(c, rule), self.optional.contains(&c));
         let (texts, numbers): (Vec<_>, Vec<_>) = rayon::join(
-            || self.texts.par_iter().map(|&column| texts(column)).collect(),
-            || self.numbers.par_iter().map(|&(column, rule)| numbers(column, rule)).collect(),
+            || self.texts.par_iter().map(texts).collect(),
+            || self.numbers.par_iter().map(numbers).collect(),
         );
         Ok(Columns {
             numbers: numbers.into_iter().collect::<Result<_>>()?,
@@ -214,7 +256,22 @@ pub(crate) trait ColumnSource {
 
     fn is_text(&self, column: usize) -> bool;
 
+    /// Whether the column may sort the rows into a few groups.
+    fn may_hold_labels(&self, column: usize) -> bool {
+        self.is_text(column)
+    }
+
     fn read(&mut self, wanted: &Wanted) -> Result<Columns>;
+
+    /// The number in a cell that was read as text, or NaN if it is missing.
+    fn parse_number(&self, cell: &str) -> Option<f64> {
+        if cell.is_empty() { Some(f64::NAN) } else { cell.parse().ok() }
+    }
+
+    /// The lines above a text table's header.
+    fn preamble(&self) -> &[String] {
+        &[]
+    }
 
     /// The pixel size, if the table's own file states it.
     fn picasso_pixel_size(&self) -> Option<f64> {

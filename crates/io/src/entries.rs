@@ -30,6 +30,20 @@ impl Entries {
         }
     }
 
+    /// Keeps the entries whose inner index passes.
+    pub(crate) fn retain(&mut self, keeps: impl Fn(usize) -> bool) {
+        let mut kept = Self::default();
+        for (outer, inner, values) in self.runs() {
+            let entries = inner.iter().map(|&index| index as usize).zip(values);
+            entries
+                .filter(|&(index, _)| keeps(index))
+                .for_each(|(index, &value)| kept.push(index, value));
+            kept.end_run(outer);
+        }
+        kept.shrink_to_fit();
+        *self = kept;
+    }
+
     pub(crate) fn shrink_to_fit(&mut self) {
         self.inner.shrink_to_fit();
         self.values.shrink_to_fit();
@@ -53,4 +67,16 @@ pub(crate) fn invalid_value(value: f64) -> String {
         );
     }
     format!("the value is {value:?}, but must be finite")
+}
+
+/// Whether no value has a fraction. Missing values have none.
+pub(crate) fn are_whole(values: &[f64]) -> bool {
+    values.iter().fold(true, |all, &value| all & !has_fraction(value))
+}
+
+/// Adding 2^52 rounds a fraction away, and unlike `fract` needs no call on any target.
+#[inline]
+pub(crate) fn has_fraction(value: f64) -> bool {
+    const SHIFT: f64 = (1_u64 << 52) as f64;
+    (value.abs() < SHIFT) & (value.abs() + SHIFT - SHIFT != value.abs())
 }

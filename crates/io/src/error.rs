@@ -1,8 +1,11 @@
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use persist_topo_core::Cancelled;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+pub(crate) const TRUNCATED: &str = "the file is truncated; copy or download it again";
 
 /// Why a file could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -85,8 +88,8 @@ impl Error {
         matches!(self, Self::Core(persist_topo_core::Error::Cancelled(_)))
     }
 
-    pub(crate) fn needs(path: &Path, problem: String, setting: impl Into<String>) -> Self {
-        Self::Needs { path: path.to_owned(), problem, setting: setting.into() }
+    pub(crate) fn needs(path: &Path, problem: impl ToString, setting: impl Into<String>) -> Self {
+        Self::Needs { path: path.to_owned(), problem: problem.to_string(), setting: setting.into() }
     }
 
     pub(crate) fn invalid(path: &Path, problem: impl ToString) -> Self {
@@ -117,6 +120,10 @@ impl<T> At<T> for std::io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         self.map_err(|cause| match cause.downcast::<Cancelled>() {
             Ok(cancelled) => cancelled.into(),
+            Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
+                let cause = std::io::Error::new(cause.kind(), TRUNCATED);
+                Error::Io { path: path.to_owned(), cause }
+            }
             Err(cause) => Error::Io { path: path.to_owned(), cause },
         })
     }

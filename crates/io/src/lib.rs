@@ -2,9 +2,10 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | read a tissue section: a table, Space Ranger, AnnData, imzML | [`SpatialReader`] |
+//! | read a tissue section: a table, a platform's folder, AnnData, imzML | [`SpatialReader`] |
 //! | read localisations from any exporter | [`LocalisationReader`] |
-//! | read a region's polygon | [`LocalisationReader::read_region`] |
+//! | read such a file as it stands, with all its columns | [`LocalisationReader::read_table`] |
+//! | read a region's polygons | [`LocalisationReader::read_polygons`] |
 //! | read a point cloud or a distance matrix | [`RipsReader`] |
 //! | see what a reader chose and left out | [`Reading`] |
 //! | list result folders by group | [`read_sample_sheet`] |
@@ -18,7 +19,7 @@
 //! | Cargo feature | Adds |
 //! |---|---|
 //! | `hdf5` | 10x `.h5`, AnnData `.h5ad` and Picasso `.hdf5` |
-//! | `parquet` | positions (Visium HD, Xenium) and localisations in Parquet |
+//! | `parquet` | positions (Visium HD, Xenium), transcripts and localisations in Parquet |
 //! | `imzml` | mass spectrometry imaging |
 
 #![forbid(unsafe_code)]
@@ -36,6 +37,7 @@ mod output;
 mod parquet;
 mod reading;
 mod rips;
+mod row_numbers;
 #[cfg(any(feature = "hdf5", feature = "imzml"))]
 mod scalar;
 mod sheet;

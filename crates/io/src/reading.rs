@@ -34,6 +34,15 @@ pub struct Reading {
     pub left_out: Vec<LeftOut>,
     /// The number of missing values. In a matrix they are read as 0.
     pub missing_values: usize,
+    /// What is odd about the data, though they were read as the file states them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// The nanometres in one unit of the file's `x`, if that is known.
+    #[serde(skip)]
+    pub(crate) scale: Option<f64>,
+    /// The camera's pixel size in nanometres, if that is known.
+    #[serde(skip)]
+    pub(crate) pixel_size: Option<f64>,
 }
 
 /// A part of the input that is not in the data.
@@ -94,6 +103,6 @@ impl fmt::Display for Reading {
         if self.missing_values > 0 {
             write!(f, "\nMissing values: {}", self.missing_values)?;
         }
-        Ok(())
+        self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))
     }
 }

@@ -18,7 +18,21 @@ pub(crate) enum Kind {
     Parquet,
     MatrixMarket,
     Xml,
+    Json,
+    ImageJRoi,
 }
+
+/// The first bytes of formats that users bring and that are not read, and what to do with each.
+const UNREAD_FORMATS: [(&[u8], &str); 8] = [
+    (b"PK\x03\x04", "a zip archive or a workbook; unpack it, or save it as CSV"),
+    (b"\xd0\xcf\x11\xe0", "a workbook; save the sheet as CSV"),
+    (b"\x93NUMPY", "a binary NumPy file; export it as CSV, as pyMINFLUX does for MINFLUX data"),
+    (b"MATLAB 5.0 MAT", "a binary MATLAB file; export it as CSV"),
+    (b"MATLAB 7.3 MAT", "a binary MATLAB file; export it as CSV"),
+    (b"OMAS_BF", "a binary Imspector file; export it as CSV, as pyMINFLUX does for MINFLUX data"),
+    (b"X\n\0\0\0", "an R object; export it as CSV or .h5ad"),
+    (b"RDX3\nX", "an R workspace; export the object as CSV or .h5ad"),
+];
 
 pub(crate) struct Source {
     pub(crate) path: PathBuf,
@@ -53,19 +67,20 @@ impl Source {
         let kind = match head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&head) {
             [0x89, b'H', b'D', b'F', ..] => Kind::Hdf5,
             [b'P', b'A', b'R', b'1', 0x15, ..] => Kind::Parquet,
+            [b'I', b'o', b'u', b't', 0 | 1, ..] => Kind::ImageJRoi,
             [b'%', b'%', ..] => Kind::MatrixMarket,
             [b'<', b'?', b'x', b'm', b'l', ..] | [b'<', b'm', b'z', b'M', b'L', ..] => Kind::Xml,
-            [b'P', b'K', 3, 4, ..] => {
-                let problem = "this is a zip archive or a workbook; unpack it, or save it as CSV";
-                return Err(Error::invalid(path, problem));
-            }
-            _ => Kind::Text,
+            [b'{', ..] | [b'[', b'{' | b'\n' | b'\r', ..] => Kind::Json,
+            head => match UNREAD_FORMATS.iter().find(|(magic, _)| head.starts_with(magic)) {
+                Some((_, advice)) => return Err(Error::invalid(path, format!("this is {advice}"))),
+                None => Kind::Text,
+            },
         };
         if compressed && matches!(kind, Kind::Hdf5 | Kind::Parquet) {
             return Err(Error::invalid(path, "this format cannot be read gzipped; unpack it"));
         }
         let decoded = DecodeReaderBytesBuilder::new()
-            .encoding(encoding)
+            .encoding(encoding.filter(|_| kind != Kind::ImageJRoi))
             .bom_override(true)
             .utf8_passthru(true)
             .strip_bom(true)
@@ -128,6 +143,6 @@ fn peek(
     mut reader: impl Read + Send + 'static,
 ) -> std::io::Result<(Vec<u8>, Box<dyn Read + Send>)> {
     let mut head = Vec::new();
-    reader.by_ref().take(8).read_to_end(&mut head)?;
+    reader.by_ref().take(16).read_to_end(&mut head)?;
     Ok((head.clone(), Box::new(Cursor::new(head).chain(reader))))
 }

@@ -14,12 +14,14 @@ mod random;
 mod rescale;
 mod scatter;
 mod union_find;
+mod unique;
 
 pub use quantile::{median, quantile};
 pub use random::{Stream, stream};
 pub use rescale::power_of_two_scale;
 pub use scatter::{Buckets, in_batches, split_lengths};
 pub use union_find::UnionFind;
+pub use unique::make_unique;
 
 /// The fewest items worth a parallel task, so that a small call never waits for the thread pool.
 pub const GRAIN: usize = 4096;

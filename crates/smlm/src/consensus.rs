@@ -135,7 +135,7 @@ impl Consensus {
         let persistence = self.persistence.unwrap_or(DEFAULT_PERSISTENCE);
         let max_dim = self.max_dim.unwrap_or(detections.dims() - 1);
         self.check_parameters()?;
-        if self.persistence.is_none() {
+        if self.persistence.is_none() && !detections.nanometres {
             self.check_unit(detections, clusters)?;
         }
         let rips = Rips::new(max_dim);

@@ -63,6 +63,9 @@ pub struct Detections {
     pub channel: Option<Categories>,
     /// A grouping that came with the data, such as picked particles or true clusters.
     pub group: Option<Categories>,
+    /// Whether the lengths are known to be nanometres, so that no analysis doubts their unit.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub nanometres: bool,
 }
 
 impl Detections {
@@ -85,6 +88,7 @@ impl Detections {
             photons: None,
             channel: None,
             group: None,
+            nanometres: false,
         };
         detections.validate()?;
         Ok(detections)
@@ -163,6 +167,7 @@ impl Detections {
             photons: self.photons.as_ref().map(|v| pick(v, positions)),
             channel: self.channel.as_ref().map(pick_categories),
             group: self.group.as_ref().map(pick_categories),
+            nanometres: self.nanometres,
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::run::Run;
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Reading and filtering")]
 pub(super) struct Reading {
-    /// Use 2 or 3 coordinates [default: 3 if there is a z that is not all 0]
+    /// Use 2 or 3 coordinates [default: 3 if there is a z that varies]
     #[arg(long, value_parser = clap::value_parser!(u8).range(2..=3))]
     dims: Option<u8>,
     /// Analyse this channel
@@ -29,6 +29,12 @@ pub(super) struct Reading {
     /// The camera's pixel size
     #[arg(long, value_name = "NM")]
     pixel_size: Option<f64>,
+    /// The unit of z alone
+    #[arg(long, value_name = "UNIT")]
+    z_unit: Option<String>,
+    /// Multiply z by this, as to undo a pixel size that was applied twice
+    #[arg(long, value_name = "FACTOR")]
+    z_scale: Option<f64>,
     /// The column of x coordinates
     #[arg(long, value_name = "COLUMN")]
     x_column: Option<String>,
@@ -50,8 +56,11 @@ pub(super) struct Reading {
     /// The column of channels
     #[arg(long, value_name = "COLUMN")]
     channel_column: Option<String>,
+    /// The column that is 0 or false for rejected fits
+    #[arg(long, value_name = "COLUMN")]
+    valid_column: Option<String>,
     /// Leave these unread, even if the file has them
-    #[arg(long, value_name = "ROLE,...", value_delimiter = ',', value_parser = ["uncertainty", "frame", "photons", "channel"])]
+    #[arg(long, value_name = "ROLE,...", value_delimiter = ',', value_parser = ["uncertainty", "frame", "photons", "channel", "valid"])]
     ignore: Vec<String>,
     /// The text encoding, such as windows-1252 [default: UTF-8, or UTF-16 by its mark]
     #[arg(long, value_name = "LABEL")]
@@ -71,9 +80,15 @@ pub(super) struct Reading {
     /// Keep detections in this rectangle
     #[arg(long, value_name = "X0,Y0,X1,Y1", value_delimiter = ',', allow_hyphen_values = true)]
     rectangle: Vec<f64>,
-    /// Keep detections in the polygon whose corners this table lists
+    /// Keep detections in these polygons: a table of vertices, Picasso picks, or an ImageJ .roi file or folder of them
     #[arg(long, value_name = "FILE", conflicts_with = "rectangle")]
     pub(super) region: Option<PathBuf>,
+    /// The unit of the region's coordinates
+    #[arg(long, value_name = "UNIT", requires = "region")]
+    region_unit: Option<String>,
+    /// The pixel size of the image that the region was drawn on
+    #[arg(long, value_name = "NM", requires = "region")]
+    region_pixel_size: Option<f64>,
     /// Merge detections of consecutive frames within this distance
     #[arg(long, value_name = "LENGTH")]
     merge_blinks: Option<f64>,
@@ -89,8 +104,15 @@ impl Reading {
     ) -> Result<(Detections, Filter)> {
         let reader = group.into_iter().fold(self.reader()?, LocalisationReader::group_by);
         run.writer.protect(&self.region);
-        let region = run.read(|| self.region(&reader))?;
-        let detections = run.load(path, || Ok(reader.read(path)?))?;
+        let mut region = self.rectangle()?;
+        let detections = run.load(path, || {
+            let field = reader.read(path)?;
+            if let Some(path) = &self.region {
+                let polygons = Region::polygons(reader.read_polygons(path, &field)?.data);
+                region = Some(polygons.with_context(|| path.display().to_string())?);
+            }
+            Ok(field)
+        })?;
         Ok((detections, region.into_iter().fold(self.filter(), Filter::region)))
     }
 
@@ -117,9 +139,14 @@ impl Reading {
         reader = self.channel.iter().fold(reader, LocalisationReader::channel);
         reader = self.pixel_size.into_iter().fold(reader, LocalisationReader::pixel_size);
         reader = self.encoding.iter().fold(reader, LocalisationReader::encoding);
-        if let Some(unit) = &self.unit {
-            reader = reader.unit(unit.parse()?);
-        }
+        reader = self.z_scale.into_iter().fold(reader, LocalisationReader::z_scale);
+        reader =
+            self.region_pixel_size.into_iter().fold(reader, LocalisationReader::region_pixel_size);
+        let parse = |unit: &Option<String>| unit.as_deref().map(str::parse).transpose();
+        reader = parse(&self.unit)?.into_iter().fold(reader, LocalisationReader::unit);
+        reader = parse(&self.z_unit)?.into_iter().fold(reader, LocalisationReader::z_unit);
+        reader =
+            parse(&self.region_unit)?.into_iter().fold(reader, LocalisationReader::region_unit);
         for (role, name, column) in [
             (Role::X, "x", &self.x_column),
             (Role::Y, "y", &self.y_column),
@@ -128,6 +155,7 @@ impl Reading {
             (Role::Frame, "frame", &self.frame_column),
             (Role::Photons, "photons", &self.photons_column),
             (Role::Channel, "channel", &self.channel_column),
+            (Role::Valid, "valid", &self.valid_column),
         ] {
             if let Some(column) = column {
                 reader = reader.column(role, column);
@@ -138,14 +166,11 @@ impl Reading {
         Ok(reader)
     }
 
-    fn region(&self, reader: &LocalisationReader) -> Result<Option<Region>> {
+    fn rectangle(&self) -> Result<Option<Region>> {
         if let [x0, y0, x1, y1] = self.rectangle[..] {
             return Ok(Some(Region::rectangle([x0, y0], [x1, y1])?));
         }
         ensure!(self.rectangle.is_empty(), "--rectangle takes four numbers, X0,Y0,X1,Y1");
-        let Some(path) = &self.region else { return Ok(None) };
-        let corners = reader.read_region(path)?.data;
-        let region = Region::polygon(corners.rows().into_iter().map(|p| [p[0], p[1]]).collect());
-        Ok(Some(region.with_context(|| path.display().to_string())?))
+        Ok(None)
     }
 }

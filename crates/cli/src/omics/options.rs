@@ -131,7 +131,7 @@ impl Scoring {
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Reading")]
 pub(super) struct Reading {
-    /// The matrix: X, raw or a layer of an .h5ad; filtered or raw in a Space Ranger folder
+    /// The matrix: X, raw or a layer of an .h5ad; filtered or raw in a Space Ranger folder [default: the counts]
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
     /// Analyse this sample of a merged file
@@ -155,10 +155,19 @@ pub(super) struct Reading {
     /// The column of well names
     #[arg(long, value_name = "COLUMN")]
     well_column: Option<String>,
+    /// The column that names each row's feature in a long table
+    #[arg(long, value_name = "COLUMN")]
+    feature_column: Option<String>,
+    /// The column of counts in a long table, or none to count each row once
+    #[arg(long, value_name = "COLUMN")]
+    count_column: Option<String>,
+    /// Keep transcripts whose qv is at least this [default: 20]
+    #[arg(long, value_name = "QV")]
+    min_quality: Option<f64>,
     /// Leave out these columns or features
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     exclude: Vec<String>,
-    /// Keep these columns as features, though they look like metadata
+    /// Keep these as features, though they look like metadata, measurements or controls
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     include: Vec<String>,
     /// Keep these types of feature, or all [default: Gene Expression]
@@ -191,6 +200,9 @@ impl Reading {
         reader = self.sample_column.iter().fold(reader, SpatialReader::sample_column);
         reader = self.positions.iter().fold(reader, SpatialReader::positions);
         reader = self.well_column.iter().fold(reader, SpatialReader::well_column);
+        reader = self.feature_column.iter().fold(reader, SpatialReader::feature_column);
+        reader = self.count_column.iter().fold(reader, SpatialReader::count_column);
+        reader = self.min_quality.into_iter().fold(reader, SpatialReader::min_quality);
         reader = self.hd_bin.into_iter().fold(reader, SpatialReader::bin_size);
         reader = self.ppm.into_iter().fold(reader, SpatialReader::ppm);
         reader = self.encoding.iter().fold(reader, SpatialReader::encoding);

@@ -13,12 +13,12 @@ use hdf5_reader::{
 };
 use persist_topo_core::Progress;
 
-use super::{lzf, shuffle};
-use crate::error::{At, Error, Result, shown};
+use super::{lzf, shuffle, zstd};
+use crate::error::{At, Error, Result, TRUNCATED, shown};
 use crate::scalar::{Class, Scalar};
 
 const MAX_CHUNK_BYTES: usize = 1 << 30;
-/// More than any of HDF5's filters can compress by.
+/// More than gzip can compress by, and than zstd does on anything but constant data.
 const MAX_COMPRESSION_RATIO: usize = 1100;
 
 pub(crate) struct Hdf5 {
@@ -92,16 +92,28 @@ impl Hdf5 {
             shuffle::FILTER_ID,
             Box::new(|_, planes, size| Ok(shuffle::undo(planes, size))),
         );
-        let max_bytes =
-            (path.metadata().at(path)?.len() as usize).saturating_mul(MAX_COMPRESSION_RATIO);
+        let size = path.metadata().at(path)?.len();
+        let max_bytes = (size as usize).saturating_mul(MAX_COMPRESSION_RATIO);
+        filters.register(
+            zstd::FILTER_ID,
+            Box::new(move |_, packed, _| {
+                zstd::inflate(packed, MAX_CHUNK_BYTES.min(max_bytes))
+                    .ok_or_else(|| LibraryError::DecompressionError("damaged zstd data".to_owned()))
+            }),
+        );
         let options = OpenOptions::default()
             .with_filter_registry(filters)
             .with_chunk_cache_bytes(0)
             .with_max_chunk_bytes(MAX_CHUNK_BYTES.min(max_bytes))
             .with_max_read_bytes(max_bytes);
-        let file = Hdf5File::open_with_options(path, options);
-        let file =
-            file.map_err(|error| Error::invalid(path, format!("damaged HDF5 file: {error}")))?;
+        let file = match Hdf5File::open_with_options(path, options) {
+            Ok(file) if file.superblock().eof_address <= size => file,
+            Ok(_)
+            | Err(LibraryError::UnexpectedEof { .. } | LibraryError::OffsetOutOfBounds(_)) => {
+                return Err(Error::invalid(path, TRUNCATED));
+            }
+            Err(error) => return Err(Error::invalid(path, format!("damaged HDF5 file: {error}"))),
+        };
         Ok(Self { path: path.to_owned(), file, progress: progress.clone(), max_bytes })
     }
 
@@ -129,6 +141,10 @@ impl Hdf5 {
 
     pub(crate) fn holds_numbers(&self, name: &str) -> bool {
         self.file.dataset(name).is_ok_and(|dataset| scalar(dataset.dtype()).is_some())
+    }
+
+    pub(crate) fn holds_integers(&self, name: &str) -> bool {
+        self.file.dataset(name).is_ok_and(|set| matches!(set.dtype(), Datatype::FixedPoint { .. }))
     }
 
     fn attribute(&self, group: &str, name: &str) -> Option<Attribute> {

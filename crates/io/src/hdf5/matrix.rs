@@ -41,6 +41,26 @@ impl Hdf5 {
         tasks.par_iter().with_max_len(1).map(read).collect::<Vec<_>>().into_iter().collect()
     }
 
+    /// How many values a dense or sparse matrix stores, and the first of them.
+    pub(crate) fn first_values(&self, matrix: &str) -> Result<(usize, Vec<f64>)> {
+        let name = if self.is_group(matrix) { format!("{matrix}/data") } else { matrix.to_owned() };
+        let shape = self.shape(&name).unwrap_or_default();
+        let dataset = self.dataset(&name, &shape)?;
+        let mut budget = VALUES_PER_TASK;
+        let mut first: Vec<_> = shape
+            .iter()
+            .rev()
+            .map(|&len| {
+                let len = len.min(budget);
+                budget /= len.max(1);
+                0..len
+            })
+            .collect();
+        first.reverse();
+        let stored = shape.iter().product();
+        Ok((stored, if stored == 0 { Vec::new() } else { self.slice(&dataset, &first)? }))
+    }
+
     /// Checks that a stated shape is two sizes within the limit.
     pub(crate) fn matrix_shape(&self, name: &str, stated: &[f64]) -> Result<[usize; 2]> {
         let &[rows, columns] = stated else {

@@ -5,6 +5,7 @@ mod lzf;
 mod matrix;
 mod records;
 mod shuffle;
+mod zstd;
 
 pub(crate) use file::Hdf5;
 pub(crate) use records::Records;

@@ -5,7 +5,7 @@ use std::path::Path;
 use quick_xml::events::Event;
 
 use super::Unit;
-use crate::error::{Error, Result, shown};
+use crate::error::{Error, Result};
 use crate::names::{self, key};
 
 /// What a column of a localisation table is used for.
@@ -26,6 +26,8 @@ pub enum Role {
     Photons,
     /// The colour channel.
     Channel,
+    /// A flag that is 0 or false for a fit that the exporter rejected.
+    Valid,
 }
 
 impl Role {
@@ -38,6 +40,7 @@ impl Role {
             Self::Frame => "frame",
             Self::Photons => "photons",
             Self::Channel => "channel",
+            Self::Valid => "valid",
         }
     }
 
@@ -55,19 +58,21 @@ impl Role {
             }
             Self::Frame => "frame firstframe imagenumber framenumber frameindex frameix",
             Self::Photons => "photons numberphotons phot photoncount nphotons intensityphoton",
-            Self::Channel => "channelname channel channelindex fluo",
+            Self::Channel => "channelname channel channelindex fluo probe",
+            Self::Valid => "valid isvalid vld",
         };
         aliases.split(' ').map(|alias| alias.replace('*', self.name())).collect()
     }
 }
 
 /// Precisions given for each axis, whose mean is the lateral precision.
-const PRECISION_PAIRS: [[&str; 2]; 5] = [
+const PRECISION_PAIRS: [[&str; 2]; 6] = [
     ["lpx", "lpy"],
     ["xprecision", "yprecision"],
     ["uncertaintyx", "uncertaintyy"],
     ["precisionx", "precisiony"],
     ["xuncertainty", "yuncertainty"],
+    ["xsig", "ysig"],
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,6 +86,8 @@ pub(super) enum Exporter {
     Smap,
     Minflux,
     RapidStorm,
+    Decode,
+    Vutara,
 }
 
 impl Exporter {
@@ -95,6 +102,8 @@ impl Exporter {
             Self::Smap => "SMAP",
             Self::Minflux => "MINFLUX",
             Self::RapidStorm => "rapidSTORM",
+            Self::Decode => "DECODE",
+            Self::Vutara => "Bruker Vutara",
         }
     }
 
@@ -102,7 +111,8 @@ impl Exporter {
     pub(super) fn unit(self, role: Role) -> Option<Unit> {
         match self {
             Self::Picasso if role != Role::Z => Some(Unit::Pixel),
-            Self::Picasso | Self::NStorm | Self::Minflux => Some(Unit::Nanometre),
+            Self::Picasso | Self::NStorm | Self::Minflux | Self::Vutara => Some(Unit::Nanometre),
+            Self::Decode if role == Role::Z => Some(Unit::Nanometre),
             _ => None,
         }
     }
@@ -112,27 +122,30 @@ impl Exporter {
 struct Label {
     key: String,
     unit: Option<Unit>,
-    /// The name without what is in brackets, if that is no known unit.
-    key_before_brackets: Option<String>,
+    /// The name without its unit, if it seems to have one that is not known.
+    key_before_unknown_unit: Option<String>,
 }
 
 impl Label {
+    /// A unit is all that is in the brackets, or the whole last word: `?m` is not `m`.
     fn new(name: &str) -> Self {
+        const SEPARATORS: [char; 7] = [' ', '_', '.', '-', '/', ',', ':'];
         let words = name.trim_end_matches(|c: char| !c.is_alphanumeric());
-        let split = words.rsplit_once(|c: char| !c.is_alphanumeric());
+        let bracketed = words.rsplit_once(['[', '(', '{']);
         // SMAP joins the unit to the name: `xnm`, `locprecnm`, `xpix`.
         let joined = ["nm", "pix"].into_iter().find_map(|unit| {
             let start = words.len().checked_sub(unit.len())?;
             words.split_at_checked(start).filter(|(_, end)| end.eq_ignore_ascii_case(unit))
         });
-        let with_unit = split.or(joined).and_then(|(rest, unit)| Some((rest, unit.parse().ok()?)));
-        match with_unit {
+        let split = bracketed.or(words.rsplit_once(SEPARATORS)).or(joined);
+        match split.and_then(|(rest, unit)| Some((rest, unit.parse().ok()?))) {
             Some((rest, unit)) => {
-                Self { key: key(rest), unit: Some(unit), key_before_brackets: None }
+                Self { key: key(rest), unit: Some(unit), key_before_unknown_unit: None }
             }
             None => {
-                let key_before_brackets = name.split_once(['[', '(']).map(|(rest, _)| key(rest));
-                Self { key: key(name), unit: None, key_before_brackets }
+                let key_before_unknown_unit =
+                    name.split_once(['[', '(', '{', '?']).map(|(rest, _)| key(rest));
+                Self { key: key(name), unit: None, key_before_unknown_unit }
             }
         }
     }
@@ -165,6 +178,8 @@ impl<'a> Header<'a> {
             () if has(&["firstframe", "positionx"]) => Exporter::Elyra,
             () if has(&["imagenumber", "positionx"]) => Exporter::RapidStorm,
             () if has(&["tid", "x", "y"]) && (has(&["t"]) || has(&["tim"])) => Exporter::Minflux,
+            () if has(&["frameix", "phot", "x"]) => Exporter::Decode,
+            () if has(&["probe", "photoncount", "x"]) => Exporter::Vutara,
             () if names("xnm") => Exporter::Smap,
             () if names("x (nm)") && has(&["channel", "frame"]) => Exporter::Oni,
             () if has(&["intensityphoton"]) || has(&["uncertaintyxy"]) => Exporter::ThunderStorm,
@@ -176,17 +191,8 @@ impl<'a> Header<'a> {
         self.labels[column].unit
     }
 
-    /// Refuses a length whose name has something in brackets that is no known unit.
-    pub(super) fn check_unit(&self, column: usize) -> Result<()> {
-        if self.labels[column].key_before_brackets.is_none() {
-            return Ok(());
-        }
-        let name = shown(&self.names[column]);
-        Err(Error::needs(
-            self.path,
-            format!("the unit of column {name} is unknown; state it"),
-            "unit",
-        ))
+    pub(super) fn has_unknown_unit(&self, column: usize) -> bool {
+        self.labels[column].key_before_unknown_unit.is_some()
     }
 
     pub(super) fn find(&self, role: Role) -> Result<Option<usize>> {
@@ -212,7 +218,7 @@ impl<'a> Header<'a> {
     }
 
     fn find_key(&self, key: &str) -> Result<Option<usize>> {
-        let matches = |l: &Label| l.key == key || l.key_before_brackets.as_deref() == Some(key);
+        let matches = |l: &Label| l.key == key || l.key_before_unknown_unit.as_deref() == Some(key);
         let mut found: Vec<_> =
             (0..self.labels.len()).filter(|&c| matches(&self.labels[c])).collect();
         // ONI and SMAP can give a length in both nanometres and pixels.

@@ -1,27 +1,28 @@
 //! Localisation tables from any exporter.
 
 mod header;
+mod open;
 mod options;
 mod picasso;
 mod plan;
+mod plausibility;
 mod region;
+mod scales;
 mod unit;
+mod verbatim;
 
 use std::path::Path;
 
 pub use header::Role;
-use header::{Exporter, Header};
 pub use options::LocalisationReader;
 use persist_topo_core::{Categories, Detections};
 use plan::Plan;
 pub use unit::Unit;
 
-use crate::columns::ColumnSource;
 use crate::error::{Error, Result, shown};
 use crate::names::same_label;
-use crate::source::{Kind, Source};
-use crate::table::open_table;
-use crate::text::{TextTable, is_missing};
+use crate::source::Source;
+use crate::text::is_missing;
 use crate::{Loaded, Reading};
 
 impl LocalisationReader {
@@ -35,54 +36,24 @@ impl LocalisationReader {
         let path = path.as_ref();
         let mut reading = Reading::default();
         reading.add_file(path);
-        let mut table = self.open(path, &mut reading)?;
+        let source = Source::tracked(path, self.encoding.as_deref(), &self.progress)?;
+        let mut table = self.open(source, &mut reading)?;
         let plan = Plan::new(self, table.as_ref(), &mut reading)?;
-        let columns = table.read(&plan.wanted)?;
-        let all = plan.detections(columns, path, &mut reading)?;
+        let all = plan.detections(&mut table.read(&plan.wanted)?, path, &mut reading)?;
         let mut data = self.select(all, path, &mut reading)?;
 
-        let coordinates = &data.coordinates;
-        if self.dims.is_none()
-            && data.dims() == 3
-            && coordinates.column(2).iter().all(|&z| z == 0.0)
-        {
-            data.coordinates = coordinates.slice_axis(ndarray::Axis(1), (..2).into()).to_owned();
-            let name = reading.columns.remove("z");
-            reading.leave_out_named("columns that are all zero", name.into_iter().collect());
+        if self.unit.is_none() && reading.scale == Unit::Metre.nanometres(None) {
+            plausibility::check_metres(&data, path)?;
         }
+        if self.dims.is_none() && data.dims() == 3 {
+            plausibility::drop_flat_z(&mut data, &mut reading);
+        }
+        if data.dims() == 3 && self.z_unit.is_none() && self.z_scale.is_none() {
+            plausibility::check_z(&data, plan.has_z_unit, path, &reading)?;
+        }
+        plausibility::note_whole_pixels(&data, &mut reading);
         reading.choose("dims", data.dims());
         Ok(Loaded { data, reading })
-    }
-
-    fn open(&self, path: &Path, reading: &mut Reading) -> Result<Box<dyn ColumnSource>> {
-        let source = Source::tracked(path, self.encoding.as_deref(), &self.progress)?;
-        let chosen_x = self.columns.get(&Role::X).and_then(Option::as_deref);
-        let is_header = |names: &[String]| match chosen_x.filter(|x| x.parse::<f64>().is_err()) {
-            Some(x) => Header::new(names, path).find_named(x).is_ok(),
-            None => Header::recognises(names),
-        };
-        match source.kind {
-            #[cfg(feature = "hdf5")]
-            Kind::Hdf5 => Ok(Box::new(crate::hdf5::Records::open(path, &self.progress)?)),
-            #[cfg(not(feature = "hdf5"))]
-            Kind::Hdf5 => Err(Error::needs_feature(path, "hdf5")),
-            Kind::Parquet => open_table(source, &is_header),
-            _ => {
-                let mut table = TextTable::open(source, &is_header)?;
-                let first_line = table.preamble().first().map_or("", String::as_str);
-                match header::rapidstorm_names(first_line, path)? {
-                    Some(names) => table.rename(names),
-                    None => table.describe(reading),
-                }
-                if table.names() == ["1", "2"] {
-                    table.rename(vec!["x".to_owned(), "y".to_owned()]);
-                }
-                if Header::new(table.names(), path).exporter() == Exporter::Elyra {
-                    table.end_at_nul();
-                }
-                Ok(Box::new(table))
-            }
-        }
     }
 
     /// The code of the one channel to keep, or `None` to keep every row.
@@ -120,9 +91,10 @@ impl LocalisationReader {
                 None => reading.choose("channel", channels.names.join(" + ")),
             },
             None if self.channel.is_some() => {
-                return Err(Error::invalid(
+                return Err(Error::needs(
                     path,
                     "a channel was chosen, but no column has channels",
+                    "channel column",
                 ));
             }
             None => {}

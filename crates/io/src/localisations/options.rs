@@ -9,8 +9,8 @@ use super::unit::Unit;
 use crate::error::Result;
 use crate::source::check_encoding;
 
-/// Reads a localisation table: plain, ThunderSTORM, Picasso, N-STORM, Elyra, ONI, SMAP, MINFLUX or
-/// rapidSTORM. The exporter is recognised from the contents.
+/// Reads a localisation table: plain, ThunderSTORM, Picasso, N-STORM, Elyra, ONI, SMAP, MINFLUX,
+/// rapidSTORM, DECODE or Vutara. The exporter is recognised from the contents.
 ///
 /// Lengths with a known unit are converted to nanometres. Detections stay in input order and keep
 /// their row numbers, and any row that is left out is counted in the [`Reading`](crate::Reading).
@@ -34,6 +34,12 @@ pub struct LocalisationReader {
     pub(super) columns: BTreeMap<Role, Option<String>>,
     pub(super) unit: Option<Unit>,
     pub(super) pixel_size: Option<f64>,
+    /// Serves columns that are stated to be in pixels, without making others so.
+    pub(super) default_pixel_size: Option<f64>,
+    pub(super) z_unit: Option<Unit>,
+    pub(super) z_scale: Option<f64>,
+    pub(super) region_unit: Option<Unit>,
+    pub(super) region_pixel_size: Option<f64>,
     pub(super) channel: Option<String>,
     pub(super) pool_channels: bool,
     pub(super) group_by: Option<String>,
@@ -72,6 +78,31 @@ impl LocalisationReader {
         self
     }
 
+    /// States the unit of `z` alone. Its spread is then not questioned.
+    pub fn z_unit(mut self, unit: Unit) -> Self {
+        self.z_unit = Some(unit);
+        self
+    }
+
+    /// Multiplies `z` by this as well as by its unit, as when an export applied the pixel size to a
+    /// `z` that was in nanometres already. Its spread is then not questioned.
+    pub fn z_scale(mut self, factor: f64) -> Self {
+        self.z_scale = Some(factor);
+        self
+    }
+
+    /// States the unit of a region's coordinates.
+    pub fn region_unit(mut self, unit: Unit) -> Self {
+        self.region_unit = Some(unit);
+        self
+    }
+
+    /// States the pixel size, in nanometres, of the image that a region was drawn on.
+    pub fn region_pixel_size(mut self, nanometres: f64) -> Self {
+        self.region_pixel_size = Some(nanometres);
+        self
+    }
+
     /// Keeps only this channel.
     pub fn channel(mut self, name: impl Into<String>) -> Self {
         self.channel = Some(name.into());
@@ -90,7 +121,7 @@ impl LocalisationReader {
         self
     }
 
-    /// Asks for 2 or 3 coordinates. By default there are 3 if a `z` column is not all zero.
+    /// Asks for 2 or 3 coordinates. By default there are 3 if there is a `z` that varies.
     pub fn dims(mut self, dims: usize) -> Self {
         self.dims = Some(dims);
         self
@@ -111,14 +142,19 @@ impl LocalisationReader {
     /// Checks the settings, as [`read`](Self::read) does.
     ///
     /// # Errors
-    /// If the pixel size or the number of coordinates is out of range, or the encoding is unknown.
+    /// If a pixel size, the scale of `z` or the number of coordinates is out of range, or the encoding is unknown.
     pub fn check(self) -> Result<Self> {
         self.check_settings().map(|()| self)
     }
 
     pub(super) fn check_settings(&self) -> Result<()> {
-        if let Some(size) = self.pixel_size {
-            CoreError::check_positive("the pixel size", size)?;
+        let factors = [
+            ("the pixel size", self.pixel_size),
+            ("the scale of z", self.z_scale),
+            ("the region's pixel size", self.region_pixel_size),
+        ];
+        for (name, factor) in factors {
+            factor.map(|factor| CoreError::check_positive(name, factor)).transpose()?;
         }
         if let Some(dims) = self.dims {
             CoreError::check("dims", dims as f64, matches!(dims, 2 | 3), "2 or 3")?;

@@ -5,20 +5,38 @@ use std::path::Path;
 
 use persist_topo_core::Detections;
 
-use super::header::{Exporter, Header};
-use super::{LocalisationReader, Role, Unit, picasso};
+use super::header::{Header, Role};
+use super::options::LocalisationReader;
+use super::scales::Scales;
 use crate::Reading;
-use crate::columns::{ColumnSource, Columns, Numbers, Rule, Wanted, categories, to_points};
+use crate::columns::{
+    ColumnSource, Columns, Numbers, Rule, Texts, Wanted, categories, flag, to_points,
+};
+use crate::entries::are_whole;
 use crate::error::{At, Error, Result, list, shown};
 
 const LENGTHS: [Role; 4] = [Role::X, Role::Y, Role::Z, Role::Uncertainty];
+/// The channel in which N-STORM puts the molecules whose `z` it could not fit.
+const REJECTED_CHANNEL: &str = "Z Rejected";
+
+/// Where a flag is among the wanted columns.
+#[derive(Debug, Clone, Copy)]
+enum Flag {
+    Number(usize),
+    Text(usize),
+}
 
 pub(super) struct Plan {
     pub(super) wanted: Wanted,
+    /// Whether the file states a unit for `z`, and the unit of `x` is known.
+    pub(super) has_z_unit: bool,
     /// For each numeric role, the places and scales of the columns whose mean it is.
     numbers: BTreeMap<Role, Vec<(usize, f64)>>,
     channel: Option<usize>,
     group: Option<usize>,
+    valid: Option<Flag>,
+    /// The place of the channels, unless the rejected ones were asked for.
+    rejecting_channel: Option<usize>,
     needs_z: bool,
 }
 
@@ -33,17 +51,19 @@ impl Plan {
         reading.format = header.exporter().name();
         let mut roles = find_roles(options, &header, table)?;
         let group = options.group_by.as_deref().map(|name| header.find_named(name)).transpose()?;
+        let groups_by_channel =
+            group.is_some_and(|group| roles.get(&Role::Channel) == Some(&vec![group]));
         if let Some(group) = group {
             reading.columns.insert("group", names[group].clone());
             // Grouping by channel keeps the channels apart already.
-            if options.channel.is_none() && roles.get(&Role::Channel) == Some(&vec![group]) {
+            if options.channel.is_none() && groups_by_channel {
                 roles.remove(&Role::Channel);
             }
         }
 
-        let mut scales = Scales::new(options, &header, roles[&Role::X][0], table, reading)?;
+        let scales = Scales::new(options, &header, roles[&Role::X][0], table, reading)?;
         let mut wanted = Wanted::default();
-        let (mut numbers, mut channel) = (BTreeMap::<_, Vec<_>>::new(), None);
+        let (mut numbers, mut channel, mut valid) = (BTreeMap::<_, Vec<_>>::new(), None, None);
         for (&role, columns) in &roles {
             let used: Vec<_> = columns.iter().map(|&column| names[column].as_str()).collect();
             reading.columns.insert(role.name(), used.join(" and "));
@@ -54,10 +74,20 @@ impl Plan {
                         continue;
                     }
                     Role::Uncertainty => Rule::NotNegative,
-                    Role::Frame => Rule::Whole,
+                    Role::Valid => {
+                        valid = Some(match table.is_text(column) {
+                            true => Flag::Text(wanted.text(column)),
+                            false => Flag::Number(wanted.number(column, Rule::Finite)),
+                        });
+                        continue;
+                    }
                     _ => Rule::Finite,
                 };
-                let scale = scales.of(role, column, &names[column], reading)?;
+                let scale = if LENGTHS.contains(&role) {
+                    scales.of(role, column, &names[column], reading)?
+                } else {
+                    1.0
+                };
                 numbers.entry(role).or_default().push((wanted.number(column, rule), scale));
             }
         }
@@ -65,20 +95,80 @@ impl Plan {
         let unused = (0..names.len()).filter(|&c| !is_used(c) && !names[c].is_empty());
         reading.leave_out_named("columns not used", unused.map(|c| names[c].clone()).collect());
         let group = group.map(|column| wanted.text(column));
-        Ok(Self { wanted, numbers, channel, group, needs_z: options.dims == Some(3) })
+        let wants_rejected = options.channel.as_deref() == Some(REJECTED_CHANNEL);
+        Ok(Self {
+            wanted,
+            has_z_unit: reading.nanometres
+                && roles.get(&Role::Z).is_some_and(|z| scales.stated(Role::Z, z[0]).is_some()),
+            numbers,
+            channel,
+            group,
+            valid,
+            rejecting_channel: channel
+                .or(group.filter(|_| groups_by_channel))
+                .filter(|_| !wants_rejected),
+            needs_z: options.dims == Some(3),
+        })
+    }
+
+    /// The rows to keep, if the exporter rejected some.
+    fn accepted(
+        &self,
+        columns: &Columns,
+        path: &Path,
+        reading: &mut Reading,
+    ) -> Result<Option<Vec<u32>>> {
+        let channels = self.rejecting_channel.map(|place| &columns.texts[place]);
+        let is_invalid = |row: usize| match self.valid {
+            Some(Flag::Number(place)) => columns.numbers[place].values[row] == 0.0,
+            Some(Flag::Text(place)) => flag(columns.texts[place].get(row)) == Some(false),
+            None => false,
+        };
+        let is_rejected =
+            |row| is_invalid(row) || channels.is_some_and(|c| c.get(row) == REJECTED_CHANNEL);
+        let rows = columns.numbers[0].values.len();
+        if (self.valid.is_none() && channels.is_none()) || !(0..rows).any(is_rejected) {
+            return Ok(None);
+        }
+        if (0..rows).all(is_invalid) {
+            let name = shown(&reading.columns["valid"]);
+            let problem = format!("column {name} rejects every row; to keep them, ignore `valid`");
+            return Err(Error::needs(path, problem, "ignore"));
+        }
+        let kept: Vec<_> =
+            (0..rows).filter(|&row| !is_rejected(row)).map(|row| row as u32).collect();
+        if kept.is_empty() {
+            return Err(Error::choose(
+                path,
+                "every fit was rejected",
+                "channel",
+                vec![REJECTED_CHANNEL.to_owned()],
+            ));
+        }
+        reading.leave_out("fits that the exporter rejected", rows - kept.len(), Vec::new());
+        Ok(Some(kept))
     }
 
     pub(super) fn detections(
         &self,
-        mut columns: Columns,
+        columns: &mut Columns,
         path: &Path,
         reading: &mut Reading,
     ) -> Result<Detections> {
+        let accepted = self.accepted(columns, path, reading)?;
         let mut take = |role: Role| -> Option<Numbers> {
             let parts = self.numbers.get(&role)?;
             let share = 1.0 / parts.len() as f64;
             let scaled = parts.iter().map(|&(place, scale)| {
                 let mut part = columns.take_numbers(place);
+                if let Some(rows) = &accepted {
+                    part = part.select(
+                        rows,
+                        self.wanted.numbers[place].1,
+                        &reading.columns[role.name()],
+                        path,
+                    );
+                }
                 if scale * share != 1.0 {
                     part.values.iter_mut().for_each(|value| *value *= scale * share);
                 }
@@ -102,13 +192,27 @@ impl Plan {
         drop(axes);
         detections.uncertainty = take(Role::Uncertainty).map(Numbers::valid).transpose()?;
         let frames = take(Role::Frame).map(Numbers::valid).transpose()?;
-        detections.frame = frames.map(|frames| frames.into_iter().map(|f| f as i64).collect());
+        // A merged blink or a cluster's centre has the mean of its frames.
+        let are_means = frames.as_ref().is_some_and(|frames| !are_whole(frames));
+        let nearest = |frame: f64| if are_means { frame.round() as i64 } else { frame as i64 };
+        detections.frame = frames.map(|frames| frames.into_iter().map(nearest).collect());
         // No analysis needs a photon count, so a gap there is counted and not refused.
         detections.photons = take(Role::Photons).map(|photons| photons.values);
         reading.missing_values = detections.photons.iter().flatten().filter(|p| p.is_nan()).count();
-        let labels = |place: usize| categories(columns.texts[place].iter());
+        detections.nanometres = reading.nanometres;
+        if are_means {
+            reading.choose("frames", "rounded to whole numbers");
+        }
+        let labels = |texts: &Texts| match &accepted {
+            Some(rows) => categories(rows.iter().map(|&row| texts.get(row as usize))),
+            None => categories(texts.iter()),
+        };
+        let labels = |place: usize| labels(&columns.texts[place]);
         detections.channel = self.channel.map(labels);
         detections.group = self.group.map(labels);
+        if let Some(rows) = accepted {
+            detections.rows = rows;
+        }
         Ok(detections)
     }
 }
@@ -119,7 +223,8 @@ fn find_roles(
     table: &dyn ColumnSource,
 ) -> Result<BTreeMap<Role, Vec<usize>>> {
     let mut roles = BTreeMap::new();
-    for role in LENGTHS.into_iter().chain([Role::Frame, Role::Photons, Role::Channel]) {
+    for role in LENGTHS.into_iter().chain([Role::Frame, Role::Photons, Role::Channel, Role::Valid])
+    {
         let columns = match options.columns.get(&role) {
             _ if role == Role::Z && options.dims == Some(2) => Vec::new(),
             Some(Some(name)) => vec![header.find_named(name)?],
@@ -138,67 +243,4 @@ fn find_roles(
         }
     }
     Ok(roles)
-}
-
-/// Finds the nanometres in one unit of each length.
-struct Scales<'a> {
-    header: &'a Header<'a>,
-    exporter: Exporter,
-    path: &'a Path,
-    /// The unit of `x` by the file, and the one in use.
-    x_stated: Option<Unit>,
-    x_used: Option<Unit>,
-    overridden: bool,
-    pixel_size: Option<f64>,
-}
-
-impl<'a> Scales<'a> {
-    fn new(
-        options: &LocalisationReader,
-        header: &'a Header<'a>,
-        x: usize,
-        table: &'a dyn ColumnSource,
-        reading: &mut Reading,
-    ) -> Result<Self> {
-        let (exporter, path) = (header.exporter(), table.path());
-        let x_stated = header.unit(x).or(exporter.unit(Role::X));
-        let x_used = options.unit.or(x_stated).or(options.pixel_size.map(|_| Unit::Pixel));
-        reading.nanometres = x_used.is_some();
-        reading.choose("unit", x_used.map_or("not stated".to_owned(), |unit| unit.to_string()));
-        let mut pixel_size = options.pixel_size;
-        if pixel_size.is_none() && exporter == Exporter::Picasso {
-            pixel_size = picasso::pixel_size(path, reading)?.or_else(|| table.picasso_pixel_size());
-        }
-        let overridden = options.unit.is_some();
-        Ok(Self { header, exporter, path, x_stated, x_used, overridden, pixel_size })
-    }
-
-    fn of(&mut self, role: Role, column: usize, name: &str, reading: &mut Reading) -> Result<f64> {
-        if !LENGTHS.contains(&role) {
-            return Ok(1.0);
-        }
-        if !self.overridden {
-            self.header.check_unit(column)?;
-        }
-        let stated = self.header.unit(column).or(self.exporter.unit(role));
-        let unit = if stated.is_none() || stated == self.x_stated { self.x_used } else { stated };
-        let Some(unit) = unit else { return Ok(1.0) };
-        if self.x_used.is_none() && unit != Unit::Nanometre {
-            let problem = format!("column {} has a unit, but x has none; state it", shown(name));
-            return Err(Error::invalid(self.path, problem));
-        }
-        let scale = unit.nanometres(self.pixel_size).ok_or_else(|| {
-            let hint = match self.exporter {
-                Exporter::Picasso => ", or put Picasso's YAML file with `Pixelsize` beside it",
-                _ => "",
-            };
-            let name = shown(name);
-            let problem = format!("column {name} is in pixels; state the pixel size in nm{hint}");
-            Error::needs(self.path, problem, "pixel size")
-        })?;
-        if unit == Unit::Pixel {
-            reading.choose("pixel size", format!("{scale} nm"));
-        }
-        Ok(scale)
-    }
 }

@@ -3,6 +3,7 @@
 mod pages;
 
 use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use parquet::basic::{ConvertedType, Type};
@@ -14,7 +15,7 @@ use persist_topo_core::{Detections, Error as CoreError, Progress, Tracker};
 
 use self::pages::{CheckedFile, CheckedPages};
 use crate::columns::{ColumnSource, Columns, Numbers, Texts, Wanted, label};
-use crate::error::{At, Error, Result, shown};
+use crate::error::{At, Error, Result, TRUNCATED, shown};
 use crate::memory::check_memory;
 use crate::source::Source;
 
@@ -52,6 +53,11 @@ fn guarded<T>(
 impl ParquetTable {
     pub(crate) fn open(source: &Source) -> Result<Self> {
         let path = source.path.as_path();
+        let (mut file, mut end) = (File::open(path).at(path)?, [0; 4]);
+        file.seek(SeekFrom::End(-4)).and_then(|_| file.read_exact(&mut end)).at(path)?;
+        if !end.starts_with(b"PAR") {
+            return Err(Error::invalid(path, TRUNCATED));
+        }
         let table = guarded(path, |file| {
             let metadata = file.metadata().file_metadata();
             let columns = metadata.schema_descr().columns().iter().enumerate();

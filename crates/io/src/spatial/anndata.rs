@@ -4,8 +4,9 @@ use super::assemble::{Counts, Parts};
 use super::frame::Frame;
 use super::options::SpatialReader;
 use super::vocabulary::COORDINATES;
-use super::wells::WellColumns;
+use super::well_columns::{Stated, WellColumns};
 use super::wells::Wells;
+use super::{layers, positions};
 use crate::Reading;
 use crate::columns::{ColumnSource, Wanted};
 use crate::entries::Entries;
@@ -14,8 +15,10 @@ use crate::hdf5::Hdf5;
 use crate::names::key;
 
 /// The keys of `obsm` that hold coordinates, best first.
-const SPATIAL_KEYS: [&str; 5] =
-    ["spatial", "xspatial", "spatialcoords", "xspatialcoords", "global"];
+const SPATIAL_KEYS: [&str; 6] =
+    ["spatial", "xspatial", "spatialcoords", "xspatialcoords", "global", "spatialfov"];
+/// Where spatialdata-io and squidpy put CosMx's global coordinates; their `spatial` is local.
+const GLOBAL_KEYS: [&str; 2] = ["global", "spatialfov"];
 const ID_COLUMNS: [&str; 5] = ["geneids", "geneid", "featureid", "ensemblid", "ensembl"];
 const SYMBOL_COLUMNS: [&str; 6] =
     ["featurename", "genesymbols", "genesymbol", "genename", "genenames", "symbol"];
@@ -27,19 +30,7 @@ pub(super) fn is_anndata(file: &Hdf5) -> Result<bool> {
 pub(super) fn read(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) -> Result<Parts> {
     reading.format = "AnnData";
     let obs = Frame::open(file, "obs")?;
-    let mut others = layers(file)?;
-    let wanted = options.layer.as_deref().unwrap_or("X");
-    let place = others.iter().position(|(name, path)| name == wanted || path == wanted);
-    let chosen = place.map(|at| others.remove(at));
-    let others: Vec<_> = others.into_iter().map(|(name, _)| name).collect();
-    let Some((layer, path)) = chosen else {
-        return Err(Error::choose(
-            &file.path,
-            format!("there is no {}", shown(wanted)),
-            "layer",
-            others,
-        ));
-    };
+    let ((layer, path), others) = layers::choose(file, options.layer.as_deref(), reading)?;
     let var = Frame::open(file, if path == "raw/X" { "raw/var" } else { "var" })?;
     let (chunks, by_well) = matrix(file, &path, [obs.rows, var.rows])?;
     if !others.is_empty()
@@ -71,26 +62,10 @@ pub(super) fn read(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) 
         ..Counts::new(&file.path, obs.index()?.into_iter().collect(), or_index(names), chunks)
     };
     let wells = match &options.positions {
-        Some(positions) => Wells::read(options, positions, reading)?,
+        Some(path) => positions::read(options, path, reading)?,
         None => wells(options, file, reading)?,
     };
     Ok(Parts { counts, wells })
-}
-
-/// Each matrix's name and place in the file.
-fn layers(file: &Hdf5) -> Result<Vec<(String, String)>> {
-    let mut layers = Vec::new();
-    for (name, path) in [("X", "X"), ("raw", "raw/X")] {
-        if file.is_group(path) || file.shape(path).is_some_and(|shape| shape.len() == 2) {
-            layers.push((name.to_owned(), path.to_owned()));
-        }
-    }
-    for name in if file.is_group("layers") { file.members("layers")? } else { Vec::new() } {
-        let path = format!("layers/{name}");
-        let is_taken = layers.iter().any(|(other, _)| *other == name);
-        layers.push((if is_taken { path.clone() } else { name }, path));
-    }
-    Ok(layers)
 }
 
 /// The entries, and whether their outer index is the well.
@@ -118,7 +93,7 @@ fn matrix(
 /// Reads `obs`, with the coordinates in `obsm` as further columns such as `obsm/spatial/0`.
 pub(super) fn wells(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) -> Result<Wells> {
     let mut obs = Frame::open(file, "obs")?;
-    let mut found = Vec::new();
+    let (mut found, mut stated) = (Vec::new(), Stated::default());
     for name in if file.is_group("obsm") { file.members("obsm")? } else { Vec::new() } {
         let first = obs.names().len();
         let keys: Vec<_> =
@@ -127,12 +102,22 @@ pub(super) fn wells(options: &SpatialReader, file: &Hdf5, reading: &mut Reading)
         let named = COORDINATES.iter().find_map(|&[x, y]| Some([place(x)?, place(y)?]));
         let rank = SPATIAL_KEYS.iter().position(|&known| known == key(&name));
         if let Some(rank) = rank.filter(|_| keys.len() > 1) {
-            found.push((rank, named.unwrap_or([0, 1]).map(|column| first + column)));
+            let pair = named.unwrap_or([0, 1]).map(|column| first + column);
+            let depth = place("z").or((named.is_none() && keys.len() == 3).then_some(2));
+            found.push((rank, pair, depth.map(|column| first + column)));
+            if GLOBAL_KEYS.contains(&SPATIAL_KEYS[rank]) {
+                stated.global = Some(pair);
+            }
         }
     }
-    let spatial = found.into_iter().min().map(|(_, columns)| columns);
+    if let Some((_, pair, depth)) = found.into_iter().min() {
+        (stated.coordinates, stated.depth) = (Some(pair), depth);
+    }
+    // SpatialData names the column that says which element each row annotates.
+    let region_key = file.texts("uns/spatialdata_attrs/region_key", &[]).unwrap_or_default();
+    stated.sample = obs.names().iter().position(|name| region_key.contains(name));
     let mut wanted = Wanted::default();
-    let plan = WellColumns::find(options, &obs, spatial, &mut wanted, reading)?;
+    let plan = WellColumns::find(options, &obs, stated, &mut wanted, reading)?;
     plan.require_coordinates(&obs)?;
-    plan.wells(&mut obs.read(&wanted)?, &file.path)
+    plan.wells(options, &mut obs.read(&wanted)?, &file.path, reading)
 }

@@ -26,8 +26,10 @@ pub(super) struct Counts {
     pub(super) chunks: Vec<Entries>,
     /// Whether the outer index is the well.
     pub(super) by_well: bool,
-    /// Whether the features to exclude by name are gone already.
-    pub(super) excluded: bool,
+    /// Names that the user may exclude though no feature has them, as they are a table's columns.
+    pub(super) columns: Vec<String>,
+    /// The wells that only hold what lies between cells.
+    pub(super) background: Vec<usize>,
 }
 
 pub(super) struct Parts {
@@ -38,7 +40,17 @@ pub(super) struct Parts {
 impl Counts {
     pub(super) fn new(path: &Path, wells: Texts, names: Vec<String>, chunks: Vec<Entries>) -> Self {
         let path = path.to_owned();
-        Self { path, wells, names, ids: None, types: None, chunks, by_well: true, excluded: false }
+        Self {
+            path,
+            wells,
+            names,
+            ids: None,
+            types: None,
+            chunks,
+            by_well: true,
+            columns: Vec::new(),
+            background: Vec::new(),
+        }
     }
 
     /// Every `(well, feature, value)`.
@@ -99,7 +111,7 @@ impl Counts {
             }
             _ => {}
         }
-        for name in options.exclude.iter().filter(|_| !self.excluded) {
+        for name in options.exclude.iter().filter(|name| !self.columns.contains(name)) {
             let is_named = |feature: usize| {
                 self.names[feature] == *name
                     || self.ids.as_ref().is_some_and(|ids| ids[feature] == *name)
@@ -114,6 +126,10 @@ impl Counts {
             kept.retain(|&feature| !is_named(feature));
             reading.leave_out("features excluded by name", before - kept.len(), vec![name.clone()]);
         }
+        let controls =
+            kept.extract_if(.., |feature| options.leaves_out_control(&self.names[*feature]));
+        reading
+            .leave_out_named("control features", controls.map(|f| self.names[f].clone()).collect());
         if kept.is_empty() {
             return Err(Error::invalid(&self.path, "there are no features"));
         }
@@ -188,7 +204,11 @@ impl Parts {
             kept.retain(|&(_, row)| in_tissue[row]);
             reading.leave_out("wells outside the tissue", before - kept.len(), Vec::new());
             if kept.is_empty() && before > 0 {
-                return Err(Error::invalid(&self.wells.path, "`in_tissue` is 0 for every well"));
+                return Err(Error::needs(
+                    &self.wells.path,
+                    "`in_tissue` is 0 for every well",
+                    "all wells",
+                ));
             }
         }
         self.keep_one_sample(&mut kept, options, reading)?;
@@ -215,11 +235,14 @@ impl Parts {
                 return Err(twice(&self.wells.path, name));
             }
         }
+        let background = &self.counts.background;
+        background.iter().for_each(|&well| rows[well] = None);
         let joined: Vec<_> =
             rows.iter().enumerate().filter_map(|(well, row)| Some((well, (*row)?))).collect();
         if joined.len() < wells.len() {
             let mut has_counts = vec![false; wells.len()];
             self.counts.entries().for_each(|(well, _, value)| has_counts[well] |= value != 0.0);
+            background.iter().for_each(|&well| has_counts[well] = false);
             let lost = (0..wells.len()).filter(|&well| has_counts[well] && rows[well].is_none());
             let lost: Vec<_> = lost.map(|well| wells.get(well)).collect();
             if !lost.is_empty() {
@@ -232,7 +255,9 @@ impl Parts {
                 return Err(Error::invalid(&self.wells.path, problem));
             }
         }
-        reading.leave_out("empty wells with no position", wells.len() - joined.len(), Vec::new());
+        reading.leave_out("rows of transcripts in no cell", background.len(), Vec::new());
+        let empty = wells.len() - joined.len() - background.len();
+        reading.leave_out("empty wells with no position", empty, Vec::new());
         reading.leave_out(
             "positions that are not in the matrix",
             names.len() - joined.len(),
@@ -249,12 +274,17 @@ impl Parts {
     ) -> Result<()> {
         let path = &self.wells.path;
         let Some(samples) = &self.wells.samples else {
-            return match options.sample.is_some() || options.sample_column.is_some() {
-                true => Err(Error::invalid(path, "no column is known to hold samples; name it")),
-                false => Ok(()),
+            return match options.sample.as_deref() {
+                None | Some("all") if options.sample_column.is_none() => Ok(()),
+                _ => Err(Error::needs(
+                    path,
+                    "no column is known to hold samples; name it",
+                    "sample column",
+                )),
             };
         };
-        let names = categories(kept.iter().map(|&(_, row)| samples.get(row))).names;
+        let sample_of = |row: usize| samples.names[samples.codes[row] as usize].as_str();
+        let names = categories(kept.iter().map(|&(_, row)| sample_of(row))).names;
         let column = shown(reading.columns.get("sample").map_or("", String::as_str));
         let Some(wanted) = &options.sample else {
             if names.len() < 2 {
@@ -275,7 +305,7 @@ impl Parts {
             return Err(Error::choose(path, problem, "sample", names));
         };
         let before = kept.len();
-        kept.retain(|&(_, row)| samples.get(row) == sample);
+        kept.retain(|&(_, row)| sample_of(row) == sample);
         reading.choose("sample", sample);
         reading.leave_out("wells of other samples", before - kept.len(), Vec::new());
         Ok(())

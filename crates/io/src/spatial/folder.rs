@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::options::SpatialReader;
 use crate::Reading;
-use crate::error::{At, Error, Result};
+use crate::error::{At, Error, Result, list};
 
 /// The names of positions files, best first.
-const POSITIONS: [&str; 9] = [
+const POSITIONS: [&str; 10] = [
     "tissue_positions.csv",
     "tissue_positions_list.csv",
     "tissue_positions_list.txt",
@@ -17,9 +17,16 @@ const POSITIONS: [&str; 9] = [
     "cells.csv",
     "cells.parquet",
     "cell_metadata.csv",
+    "metadata_file.csv",
     "positions.csv",
     "positions.tsv",
 ];
+
+/// The matrices that are text tables with their positions beside them, and their platforms.
+const TABLES: [(&str, &str); 2] = [("cell_by_gene.csv", "MERSCOPE"), ("exprMat_file.csv", "CosMx")];
+/// Space Ranger's matrix of segmented cells, after `filtered_` or `raw_`, and their outlines.
+const CELL_MATRIX: &str = "feature_cell_matrix";
+const CELL_OUTLINES: &str = "cell_segmentations.geojson";
 
 /// A folder's entries in order of name, each with its name less any `.gz`.
 struct Listing(Vec<(String, PathBuf)>);
@@ -63,14 +70,20 @@ fn plain_name(path: &Path) -> String {
     name.strip_suffix(".gz").unwrap_or(&name).to_owned()
 }
 
-/// The matrix file in a folder and, for a matrix that would not look for them, its positions.
+/// The platform whose table of counts has this file's name.
+pub(super) fn platform_of(table: &Path) -> Option<&'static str> {
+    let name = plain_name(table);
+    TABLES.iter().find(|(ending, _)| name.ends_with(ending)).map(|&(_, platform)| platform)
+}
+
+/// The matrix file in a folder.
 pub(super) fn find(
     options: &SpatialReader,
     folder: &Path,
     reading: &mut Reading,
-) -> Result<(PathBuf, Option<PathBuf>)> {
+) -> Result<PathBuf> {
     let mut folder = folder.to_owned();
-    for inner in ["outs", "binned_outputs"] {
+    for inner in ["outs", "binned_outputs", "segmented_outputs"] {
         if folder.join(inner).is_dir() {
             folder.push(inner);
         }
@@ -86,27 +99,27 @@ pub(super) fn find(
         _ => &["filtered", "raw"],
     };
     for kind in kinds {
-        for stem in ["feature_bc_matrix", "gene_bc_matrices", "gene_bc_matrices_h5"] {
+        for stem in ["feature_bc_matrix", "gene_bc_matrices", "gene_bc_matrices_h5", CELL_MATRIX] {
             if let Some(matrix) = matrix_called(&listing, &format!("{kind}_{stem}"), &folder)? {
                 if reading.format.is_empty() {
                     reading.format = "Space Ranger";
                 }
                 reading.choose("layer", kind);
-                return Ok((matrix, None));
+                return Ok(matrix);
             }
         }
     }
     if let Some(matrix) = matrix_called(&listing, "cell_feature_matrix", &folder)? {
         reading.format = "Xenium";
-        return Ok((matrix, None));
+        return Ok(matrix);
     }
-    if let Some(matrix) = only(&listing, "cell_by_gene.csv", &folder)? {
-        reading.format = "MERSCOPE";
-        let positions = options.positions.clone().map_or_else(|| positions_near(&matrix), Ok)?;
-        return Ok((matrix, Some(positions)));
+    for (ending, _) in TABLES {
+        if let Some(matrix) = only(&listing, ending, &folder)? {
+            return Ok(matrix);
+        }
     }
     match only(&listing, "matrix.mtx", &folder)? {
-        Some(matrix) => Ok((matrix, None)),
+        Some(matrix) => Ok(matrix),
         None => {
             let problem = format!(
                 "no {} matrix was found: expected `{}_feature_bc_matrix` as a folder or `.h5`, or \
@@ -126,8 +139,11 @@ fn only(listing: &Listing, ending: &str, folder: &Path) -> Result<Option<PathBuf
         [(_, path)] | [("", path), ..] => Ok(Some(path.clone())),
         ref several => {
             let names = several.iter().map(|(_, path)| path.file_name().unwrap_or_default());
-            let names = names.map(|name| name.to_string_lossy().into_owned()).collect();
-            Err(Error::choose(folder, "the folder holds several matrices", "file", names))
+            let names = list(&names.map(|name| name.to_string_lossy()).collect::<Vec<_>>());
+            let problem = format!(
+                "the folder holds several matrices; give one of them in its place: {names}"
+            );
+            Err(Error::invalid(folder, problem))
         }
     }
 }
@@ -164,6 +180,10 @@ fn choose_bins(
     let chosen = match (options.bin_size, &sizes[..]) {
         (_, []) => return Ok(None),
         (None, [only]) => Ok(only),
+        (None, _) if folder.with_file_name("segmented_outputs").is_dir() => Err(
+            "there are several bin sizes (in um); for cells, give the folder `segmented_outputs`"
+                .to_owned(),
+        ),
         (None, _) => Err("there are several bin sizes (in um)".to_owned()),
         (Some(wanted), _) => {
             sizes.iter().find(|(size, _)| *size == wanted).ok_or(format!("no bins are {wanted} um"))
@@ -207,11 +227,17 @@ pub(super) fn positions_near(matrix: &Path) -> Result<PathBuf> {
         let spatial =
             listing.partner(&owner, &["spatial"]).map(|path| Listing::of(&path)).transpose()?;
         let mut listings = spatial.iter().chain([&listing]);
-        if let Some(path) = listings.find_map(|listing| listing.partner(&owner, &POSITIONS)) {
+        let endings = if owner.contains(CELL_MATRIX) { &[CELL_OUTLINES][..] } else { &POSITIONS };
+        if let Some(path) = listings.find_map(|listing| listing.partner(&owner, endings)) {
             return Ok(path);
         }
     }
-    let problem = "no positions were found, such as `spatial/tissue_positions.csv`; give a \
-                   positions file";
-    Err(Error::invalid(matrix, problem))
+    let example = match platform_of(matrix) {
+        Some("CosMx") => "metadata_file.csv",
+        Some(_) => "cell_metadata.csv",
+        None if matrix.to_string_lossy().contains(CELL_MATRIX) => CELL_OUTLINES,
+        None => "spatial/tissue_positions.csv",
+    };
+    let problem = format!("no positions were found, such as `{example}`; give a positions file");
+    Err(Error::needs(matrix, problem, "positions"))
 }

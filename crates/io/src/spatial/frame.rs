@@ -174,6 +174,13 @@ impl ColumnSource for Frame<'_> {
         false
     }
 
+    /// A categorical column, or one of integers.
+    fn may_hold_labels(&self, column: usize) -> bool {
+        let Place::Member { group, name } = &self.places[column] else { return false };
+        let parts = ["", "/codes", "/values"].map(|part| format!("{group}/{name}{part}"));
+        group == "obs" && parts.iter().any(|part| self.file.holds_integers(part))
+    }
+
     fn read(&mut self, wanted: &Wanted) -> Result<Columns> {
         wanted.read_each(
             |column, rule| {

@@ -1,32 +1,45 @@
-//! Spatial omics: each format gives [`Counts`] and [`Wells`], which are then put together.
+//! Spatial omics: each format gives counts and [`Wells`], which are then put together.
 
 #[cfg(feature = "hdf5")]
 mod anndata;
 mod assemble;
+mod cosmx;
 mod folder;
 #[cfg(feature = "hdf5")]
 mod frame;
+mod geojson;
 #[cfg(feature = "imzml")]
 mod imzml;
+#[cfg(feature = "hdf5")]
+mod layers;
+mod long;
 mod mtx;
+mod non_features;
 mod options;
+mod overlay;
+mod positions;
+mod samples;
 #[cfg(feature = "hdf5")]
 mod tenx;
 mod transpose;
 mod vocabulary;
+mod well_columns;
 mod wells;
 mod wide;
 
 use std::path::Path;
 
 use assemble::Parts;
+use long::LongColumns;
 pub use options::{SpatialReader, SpectrumNorm};
 use persist_topo_core::SpatialData;
 use wells::Wells;
 
-use crate::columns::categories;
+use crate::columns::ColumnSource;
 use crate::error::{Error, Result};
-use crate::source::Kind;
+use crate::source::{Kind, Source};
+use crate::table::open_table;
+use crate::text::TextTable;
 use crate::{Loaded, Reading};
 
 impl SpatialReader {
@@ -62,7 +75,7 @@ impl SpatialReader {
     pub fn samples(&self, path: impl AsRef<Path>) -> Result<Vec<String>> {
         self.check_settings()?;
         let wells = self.wells(path.as_ref(), &mut Reading::default())?;
-        Ok(wells.samples.map_or(Vec::new(), |samples| categories(samples.iter()).names))
+        Ok(wells.samples.map_or(Vec::new(), |samples| samples.names))
     }
 
     /// The wells alone, without reading an AnnData file's matrix.
@@ -81,14 +94,11 @@ impl SpatialReader {
     }
 
     fn parts(&self, path: &Path, reading: &mut Reading) -> Result<Parts> {
-        let (matrix, mut positions) = match path.is_dir() {
-            true => folder::find(self, path, reading)?,
-            false => (path.to_owned(), None),
-        };
-        positions = self.positions.clone().or(positions);
+        let matrix =
+            if path.is_dir() { folder::find(self, path, reading)? } else { path.to_owned() };
         let source = self.open(&matrix, reading)?;
         let counts = match source.kind {
-            Kind::Text => return wide::read(self, source, positions.as_deref(), reading),
+            Kind::Text | Kind::Json | Kind::ImageJRoi => return self.text_table(source, reading),
             Kind::MatrixMarket => mtx::read(self, source, reading)?,
             #[cfg(feature = "hdf5")]
             Kind::Hdf5 => match crate::hdf5::Hdf5::open(&matrix, &self.progress)? {
@@ -102,12 +112,36 @@ impl SpatialReader {
             #[cfg(not(feature = "imzml"))]
             Kind::Xml => return Err(Error::needs_feature(path, "imzml")),
             Kind::Parquet => {
-                let problem = "Parquet is read for positions only; give the matrix or its folder";
-                return Err(Error::invalid(&matrix, problem));
+                let mut table = open_table(source, &|_| true)?;
+                let Some(long) = LongColumns::find(self, table.as_ref())? else {
+                    let problem = "Parquet is read for positions and transcripts only; give the matrix or its folder";
+                    return Err(Error::invalid(&matrix, problem));
+                };
+                return long.read(self, table.as_mut(), reading);
             }
         };
-        let positions = positions.map_or_else(|| folder::positions_near(&matrix), Ok)?;
-        Ok(Parts { counts, wells: Wells::read(self, &positions, reading)? })
+        let positions =
+            self.positions.clone().map_or_else(|| folder::positions_near(&matrix), Ok)?;
+        Ok(Parts { counts, wells: positions::read(self, &positions, reading)? })
+    }
+
+    fn text_table(&self, source: Source, reading: &mut Reading) -> Result<Parts> {
+        let path = source.path.clone();
+        let mut table = TextTable::open_named(source, &|names| self.is_header(names))?;
+        table.describe(reading);
+        let mut positions = self.positions.clone();
+        if let Some(platform) =
+            folder::platform_of(&path).filter(|_| !self.is_header(table.names()))
+        {
+            reading.format = platform;
+            positions = Some(positions.map_or_else(|| folder::positions_near(&path), Ok)?);
+        }
+        if positions.is_none()
+            && let Some(long) = LongColumns::find(self, &table)?
+        {
+            return long.read(self, &mut table, reading);
+        }
+        wide::read(self, table, positions.as_deref(), reading)
     }
 
     /// A setting that the format has no use for is an error: the user expects it to have acted.
@@ -115,6 +149,15 @@ impl SpatialReader {
         let settings = [
             ("layer", self.layer.is_some()),
             ("bin size", self.bin_size.is_some()),
+            ("minimum quality", self.min_quality.is_some()),
+            (
+                "feature column",
+                self.feature_column.is_some() && !reading.columns.contains_key("feature"),
+            ),
+            (
+                "count column",
+                self.count_column.is_some() && !reading.columns.contains_key("feature"),
+            ),
             ("ppm", self.ppm.is_some()),
             ("spectrum normalisation", self.spectrum_norm != SpectrumNorm::None),
         ];

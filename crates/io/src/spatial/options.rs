@@ -41,8 +41,8 @@ impl FromStr for SpectrumNorm {
     }
 }
 
-/// Reads one tissue section: a wide table, a matrix with a positions file, a Space Ranger, Xenium
-/// or MERSCOPE folder, a 10x `.h5`, an AnnData `.h5ad` or an imzML file.
+/// Reads one tissue section: a wide or long table, a matrix with a positions file, a Space Ranger,
+/// Xenium, MERSCOPE or CosMx folder, a 10x `.h5`, an AnnData `.h5ad` or an imzML file.
 ///
 /// The format is recognised from the contents. Wells and features stay in the matrix's order,
 /// positions are joined by name, and the matrix is never made dense. Values are finite and not
@@ -65,6 +65,9 @@ pub struct SpatialReader {
     pub(super) coordinates: Option<[String; 2]>,
     pub(super) positions: Option<PathBuf>,
     pub(super) well_column: Option<String>,
+    pub(super) feature_column: Option<String>,
+    pub(super) count_column: Option<String>,
+    pub(super) min_quality: Option<f64>,
     pub(super) exclude: Vec<String>,
     pub(super) include: Vec<String>,
     pub(super) feature_types: Vec<String>,
@@ -108,19 +111,38 @@ impl SpatialReader {
         self
     }
 
+    /// Reads the table as a long one, in which this column names each row's feature.
+    pub fn feature_column(mut self, name: impl Into<String>) -> Self {
+        self.feature_column = Some(name.into());
+        self
+    }
+
+    /// Takes the counts of a long table from this column. With `none`, each row counts once.
+    pub fn count_column(mut self, name: impl Into<String>) -> Self {
+        self.count_column = Some(name.into());
+        self
+    }
+
+    /// Keeps the transcripts whose `qv` is at least this. The default is 20, as in Xenium's matrices.
+    pub fn min_quality(mut self, quality: f64) -> Self {
+        self.min_quality = Some(quality);
+        self
+    }
+
     /// Leaves out the columns or features with these names or ids. An unknown one is an error.
     pub fn exclude(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         self.exclude = strings(names);
         self
     }
 
-    /// Keeps these columns of a wide table as features, though they look like metadata or text.
+    /// Keeps these columns or features, though they look like metadata, measurements or controls.
     pub fn include(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         self.include = strings(names);
         self
     }
 
-    /// Keeps features of these types, or every type for `all`. The default is `Gene Expression`.
+    /// Keeps features of these types, or every type and the controls for `all`. The default is
+    /// `Gene Expression`.
     pub fn feature_types(mut self, types: impl IntoIterator<Item: Into<String>>) -> Self {
         self.feature_types = strings(types);
         self
@@ -133,14 +155,15 @@ impl SpatialReader {
     }
 
     /// Chooses the matrix: `X`, `raw` or a layer of an AnnData file; `filtered` or `raw` in a
-    /// Space Ranger folder.
+    /// Space Ranger folder. By default an AnnData file's counts are read, wherever it keeps them.
     pub fn layer(mut self, name: impl Into<String>) -> Self {
         self.layer = Some(name.into());
         self
     }
 
-    /// Names the column that tells the samples of a merged file apart. By default it is the first
-    /// of `library_id`, `sample`, `sample_id`, `section`, `slice`, `batch` and the like.
+    /// Names the column that tells the samples of a merged file apart. By default they are found
+    /// from columns such as `library_id` or `section`, from a third coordinate, and from any column
+    /// whose groups of wells lie on top of each other.
     pub fn sample_column(mut self, name: impl Into<String>) -> Self {
         self.sample_column = Some(name.into());
         self
@@ -187,7 +210,7 @@ impl SpatialReader {
     /// Checks the settings, as [`read`](Self::read) does.
     ///
     /// # Errors
-    /// If the tolerance is out of range or the encoding is unknown.
+    /// If the tolerance or the quality is out of range or the encoding is unknown.
     pub fn check(self) -> Result<Self> {
         self.check_settings().map(|()| self)
     }
@@ -196,7 +219,17 @@ impl SpatialReader {
         if let Some(ppm) = self.ppm {
             CoreError::check("ppm", ppm, (0.1..=1e5).contains(&ppm), "from 0.1 to 100000")?;
         }
+        if let Some(quality) = self.min_quality {
+            CoreError::check("the minimum quality", quality, quality.is_finite(), "finite")?;
+        }
         check_encoding(self.encoding.as_deref())
+    }
+
+    /// Whether a feature is a control that was not asked for, by its name or its type.
+    pub(super) fn leaves_out_control(&self, name: &str) -> bool {
+        vocabulary::is_control(name)
+            && self.feature_types.iter().all(|kind| key(kind) == "geneexpression")
+            && !self.include.iter().any(|included| key(included) == key(name))
     }
 
     pub(super) fn open(&self, path: &Path, reading: &mut Reading) -> Result<Source> {

@@ -1,11 +1,14 @@
 //! What platforms and toolkits call the columns that are not features. All are [`key`]s.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use crate::names::{is_unnamed, key};
 
 pub(super) const SITE_COLUMNS: [&str; 2] = ["arraycol", "arrayrow"];
 
 /// The names of `x` and `y`, best first.
-pub(super) const COORDINATES: [[&str; 2]; 27] = [
+pub(super) const COORDINATES: [[&str; 2]; 33] = [
     ["x", "y"],
     ["xposition", "yposition"],
     ["alignedx", "alignedy"],
@@ -29,6 +32,12 @@ pub(super) const COORDINATES: [[&str; 2]; 27] = [
     ["pixelx", "pixely"],
     ["xpixel", "ypixel"],
     ["newx", "newy"],
+    ["xlocation", "ylocation"],
+    ["globalx", "globaly"],
+    ["xglobal", "yglobal"],
+    ["xglobalpx", "yglobalpx"],
+    ["centroid1", "centroid0"],
+    ["xlocalpx", "ylocalpx"],
     ["centerxlocalpx", "centerylocalpx"],
     SITE_COLUMNS,
     ["col", "row"],
@@ -55,6 +64,28 @@ pub(super) const SAMPLES: [&str; 10] = [
     "batch",
 ];
 
+/// What often tells samples apart, with or without `_id` or the like after it.
+const LIKELY_SAMPLES: &str = "library sample section slice batch slide patient donor subject \
+    individual mouse animal embryo specimen replicate experiment dataset image fov bregma";
+
+/// Whether a column with this key often tells samples apart, though not always.
+pub(super) fn is_likely_sample(key: &str) -> bool {
+    static STEMS: LazyLock<HashSet<&str>> = LazyLock::new(|| LIKELY_SAMPLES.split(' ').collect());
+    let mut stems =
+        ["id", "name", "number", "no", "idx"].iter().filter_map(|end| key.strip_suffix(end));
+    STEMS.contains(key) || stems.any(|stem| STEMS.contains(stem))
+}
+
+/// Whether a column with this key is known to differ between the wells of one section.
+pub(super) fn varies_within_sample(key: &str) -> bool {
+    const PARTS: &str =
+        "celltype subtype class cluster leiden louvain snn annot count ngenes nfeature";
+    PARTS.split(' ').any(|part| key.contains(part))
+        || ["type", "intissue"].contains(&key)
+        || WELL_NAMES.contains(&key)
+        || COORDINATES.as_flattened().contains(&key)
+}
+
 const METADATA: &str = "intissue tissue z zposition zcentroid centerz alignedz totalcounts ncounts \
     ngenes ngenesbycounts numi nreads sumumi sumgene exprchrm exprchrmratio libsize librarysize \
     sizefactor sizefactors area cellarea nucleusarea nucleuscount volume cellvolume fov \
@@ -62,10 +93,24 @@ const METADATA: &str = "intissue tissue z zposition zcentroid centerz alignedz t
     unassignedcodewordcounts deprecatedcodewordcounts minx maxx miny maxy anisotropy solidity \
     perimeterarearatio cluster clusters leiden louvain seuratclusters celltype label annotation \
     region layer domain replicate doubletscore umap1 umap2 tsne1 tsne2 sum total detected \
-    pctmt pctmito mtfrac mitopercent mitoratio";
+    pctmt pctmito mtfrac mitopercent mitoratio \
+    areabbox areaconvex areafilled axismajorlength axisminorlength majoraxislength minoraxislength \
+    convexarea filledarea eccentricity eulernumber extent feretdiametermax numpixels orientation \
+    circularity aspectratio width height zlocation globalz";
 
-/// The quality measures of scanpy and Seurat, which end in the name of a gene set or an assay.
-const METADATA_PREFIXES: [&str; 9] = [
+/// The quality measures and clusterings of scanpy and Seurat, which end in a gene set, an assay or
+/// a resolution, and the region properties of scikit-image that end in an index.
+const METADATA_PREFIXES: [&str; 19] = [
+    "leiden",
+    "louvain",
+    "centroid",
+    "localcentroid",
+    "weightedcentroid",
+    "weightedlocalcentroid",
+    "moments",
+    "weightedmoments",
+    "inertiatensor",
+    "equivalentdiameter",
     "pctcounts",
     "totalcounts",
     "log1p",
@@ -79,22 +124,80 @@ const METADATA_PREFIXES: [&str; 9] = [
 
 /// Whether a column describes the wells, rather than measuring a feature in them.
 pub(super) fn is_metadata(name: &str) -> bool {
-    static KEYS: std::sync::LazyLock<std::collections::HashSet<&str>> =
-        std::sync::LazyLock::new(|| {
-            let named = COORDINATES.into_iter().flatten().chain(WELL_NAMES).chain(SAMPLES);
-            named.chain(METADATA.split(' ')).collect()
-        });
+    static KEYS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        let named = COORDINATES.into_iter().flatten().chain(WELL_NAMES).chain(SAMPLES);
+        named.chain(METADATA.split(' ')).collect()
+    });
     let key = key(name);
     is_unnamed(name)
         || KEYS.contains(key.as_str())
         || METADATA_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+        || is_likely_sample(&key)
+        // Seurat's `RNA_snn_res.0.8`; scikit-image's `bbox-1`, which is not the gene BBOX1.
+        || key.contains("nnres")
+        || name.starts_with("bbox-")
+}
+
+/// Words that mark a column as a description of the wells.
+const DESCRIPTORS: [&str; 19] = [
+    "cluster",
+    "clusters",
+    "leiden",
+    "louvain",
+    "kmeans",
+    "phenograph",
+    "graphclust",
+    "mclust",
+    "niche",
+    "label",
+    "area",
+    "volume",
+    "diameter",
+    "perimeter",
+    "distance",
+    "dist",
+    "score",
+    "umap",
+    "tsne",
+];
+
+/// The descriptor in a name such as `kmeans_10` or `Nucleus area (px)`.
+pub(super) fn descriptor(name: &str) -> Option<&'static str> {
+    let mut words = name.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| word.len() > 3);
+    words.find_map(|word| DESCRIPTORS.into_iter().find(|known| word.eq_ignore_ascii_case(known)))
+}
+
+/// Whether a feature is a negative control of MERSCOPE, CosMx, Xenium or the like.
+pub(super) fn is_control(name: &str) -> bool {
+    const PREFIXES: [&str; 12] = [
+        "negprb",
+        "negprobe",
+        "negcontrol",
+        "negativeprobe",
+        "negativecontrol",
+        "systemcontrol",
+        "falsecode",
+        "blankcodeword",
+        "unassignedcodeword",
+        "deprecatedcodeword",
+        "intergenicregion",
+        "genomiccontrol",
+    ];
+    // Most names are settled by their first letters, without building a key.
+    let start = name.get(..3).unwrap_or_default();
+    if !PREFIXES.iter().any(|prefix| start.eq_ignore_ascii_case(&prefix[..3])) {
+        return name.starts_with("antisense_");
+    }
+    // These two must stand alone or with a number: `blanks` is a gene.
+    let key = key(name);
+    ["blank", "negative"].contains(&key.trim_end_matches(|c: char| c.is_ascii_digit()))
+        || PREFIXES.iter().any(|prefix| key.starts_with(prefix))
 }
 
 /// Whether a row names a pair of coordinates.
 pub(super) fn names_coordinates(names: &[String]) -> bool {
     let initials = |name: &&String| name.starts_with(char::is_alphabetic);
-    let keys: std::collections::HashSet<_> =
-        names.iter().filter(initials).map(|n| key(n)).collect();
+    let keys: HashSet<_> = names.iter().filter(initials).map(|n| key(n)).collect();
     COORDINATES.iter().any(|pair| pair.iter().all(|&name| keys.contains(name)))
 }
 

@@ -6,38 +6,53 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::assemble::{Counts, Parts};
+use super::cosmx::CellKey;
 use super::options::SpatialReader;
-use super::vocabulary::{as_r_name, coordinates_in, is_metadata};
-use super::wells::Wells;
-use super::wells::{WellColumns, name_columns};
+use super::vocabulary::{as_r_name, coordinates_in};
+use super::well_columns::{Stated, WellColumns};
+use super::wells::{Wells, name_columns};
+use super::{non_features, positions};
 use crate::Reading;
 use crate::columns::{ColumnSource, Texts, Wanted};
 use crate::entries::Entries;
 use crate::error::{Error, Result, list};
 use crate::names::{self, key};
-use crate::source::Source;
-use crate::text::TextTable;
+use crate::text::{Matrix, TextTable};
+
+/// Where the rows of a table get their names.
+#[derive(Debug, Clone, Copy)]
+enum RowNames {
+    /// The column whose cells are in the positions file or hold coordinates.
+    Column(usize),
+    Cells(CellKey),
+    Unknown,
+}
 
 pub(super) fn read(
     options: &SpatialReader,
-    source: Source,
+    mut table: TextTable,
     positions: Option<&Path>,
     reading: &mut Reading,
 ) -> Result<Parts> {
-    let positions = positions.map(|path| Wells::read(options, path, reading)).transpose()?;
+    if reading.format.is_empty() {
+        reading.format = "wide table";
+    }
+    let cell_key =
+        positions.and_then(|_| CellKey::find(&table)).filter(|_| options.well_column.is_none());
+    let positions =
+        positions.map(|path| positions::read_keyed(options, path, cell_key.is_some(), reading));
+    let positions = match (positions.transpose()?, cell_key) {
+        (Some((wells, true)), Some(key)) => {
+            return read_well_rows(options, &mut table, RowNames::Cells(key), Some(wells), reading);
+        }
+        (positions, _) => positions.map(|(wells, _)| wells),
+    };
     let known: Option<HashSet<&str>> =
         positions.as_ref().and_then(|wells| wells.names.as_ref()).map(|n| n.iter().collect());
     let is_well = |name: &str| match &known {
         Some(known) => known.contains(name),
         None => coordinates_in(name).is_some(),
     };
-    let is_header = |names: &[String]| options.is_header(names);
-    let mut table = TextTable::open_named(source, &is_header)?;
-    table.describe(reading);
-    if reading.format.is_empty() {
-        reading.format = "wide table";
-    }
-
     let chosen = options
         .well_column
         .as_ref()
@@ -66,7 +81,10 @@ pub(super) fn read(
             let problem = format!("no row or column is named like the wells of {other}: {some}");
             Err(Error::invalid(table.path(), problem))
         }
-        _ => read_well_rows(options, &mut table, row_names, positions, reading),
+        _ => {
+            let row_names = row_names.map_or(RowNames::Unknown, RowNames::Column);
+            read_well_rows(options, &mut table, row_names, positions, reading)
+        }
     }
 }
 
@@ -77,11 +95,10 @@ fn undo_r_names(table: &mut TextTable, wells: &Texts) {
     table.rename(table.names().iter().map(original).collect());
 }
 
-/// `row_names` is the column whose cells are in the positions file or hold coordinates.
 fn read_well_rows(
     options: &SpatialReader,
     table: &mut TextTable,
-    row_names: Option<usize>,
+    row_names: RowNames,
     positions: Option<Wells>,
     reading: &mut Reading,
 ) -> Result<Parts> {
@@ -89,72 +106,77 @@ fn read_well_rows(
     let mut wanted = Wanted::default();
     let plan = match positions {
         Some(_) => WellColumns::default(),
-        None => WellColumns::find(options, table, None, &mut wanted, reading)?,
+        None => WellColumns::find(options, table, Stated::default(), &mut wanted, reading)?,
     };
-    if row_names.is_none() {
-        plan.require_coordinates(table)?;
+    let chosen = options.well_column.as_ref().filter(|_| positions.is_none());
+    let mut name_column = chosen.map(|name| names::find(table.names(), name, &path)).transpose()?;
+    let mut key_places = None;
+    match row_names {
+        RowNames::Column(column) => name_column = name_column.or(Some(column)),
+        RowNames::Cells(key) => key_places = Some(key.want(table, &mut wanted, reading)),
+        RowNames::Unknown => {
+            plan.require_coordinates(table)?;
+            let is_free = |column: &usize| !wanted.texts.contains(column);
+            name_column = name_column.or_else(|| name_columns(table).into_iter().find(is_free));
+        }
     }
-    let is_free = |column: &usize| !wanted.texts.contains(column);
-    let row_names = match options.well_column.as_ref().filter(|_| positions.is_none()) {
-        Some(name) => Some(names::find(table.names(), name, &path)?),
-        None => row_names.or_else(|| name_columns(table).into_iter().find(is_free)),
-    };
-    if let Some(column) = row_names {
+    if let Some(column) = name_column {
         reading.columns.entry("well").or_insert_with(|| table.names()[column].clone());
+        wanted.optional.retain(|&optional| optional != column);
     }
-    let name_place = row_names.map(|column| wanted.text(column));
-    let in_matrix = feature_columns(options, table, &wanted, reading)?;
+    let name_place = name_column.map(|column| wanted.text(column));
+    let mut in_matrix = non_features::by_name(options, table, &wanted, reading)?;
 
-    let (mut columns, mut chunks) = table.read_with_matrix(&wanted, &in_matrix)?;
-    let names = renumber(table, &in_matrix, &mut chunks);
-    let well_names = name_place.map(|place| columns.take_texts(place));
-    let mut wells = positions.map_or_else(|| plan.wells(&mut columns, &path), Ok)?;
-    let well_names = well_names
-        .unwrap_or_else(|| (1..=wells.coordinates[0].len()).map(|row| row.to_string()).collect());
-    if wells.names.is_none() && !plan.has_coordinates() {
-        wells.locate_by_names(&well_names, reading)?;
-    }
-    let counts = Counts { excluded: true, ..Counts::new(&path, well_names, names, chunks) };
+    let (mut columns, mut matrix) = table.read_with_matrix(&wanted, &in_matrix)?;
+    let (well_names, background) = match (key_places, name_place) {
+        (Some(places), _) => CellKey::names(places, &mut columns)?,
+        (None, Some(place)) => (columns.take_texts(place), Vec::new()),
+        (None, None) => ((1..=matrix.rows).map(|row| row.to_string()).collect(), Vec::new()),
+    };
+    let wells = match positions {
+        Some(wells) => wells,
+        None if plan.has_coordinates() => plan.wells(options, &mut columns, &path, reading)?,
+        None => {
+            let located = Wells::located_by_names(&well_names, &path, reading)?;
+            plan.describe(located, options, &mut columns, reading)?
+        }
+    };
+    let own_samples = wells.samples.as_ref().filter(|_| wells.names.is_none());
+    let samples = own_samples.map_or_else(|| vec![0; matrix.rows], |samples| samples.codes.clone());
+    leave_out_by_values(options, table, &samples, &mut matrix, &mut in_matrix, reading)?;
+    let (names, chunks) = renumber(table, &in_matrix, matrix)?;
+    let columns = options.exclude.clone();
+    let counts = Counts { columns, background, ..Counts::new(&path, well_names, names, chunks) };
     Ok(Parts { counts, wells })
 }
 
-/// Which columns are features.
-fn feature_columns(
+/// Takes row numbers and measurements out of the matrix.
+fn leave_out_by_values(
     options: &SpatialReader,
     table: &TextTable,
-    wanted: &Wanted,
+    samples: &[u32],
+    matrix: &mut Matrix,
+    in_matrix: &mut [bool],
     reading: &mut Reading,
-) -> Result<Vec<bool>> {
-    let (names, path) = (table.names(), table.path());
-    let named = |chosen: &[String]| -> Result<HashSet<usize>> {
-        let mut columns = HashSet::new();
-        for name in chosen {
-            match names::positions(names, |other| other == name) {
-                exact if exact.is_empty() => columns.extend([names::find(names, name, path)?]),
-                exact => columns.extend(exact),
-            }
-        }
-        Ok(columns)
-    };
-    let (excluded, included) = (named(&options.exclude)?, named(&options.include)?);
-    let used: Vec<_> = wanted.numbers.iter().map(|n| n.0).chain(wanted.texts.clone()).collect();
-    let reasons = ["columns excluded by name", "metadata columns", "text columns"];
-    let mut left_out = reasons.map(|_| Vec::new());
-    let mut is_feature = |column: usize| {
-        let reason = match () {
-            () if used.contains(&column) => return false,
-            () if excluded.contains(&column) => 0,
-            () if included.contains(&column) => return true,
-            () if is_metadata(&names[column]) => 1,
-            () if table.is_text(column) => 2,
-            () => return true,
-        };
-        left_out[reason].push(names[column].clone());
-        false
-    };
-    let in_matrix = (0..names.len()).map(&mut is_feature).collect();
-    reasons.into_iter().zip(left_out).for_each(|(why, names)| reading.leave_out_named(why, names));
-    Ok(in_matrix)
+) -> Result<()> {
+    let included = non_features::named(table, &options.include)?;
+    let candidates: Vec<_> =
+        (0..in_matrix.len()).filter(|c| in_matrix[*c] && !included.contains(c)).collect();
+    let row_numbers = non_features::row_numbers(&matrix.chunks, &candidates, samples);
+    let mut measurements =
+        non_features::measurements(&matrix.chunks, [matrix.rows, in_matrix.len()]);
+    measurements.retain(|column| !included.contains(column));
+    if row_numbers.is_empty() && measurements.is_empty() {
+        return Ok(());
+    }
+    for (what, columns) in
+        [("columns of row numbers", row_numbers), ("measurements among counts", measurements)]
+    {
+        columns.iter().for_each(|&column| in_matrix[column] = false);
+        reading.leave_out_named(what, columns.iter().map(|&c| table.names()[c].clone()).collect());
+    }
+    matrix.chunks.par_iter_mut().for_each(|chunk| chunk.retain(|column| in_matrix[column]));
+    Ok(())
 }
 
 fn read_feature_rows(
@@ -179,14 +201,12 @@ fn read_feature_rows(
     labels.iter().for_each(|&column| in_matrix[column] = false);
 
     let wanted = Wanted { texts: vec![name, id], ..Wanted::default() };
-    let (columns, mut chunks) = table.read_with_matrix(&wanted, &in_matrix)?;
-    let well_names: Texts = renumber(table, &in_matrix, &mut chunks).into_iter().collect();
+    let (columns, matrix) = table.read_with_matrix(&wanted, &in_matrix)?;
+    let (well_names, chunks) = renumber(table, &in_matrix, matrix)?;
+    let well_names: Texts = well_names.into_iter().collect();
     let path = table.path();
-    let mut wells =
-        positions.unwrap_or_else(|| Wells { path: path.to_owned(), ..Wells::default() });
-    if wells.names.is_none() {
-        wells.locate_by_names(&well_names, reading)?;
-    }
+    let wells =
+        positions.map_or_else(|| Wells::located_by_names(&well_names, path, reading), Ok)?;
     let counts = Counts {
         ids: Some(columns.texts[1].to_vec()),
         by_well: false,
@@ -196,7 +216,16 @@ fn read_feature_rows(
 }
 
 /// Numbers the entries by the matrix's columns instead of the table's, and gives their names.
-fn renumber(table: &TextTable, in_matrix: &[bool], chunks: &mut [Entries]) -> Vec<String> {
+/// A negative value in one of them is an error.
+fn renumber(
+    table: &TextTable,
+    in_matrix: &[bool],
+    matrix: Matrix,
+) -> Result<(Vec<String>, Vec<Entries>)> {
+    let Matrix { mut chunks, negatives, .. } = matrix;
+    if let Some((_, error)) = negatives.into_iter().find(|&(column, _)| in_matrix[column]) {
+        return Err(error);
+    }
     let mut names = Vec::new();
     let mut numbers = Vec::with_capacity(in_matrix.len());
     for (name, &included) in table.names().iter().zip(in_matrix) {
@@ -206,5 +235,5 @@ fn renumber(table: &TextTable, in_matrix: &[bool], chunks: &mut [Entries]) -> Ve
     chunks.par_iter_mut().for_each(|chunk| {
         chunk.inner.iter_mut().for_each(|column| *column = numbers[*column as usize])
     });
-    names
+    Ok((names, chunks))
 }

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use super::cursor::closing_quote;
+use super::quotes::{self, Quoted};
 use crate::error::{At, Error, Result};
 use crate::memory::{HEADROOM, check_memory};
-use crate::source::Source;
+use crate::source::{Kind, Source};
 
 /// Small enough to stay in a core's cache between reading and parsing.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -56,6 +56,8 @@ pub(crate) struct Blocks {
     line: usize,
     exhausted: bool,
     separator: Option<u8>,
+    /// The number of columns, or 0 if that is unknown.
+    pub(super) width: usize,
     /// Whether a line that starts with a NUL byte ends the file.
     pub(super) ends_at_nul: bool,
 }
@@ -69,8 +71,29 @@ impl Blocks {
             line: 1,
             exhausted: false,
             separator: None,
+            width: 0,
             ends_at_nul: false,
         }
+    }
+
+    /// As [`new`](Self::new), refusing a file of another kind than text.
+    pub(crate) fn of_text(source: Source) -> Result<Self> {
+        let format = match source.kind {
+            Kind::Text | Kind::MatrixMarket => return Ok(Self::new(source)),
+            Kind::Hdf5 => "HDF5",
+            Kind::Parquet => "Parquet",
+            Kind::Xml => "XML",
+            Kind::Json => "JSON",
+            Kind::ImageJRoi => "an ImageJ ROI",
+        };
+        Err(Error::invalid(
+            &source.path,
+            format!("this is {format}, not a text table; export it as CSV"),
+        ))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Keeps line ends inside quoted cells from ending a row.
@@ -130,7 +153,7 @@ impl Blocks {
             if self.exhausted {
                 return Ok(self.pending.len());
             }
-            match last_row_end(&self.pending, self.separator) {
+            match last_row_end(&self.pending, self.separator, self.width) {
                 Some(end) => return Ok(end),
                 None => self.read_more()?,
             }
@@ -187,7 +210,7 @@ impl Blocks {
 }
 
 /// The place just after the last line end that is outside quotes.
-fn last_row_end(bytes: &[u8], separator: Option<u8>) -> Option<usize> {
+fn last_row_end(bytes: &[u8], separator: Option<u8>, width: usize) -> Option<usize> {
     // A last carriage return may be half of a line end.
     let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
     let (mut outside, mut from, mut row_end) = (0, 0, None);
@@ -204,9 +227,12 @@ fn last_row_end(bytes: &[u8], separator: Option<u8>) -> Option<usize> {
         }
         let unquoted = &bytes[outside..quote.unwrap_or(bytes.len())];
         row_end = memchr::memrchr2(b'\n', b'\r', unquoted).map(|at| outside + at + 1).or(row_end);
-        match quote.and_then(|quote| closing_quote(bytes, quote + 1)) {
-            Some(close) => (outside, from) = (close + 1, close + 1),
-            None => return row_end,
-        }
+        let Some((quote, separator)) = quote.zip(separator) else { return row_end };
+        from = match quotes::follow(bytes, quote, separator, width) {
+            Quoted::Until(close) => close + 1,
+            Quoted::Stray => quote + 1,
+            Quoted::Unclosed => return row_end,
+        };
+        outside = from;
     }
 }

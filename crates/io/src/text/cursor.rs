@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::quotes::{self, Quoted};
 use super::{Decimal, swar};
 use crate::error::shown;
 
@@ -25,28 +26,24 @@ pub(crate) fn decode(cell: &[u8]) -> Result<&str, String> {
     }
 }
 
-/// The end of the quoted text that starts at `from`: the place of its closing quote.
-pub(super) fn closing_quote(bytes: &[u8], mut from: usize) -> Option<usize> {
-    loop {
-        from += memchr::memchr(b'"', &bytes[from..])?;
-        if bytes.get(from + 1) != Some(&b'"') {
-            return Some(from);
-        }
-        from += 2;
-    }
-}
-
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Cursor<'a> {
     bytes: &'a [u8],
     dialect: Dialect,
     at: usize,
     in_row: bool,
+    /// The number of columns, or 0 if that is unknown.
+    width: usize,
 }
 
 impl<'a> Cursor<'a> {
     pub(crate) fn new(bytes: &'a [u8], dialect: Dialect) -> Self {
-        Self { bytes, dialect, at: 0, in_row: false }
+        Self { bytes, dialect, at: 0, in_row: false, width: 0 }
+    }
+
+    /// States the number of columns, by which a stray quote is told from one that opens a cell.
+    pub(super) fn in_table(self, width: usize) -> Self {
+        Self { width, ..self }
     }
 
     #[inline]
@@ -165,7 +162,11 @@ impl<'a> Cursor<'a> {
 
     /// `None` if the quotes do not enclose the cell, which makes them ordinary characters.
     fn quoted_cell(&mut self) -> Option<Cow<'a, [u8]>> {
-        let close = closing_quote(self.bytes, self.at + 1)?;
+        let Quoted::Until(close) =
+            quotes::follow(self.bytes, self.at, self.dialect.separator, self.width)
+        else {
+            return None;
+        };
         let text = &self.bytes[self.at + 1..close];
         let mut end = close + 1;
         while !self.ends_cell(self.byte(end)) {

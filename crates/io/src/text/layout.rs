@@ -109,15 +109,27 @@ impl Layout {
     }
 }
 
-/// Zeiss puts a footer after a NUL byte. In the first line, one means that this is not text.
+/// Zeiss starts its footer with a NUL byte. One early on, within a line, shows that this is not text.
 fn before_nul<'a>(bytes: &'a [u8], path: &Path) -> Result<&'a [u8]> {
+    const EARLY: usize = 4096;
     let Some(nul) = memchr::memchr(0, bytes) else { return Ok(bytes) };
-    let line_end = memchr::memrchr2(b'\n', b'\r', &bytes[..nul]).ok_or_else(|| {
-        let problem = "this is not a text table; if it is UTF-16 without a byte order mark, state \
-                       its encoding";
-        Error::invalid(path, problem)
-    })?;
-    Ok(&bytes[..=line_end])
+    match memchr::memrchr2(b'\n', b'\r', &bytes[..nul]) {
+        Some(line_end) if line_end + 1 == nul || nul > EARLY => Ok(&bytes[..=line_end]),
+        _ if nul < 2
+            && bytes.iter().skip(nul).step_by(2).take(4).all(|&byte| byte == 0)
+            && bytes.iter().skip(1 - nul).step_by(2).take(4).all(|&byte| byte >= b'\t') =>
+        {
+            let order = if nul == 0 { "be" } else { "le" };
+            let problem = format!(
+                "this looks like UTF-16 with no byte order mark; state the encoding utf-16{order}"
+            );
+            Err(Error::needs(path, problem, "encoding"))
+        }
+        _ => Err(Error::invalid(
+            path,
+            "this is a binary file of a format that is not read; export it as CSV",
+        )),
+    }
 }
 
 fn cursor(bytes: &[u8], separator: u8) -> Cursor<'_> {
@@ -157,6 +169,7 @@ fn split(bytes: &[u8], separator: u8) -> Vec<Row<'_>> {
         }
         let row = read_row(&mut cursor);
         cells += row.cells.len();
+        cursor = cursor.in_table(row.cells.len());
         rows.push(row);
     }
     rows

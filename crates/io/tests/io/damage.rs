@@ -56,7 +56,7 @@ fn gzip_streams() {
 fn hdf5_files() {
     let folder = Folder::new();
     folder.file("tissue_positions_list.csv", POSITIONS);
-    for name in ["v2.h5", "v3.h5", "lzf.h5ad"] {
+    for name in ["v2.h5", "v3.h5", "lzf.h5ad", "zstd.h5ad"] {
         damage(&folder, name, &fixture(name), |path| SpatialReader::new().read(path));
     }
     let layer = SpatialReader::new().layer("csr");

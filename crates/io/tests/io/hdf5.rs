@@ -23,7 +23,8 @@ fn anndata_layers_and_samples() {
     let folder = Folder::new();
     let path = folder.file("a.h5ad", fixture("scaled.h5ad"));
     let layer = |name: &str| SpatialReader::new().layer(name);
-    assert_refused(SpatialReader::new().read(&path), &["scaled", "`raw`, `csc`, `csr`, `dense`"]);
+    assert_eq!(SpatialReader::new().read(&path).unwrap().reading.choices["layer"], "raw");
+    assert_refused(layer("X").read(&path), &["scaled", "`raw`, `csc`, `csr`, `dense`"]);
     assert_refused(layer("counts").read(&path), &["no `counts`", "`X`, `raw`"]);
     for name in ["csr", "csc", "dense"] {
         let data = layer(name).read(&path).unwrap().data;
@@ -72,4 +73,35 @@ fn picasso_has_pixels_across_and_nanometres_in_depth() {
     let yaml = std::fs::File::options().write(true).open(path.with_extension("yaml")).unwrap();
     yaml.set_len(65 << 20).unwrap();
     assert_refused(LocalisationReader::new().read(&path), &["locs.yaml", "limit of 64 MB"]);
+}
+
+#[test]
+fn anndata_with_zstd_gives_its_counts_at_their_global_positions() {
+    let (folder, whole) = (Folder::new(), fixture("zstd.h5ad"));
+    let path = folder.file("a.h5ad", &whole);
+    let loaded = SpatialReader::new().read(&path).unwrap();
+    assert_standard(&loaded.data);
+    assert!(loaded.reading.to_string().contains("`original`, why not X"));
+    assert_eq!(dense(&SpatialReader::new().layer("X").read(&path).unwrap().data)[1][2], 3_f64.ln());
+    for length in [20, 500, whole.len() / 2, whole.len() - 1] {
+        assert_refused(
+            SpatialReader::new().read(folder.file("a.h5ad", &whole[..length])),
+            &["truncated"],
+        );
+    }
+}
+
+#[test]
+fn anndata_sections_are_found_wherever_they_are_told_apart() {
+    let folder = Folder::new();
+    let path = folder.file("a.h5ad", fixture("merged.h5ad"));
+    assert_asks(SpatialReader::new().read(&path), "sample", &["8 samples"]);
+    let reader = SpatialReader::new();
+    let mut values = Vec::new();
+    for sample in reader.samples(&path).unwrap() {
+        let rows = dense(&reader.clone().sample(sample).read(&path).unwrap().data);
+        assert_eq!(rows, vec![rows[0].clone(); 9]);
+        values.push(rows[0][0]);
+    }
+    assert_eq!(values, [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]);
 }

@@ -80,6 +80,24 @@ fn a_jittered_peak_stays_whole_wherever_it_lies() {
 }
 
 #[test]
+fn oblong_pixels_keep_their_proportions() {
+    let (xml, ibd) = pair(&[(&[100.0], &[1.0]), (&[100.0], &[2.0])]);
+    let sized = |y: &str| {
+        let terms = format!(
+            r#"<mzML><cvParam accession="IMS:1000046" value="50"/><cvParam accession="IMS:1000047" {y}/>"#
+        );
+        read(SpatialReader::new(), &(xml.replace("<mzML>", &terms), ibd.clone())).unwrap()
+    };
+    for y in [r#"value="200""#, r#"value="0.2" unitAccession="UO:0000016""#] {
+        assert_eq!(
+            (sized(y).coordinates, sized(y).sites),
+            (ndarray::array![[50.0, 200.0], [100.0, 200.0]], None)
+        );
+    }
+    assert!(sized(r#"value="50.0""#).sites.is_some());
+}
+
+#[test]
 fn faults_are_named() {
     let (xml, ibd) = pair(&[(&[100.0], &[1.0]), (&[200.0], &[2.0])]);
     let with = |xml: &str, ibd: &[u8]| read(SpatialReader::new(), &(xml.to_owned(), ibd.to_vec()));

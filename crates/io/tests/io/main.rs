@@ -6,11 +6,17 @@ mod hdf5;
 #[cfg(feature = "imzml")]
 mod imzml;
 mod localisations;
+mod long;
+mod non_features;
 mod output;
+mod platforms;
+mod plausibility;
 mod progress;
 #[cfg(all(feature = "hdf5", feature = "imzml", feature = "parquet"))]
 mod real_data;
+mod regions;
 mod rips;
+mod samples;
 mod spatial;
 mod support;
 mod tables;

@@ -2,7 +2,7 @@ use ndarray::array;
 use persist_topo_core::RipsInput;
 use persist_topo_io::{Error, RipsReader};
 
-use crate::support::{Folder, assert_refused};
+use crate::support::*;
 
 fn read(name: &str, text: &str) -> Result<RipsInput, Error> {
     Ok(RipsReader::new().read(Folder::new().file(name, text))?.data)
@@ -47,6 +47,11 @@ fn every_matrix_format_gives_the_same_distances() {
         ("d.distance", "0 1 2 0\n0 0 4 5\n0 0 0 6.5\n0 0 0 0\n"),
         ("d.distance", ",a,b,c,d\na,0,1,2,0\nb,1,0,4,5\nc,2,4,0,6.5\nd,0,5,6.5,0\n"),
         ("d.distance", "1 2 3 4\n1 0 1 2 0\n2 1 0 4 5\n3 2 4 0 6.5\n4 0 5 6.5 0\n"),
+        ("d.distance", "0\n1,0\n2,4,0\n0,5,6.5,0\n"),
+        ("d.distance", "0,,,\n1,0,,\n2,4,0,\n0,5,6.5,0\n"),
+        ("d.distance", "NA 1 2 0\nNA NA 4 5\nNA NA NA 6.5\nNA NA NA NA\n"),
+        ("d.distance", "0 1 2 0\n0 4 5\n0 6.5\n0\n"),
+        ("d.distance", "1,0,1,2,0\n2,1,0,4,5\n3,2,4,0,6.5\n4,0,5,6.5,0\n"),
         ("d.lower_distance_matrix", "\n1,\n2,4,\n0,5,6.5,\n"),
         ("d.lower_distance_matrix.gz", "1 2 4 0 5 6.5"),
         ("d.upper_distance_matrix", "1;2;0\n4;5\n6,5\n"),
@@ -72,4 +77,44 @@ fn sparse_distances_keep_zeros_and_isolated_points() {
     assert_refused(read("d.sparse", "0 1 1\n1 0 2\n"), &["two distances"]);
     assert_refused(read("d.sparse", "0 1.5 1\n"), &["line 1, column 2"]);
     assert_refused(read("d.sparse", "0 4000000000 1\n"), &["limit"]);
+}
+
+#[test]
+fn a_matrix_of_another_shape_than_stated_is_questioned() {
+    let cases = [
+        ("p.csv", "0,0,0\n1,0,0\n2,3,0\n", "`distance`, `points`"),
+        ("p.csv", "0,1,2\n0,0,3\n0,0,0\n", "`distance`, `points`"),
+        ("p.csv", "0\n1,0\n2,3,0\n", "`distance`"),
+        ("d.lower-distance", "1,2,3\n4,5\n6\n", "`upper-distance`"),
+        ("d.upper-distance", "1\n2,3\n4,5,6\n", "`lower-distance`"),
+        ("d.upper-distance", "0\n1,0\n2,3,0\n", "`distance`"),
+    ];
+    for (name, text, advice) in cases {
+        assert_asks(read(name, text), "format", &[advice]);
+    }
+    // Its 36 entries would fill a triangle of 9 points.
+    let square = table("", 6, |i| (0..6).map(|j| format!("{} ", i.abs_diff(j))).collect());
+    assert_asks(read("d.lower-distance", &square), "format", &["square"]);
+}
+
+#[test]
+fn row_numbers_are_no_coordinate() {
+    let cloud = |header: &str, number: fn(usize) -> String| {
+        read(
+            "p.csv",
+            &table(header, 20, |row| format!("{}{},{}", number(row), noise(row, 0), noise(row, 1))),
+        )
+    };
+    let clean = cloud("", |_| String::new()).unwrap();
+    assert_eq!(cloud("X,PC1,PC2", |row| format!("{},", row + 1)).unwrap(), clean);
+    assert_eq!(cloud("", |row| format!("{row},")).unwrap(), clean);
+    assert_eq!(cloud("V1,V2,V3", |row| format!("{},", row * row)).unwrap(), clean);
+    assert!(
+        matches!(cloud("x,y,z", |row| format!("{row},")), Ok(RipsInput::Points(p)) if p.ncols() == 3)
+    );
+
+    let folder = Folder::new();
+    let whole = folder.file("p.csv", table("", 20, |row| format!("{row},{},{}", row % 3, row % 5)));
+    assert_asks(RipsReader::new().read(&whole), "set of columns", &["row numbers or a coordinate"]);
+    assert!(RipsReader::new().columns(["1", "2", "3"]).read(&whole).is_ok());
 }

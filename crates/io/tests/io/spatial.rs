@@ -3,10 +3,6 @@ use persist_topo_io::{Error, Loaded, SpatialReader};
 
 use crate::support::*;
 
-fn wide(reader: SpatialReader, text: &str) -> Result<Loaded<SpatialData>, Error> {
-    reader.read(Folder::new().file("t.csv", text))
-}
-
 fn read(path: impl AsRef<std::path::Path>) -> Result<SpatialData, Error> {
     Ok(SpatialReader::new().read(path)?.data)
 }
@@ -19,7 +15,7 @@ const WIDE: &str = ",Mbp,pxl_col_in_fullres,pxl_row_in_fullres,Gfap,array_col,ar
 
 #[test]
 fn a_wide_table_keeps_only_its_features_and_says_so() {
-    let Loaded { data, reading } = wide(SpatialReader::new(), WIDE).unwrap();
+    let Loaded { data, reading } = read_section(SpatialReader::new(), WIDE).unwrap();
     assert_standard(&data);
     assert_eq!(data.well_names, ["a", "b", "c", "d"]);
     assert_eq!(data.feature_ids, ["Mbp", "Gfap", "Mbp-1"]);
@@ -39,28 +35,35 @@ fn a_wide_tables_choices_can_be_overridden() {
     let reader = SpatialReader::new;
     let chosen =
         reader().exclude(["Mbp"]).include(["total_counts"]).all_wells(true).well_column("kind");
-    let data =
-        wide(chosen.coordinates("pxl_row_in_fullres", "pxl_col_in_fullres"), WIDE).unwrap().data;
+    let data = read_section(chosen.coordinates("pxl_row_in_fullres", "pxl_col_in_fullres"), WIDE)
+        .unwrap()
+        .data;
     assert_eq!(data.feature_names, ["Gfap", "total_counts"]);
     assert_eq!((data.coordinates[[2, 1]], &*data.well_names[2], data.sites), (50.5, "none", None));
-    assert_refused(wide(reader().exclude(["Mpb"]), WIDE), &["no column `Mpb`"]);
-    assert_refused(wide(reader().layer("raw"), WIDE), &["layer", "does not apply"]);
-    assert_refused(wide(reader(), "a,b\n1,2\n"), &["no coordinates"]);
-    assert_refused(wide(reader(), "x,y,g\n"), &["no wells"]);
-    assert_refused(wide(reader(), "x,y\n1,2\n"), &["no features"]);
+    assert_refused(read_section(reader().exclude(["Mpb"]), WIDE), &["no column `Mpb`"]);
+    assert_refused(read_section(reader().layer("raw"), WIDE), &["layer", "does not apply"]);
+    assert_refused(read_section(reader(), "a,b\n1,2\n"), &["no coordinates"]);
+    assert_refused(read_section(reader(), "x,y,g\n"), &["no wells"]);
+    assert_refused(read_section(reader(), "x,y\n1,2\n"), &["no features"]);
     assert_refused(
-        wide(reader(), "x,y,g\n1,2,3\n2,2,-0.5\n"),
+        read_section(reader(), "x,y,g\n1,2,3\n2,2,-0.5\n"),
         &["line 3, column 3 (`g`)", "negative"],
     );
-    assert_refused(wide(reader(), "x,y,g\n1,2,?\n2,2,1\n3,2,1\n"), &["line 2, column 3 (`g`)"]);
-    assert_refused(wide(reader(), "x,y,f,g\n1,2,3,\"1,234.5\"\n"), &["line 2, column 4 (`g`)"]);
-    let ids = wide(reader(), "x,y,a,a,a-1\n0,0,1,2,3\n").unwrap().data.feature_ids;
+    assert_refused(
+        read_section(reader(), "x,y,g\n1,2,?\n2,2,1\n3,2,1\n"),
+        &["line 2, column 3 (`g`)"],
+    );
+    assert_refused(
+        read_section(reader(), "x,y,f,g\n1,2,3,\"1,234.5\"\n"),
+        &["line 2, column 4 (`g`)"],
+    );
+    let ids = read_section(reader(), "x,y,a,a,a-1\n0,0,1,2,3\n").unwrap().data.feature_ids;
     assert_eq!(ids, ["a", "a-2", "a-1"]);
 
     let merged = "x,y,sample,g\n0,0,s1,1\n0,0,s2,2\n";
-    assert_refused(wide(reader(), merged), &["choose a sample from: `s1`, `s2`"]);
-    assert_eq!(dense(&wide(reader().sample("s2"), merged).unwrap().data), [[2.0]]);
-    assert_eq!(dense(&wide(reader().sample("all"), merged).unwrap().data), [[1.0], [2.0]]);
+    assert_refused(read_section(reader(), merged), &["choose a sample from: `s1`, `s2`"]);
+    assert_eq!(dense(&read_section(reader().sample("s2"), merged).unwrap().data), [[2.0]]);
+    assert_eq!(dense(&read_section(reader().sample("all"), merged).unwrap().data), [[1.0], [2.0]]);
 }
 
 #[test]
@@ -69,7 +72,7 @@ fn coordinates_in_names_work_either_way_round() {
     let columns =
         "gene,X10.5x20,X30.5x20,X20.5x37,X40.5x37\nMbp,5,0,7,0\nGfap,0,0,3,300\nMbp,1,2,0,0\n";
     for text in [rows, columns] {
-        assert_standard(&wide(SpatialReader::new(), text).unwrap().data);
+        assert_standard(&read_section(SpatialReader::new(), text).unwrap().data);
     }
 }
 
@@ -86,14 +89,14 @@ fn a_table_is_joined_to_its_positions_by_name() {
         format!("AA.1,AC.1,AG.1,AT.1\n{by_feature}"),
     ];
     for text in texts {
-        assert_standard(&wide(reader(), &text).unwrap().data);
+        assert_standard(&read_section(reader(), &text).unwrap().data);
     }
     assert_refused(
-        wide(reader(), "w,g\nAA-1,1\nCC-1,2\nGG-1,0\n"),
+        read_section(reader(), "w,g\nAA-1,1\nCC-1,2\nGG-1,0\n"),
         &["1 of the 3 barcodes", "`CC-1`"],
     );
-    assert_refused(wide(reader(), "w,g\nAA-1,1\nAA-1,2\n"), &["`AA-1` is listed twice"]);
-    assert_refused(wide(reader(), "w,g\nq,1\n"), &["no row or column is named"]);
+    assert_refused(read_section(reader(), "w,g\nAA-1,1\nAA-1,2\n"), &["`AA-1` is listed twice"]);
+    assert_refused(read_section(reader(), "w,g\nq,1\n"), &["no row or column is named"]);
 }
 
 #[test]
@@ -251,7 +254,8 @@ fn a_large_matrix_is_the_same_either_way_round_at_any_thread_count() {
     let kept = |well| (0..features).filter(|&f| f != 9).map(|f| value(well, f) as f64).collect();
     let expected: Vec<Vec<f64>> = (0..wells).map(kept).collect();
     for (text, threads) in [(&by_well, 1), (&by_well, 3), (&by_feature, 1), (&by_feature, 3)] {
-        let loaded = with_threads(threads, || wide(SpatialReader::new().exclude(["g9"]), text));
+        let loaded =
+            with_threads(threads, || read_section(SpatialReader::new().exclude(["g9"]), text));
         assert!(dense(&loaded.unwrap().data) == expected);
     }
 }

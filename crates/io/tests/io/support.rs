@@ -2,8 +2,8 @@ use std::fmt::Debug;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use persist_topo_core::{Features, SpatialData};
-use persist_topo_io::Error;
+use persist_topo_core::{Detections, Features, SpatialData};
+use persist_topo_io::{Error, Loaded, LocalisationReader, Reading, SpatialReader};
 use proptest::test_runner::{Config, RngSeed};
 
 /// A temporary folder.
@@ -81,6 +81,48 @@ pub(crate) fn assert_standard(data: &SpatialData) {
 pub(crate) fn assert_refused<T: Debug>(result: Result<T, Error>, parts: &[&str]) {
     let message = result.unwrap_err().to_string();
     assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
+}
+
+/// Asserts that the reader asks for this setting, by the name that its option has.
+#[track_caller]
+pub(crate) fn assert_asks<T: Debug>(result: Result<T, Error>, wanted: &str, parts: &[&str]) {
+    match &result {
+        Err(Error::Choose { setting, .. }) => assert_eq!(*setting, wanted),
+        Err(Error::Needs { setting, .. }) => assert_eq!(setting, wanted),
+        Err(error) => panic!("{error} asks for nothing"),
+        Ok(_) => panic!("it was read with no question"),
+    }
+    assert_refused(result, parts);
+}
+
+/// The names of what was left out for this reason.
+pub(crate) fn left_out<'a>(reading: &'a Reading, what: &str) -> &'a [String] {
+    reading.left_out.iter().find(|part| part.what == what).map_or(&[], |part| &part.names)
+}
+
+/// A header, and a line for each row.
+pub(crate) fn table(header: &str, rows: usize, row: impl FnMut(usize) -> String) -> String {
+    std::iter::once(header.to_owned()).chain((0..rows).map(row)).map(|line| line + "\n").collect()
+}
+
+/// A number from 0 to 1 that looks random, and is fixed by its row and its stream.
+pub(crate) fn noise(row: usize, stream: usize) -> f64 {
+    let mix = |bits: u64| (bits ^ bits >> 31).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    (mix(mix(mix(row as u64 * 1009 + stream as u64 + 1))) >> 11) as f64 / (1_u64 << 53) as f64
+}
+
+pub(crate) fn read_section(
+    reader: SpatialReader,
+    text: &str,
+) -> Result<Loaded<SpatialData>, Error> {
+    reader.read(Folder::new().file("t.csv", text))
+}
+
+pub(crate) fn read_field(
+    reader: LocalisationReader,
+    text: impl AsRef<[u8]>,
+) -> Result<Loaded<Detections>, Error> {
+    reader.read(Folder::new().file("t.txt", text))
 }
 
 pub(crate) fn seeded(cases: u32) -> Config {

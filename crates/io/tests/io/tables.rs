@@ -7,7 +7,7 @@ use persist_topo_core::Detections;
 use persist_topo_io::{Error, LocalisationReader, SpatialReader, read_sample_sheet};
 use proptest::prelude::*;
 
-use crate::support::{Folder, assert_refused, dense, gzip, seeded, with_threads};
+use crate::support::{Folder, assert_refused, dense, gzip, seeded, table, with_threads};
 
 fn read(contents: impl AsRef<[u8]>) -> Result<Detections, Error> {
     Ok(LocalisationReader::new().read(Folder::new().file("t.csv", contents))?.data)
@@ -98,6 +98,34 @@ fn many_blocks_keep_their_order_and_line_numbers_at_any_thread_count() {
 }
 
 #[test]
+fn stray_quotes_swallow_no_rows() {
+    // The longer table has quotes in different blocks, and one that nothing closes.
+    for (rows, marked) in [(30, &[3, 20][..]), (30, &[0, 1, 29]), (40_000, &[5, 25_000, 39_000])] {
+        for (mark, separator) in [("\"", ","), ("\"big", ";"), ("\"", "\t"), ("\"", " ")] {
+            for place in 0..3 {
+                let line = |mut cells: Vec<String>, note: &str| {
+                    cells.insert(place, note.to_owned());
+                    cells.join(separator)
+                };
+                let text = table(&line(vec!["x".into(), "y".into()], "note"), rows, |row| {
+                    line(
+                        vec![format!("{row}.5"), "2".into()],
+                        if marked.contains(&row) { mark } else { "a" },
+                    )
+                });
+                let xs = read(text).unwrap().coordinates.column(0).to_vec();
+                assert!(
+                    xs.into_iter().eq((0..rows).map(|row| row as f64 + 0.5)),
+                    "{mark} in {place}"
+                );
+            }
+        }
+    }
+    let note = read("x,y,note\n1,2,\"first\nred, green, blue\"\n3,4,b\n").unwrap();
+    assert_eq!(note.coordinates, array![[1.0, 2.0], [3.0, 4.0]]);
+}
+
+#[test]
 fn sample_sheets() {
     let folder = Folder::new();
     let sheet = |text| read_sample_sheet(folder.file("study/sheet.csv", text), None);
@@ -149,7 +177,8 @@ proptest! {
         let mut text = line((0..width).map(|gene| format!("g{gene}")).collect(), "x", "y");
         let rows: Vec<_> = cells.chunks_exact(width).collect();
         rows.iter().for_each(|row| text += &line(row.iter().map(|&c| c.into()).collect(), "0", "0"));
-        let data = SpatialReader::new().read(Folder::new().file("t.txt", text)).unwrap().data;
+        let reader = SpatialReader::new().include((0..width).map(|gene| format!("g{gene}")));
+        let data = reader.read(Folder::new().file("t.txt", text)).unwrap().data;
         let expected: Vec<Vec<f64>> =
             rows.iter().map(|row| row.iter().map(|cell| cell.parse().unwrap()).collect()).collect();
         prop_assert_eq!(dense(&data), expected);

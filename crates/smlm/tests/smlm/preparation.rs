@@ -146,3 +146,32 @@ fn a_region_must_enclose_something_and_have_its_corners_in_order() {
     assert!((disc.area() - std::f64::consts::PI).abs() < 1e-7);
     assert!(Region::polygon(corners(2.0)).unwrap_err().to_string().contains("in order"));
 }
+
+/// The oracle counts the unit squares that any of the rectangles covers.
+#[test]
+fn several_polygons_are_their_union() {
+    for seed in 0..50_u32 {
+        let number = |at: u32, range: u32| {
+            f64::from((seed * 97 + at).wrapping_mul(2_654_435_761) >> 16) % f64::from(range)
+        };
+        let boxes: Vec<_> = (0..4)
+            .map(|at| {
+                [(0, 8), (1, 8), (2, 5), (3, 5)]
+                    .map(|(part, range)| 1.0 + number(4 * at + part, range))
+            })
+            .collect();
+        let polygon =
+            |&[x, y, w, h]: &[f64; 4]| vec![[x, y], [x + w, y], [x + w, y + h], [x, y + h]];
+        let region = Region::polygons(boxes.iter().map(polygon).collect()).unwrap();
+        let mut covered = 0.0;
+        for [a, b] in (0..196).map(|cell| [cell % 14, cell / 14].map(|at| f64::from(at) + 0.5)) {
+            let inside = boxes
+                .iter()
+                .any(|&[x, y, w, h]| (x..x + w).contains(&a) && (y..y + h).contains(&b));
+            assert_eq!(region.contains([a, b]), inside);
+            covered += f64::from(inside);
+        }
+        assert_eq!(region.area(), covered);
+    }
+    assert!(Region::polygons(Vec::new()).is_err());
+}

@@ -82,6 +82,9 @@ fn the_default_persistence_refuses_micrometres() {
     let run = |consensus: Consensus| consensus.run(&ring, &one_cluster(&ring));
     assert!(matches!(run(Consensus::default()), Err(Error::UnitUnknown { small: 1, .. })));
     assert_eq!(run(Consensus::new(0.015)).unwrap().shares().commonest(), Some(ONE_HOLE));
+    let mut known = ring.clone();
+    known.nanometres = true;
+    assert!(Consensus::default().run(&known, &one_cluster(&known)).is_ok());
     assert!(run(Consensus::new(f64::NAN)).is_err());
     assert!(run(Consensus::new(1.0).max_dim(3)).is_err());
     let cancel = Progress::new(|_, _| ControlFlow::Break(()));

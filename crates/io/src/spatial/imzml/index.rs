@@ -30,6 +30,8 @@ pub(super) struct Spectrum {
 pub(super) struct Index {
     pub(super) uuid: Option<String>,
     pub(super) is_continuous: bool,
+    /// In micrometres.
+    pub(super) pixel_size: [Option<f64>; 2],
     pub(super) spectra: Vec<Spectrum>,
 }
 
@@ -123,6 +125,18 @@ fn whole<T: std::str::FromStr>(tag: &BytesStart<'_>) -> Result<Option<T>, String
     number.map(Some).map_err(|_| format!("{} is not a position, offset or length", shown(&value)))
 }
 
+/// A length, if the term gives one: older ontologies used the same accession for the image's shape.
+fn micrometres(tag: &BytesStart<'_>) -> Result<Option<f64>, String> {
+    let scale = match &*attribute(tag, "unitAccession")? {
+        "UO:0000015" => 1e4,
+        "UO:0000016" => 1e3,
+        "UO:0000018" => 1e-3,
+        _ => 1.0,
+    };
+    let length = attribute(tag, "value")?.trim().parse().ok().map(|value: f64| value * scale);
+    Ok(length.filter(|length| (1e-6..1e9).contains(length)))
+}
+
 impl Parser {
     fn start(&mut self, tag: &BytesStart<'_>) -> Result<(), String> {
         match tag.local_name().as_ref() {
@@ -148,6 +162,8 @@ impl Parser {
         match &*attribute(tag, "accession")? {
             "IMS:1000030" => self.index.is_continuous = true,
             "IMS:1000080" => self.index.uuid = Some(attribute(tag, "value")?.into_owned()),
+            "IMS:1000046" => self.index.pixel_size[0] = micrometres(tag)?,
+            "IMS:1000047" => self.index.pixel_size[1] = micrometres(tag)?,
             "IMS:1000050" => self.pixel[0] = whole(tag)?,
             "IMS:1000051" => self.pixel[1] = whole(tag)?,
             "IMS:1000052" => self.pixel[2] = whole(tag)?,

@@ -14,8 +14,10 @@ use rayon::prelude::*;
 
 use super::assemble::{Counts, Parts};
 use super::options::{SpatialReader, SpectrumNorm};
+use super::positions;
 use super::wells::Wells;
 use crate::Reading;
+use crate::columns::{Texts, categories};
 use crate::entries::Entries;
 use crate::error::{At, Error, Result};
 use crate::memory::{HEADROOM, check_memory};
@@ -70,24 +72,36 @@ pub(super) fn read(options: &SpatialReader, path: &Path, reading: &mut Reading) 
         spectra.iter().map(|spectrum| format!("{}x{}", spectrum.pixel[0], spectrum.pixel[1]));
     let counts = Counts::new(path, pixels.collect(), names, chunks);
     let wells = match &options.positions {
-        Some(positions) => Wells::read(options, positions, reading)?,
-        None => wells(spectra, path, reading),
+        Some(path) => positions::read(options, path, reading)?,
+        None => wells(&index, path, reading),
     };
     Ok(Parts { counts, wells })
 }
 
-fn wells(spectra: &[Spectrum], path: &Path, reading: &mut Reading) -> Wells {
-    let coordinates = [0, 1].map(|axis| spectra.iter().map(|s| f64::from(s.pixel[axis])).collect());
-    let is_stack = spectra.iter().any(|spectrum| spectrum.pixel[2] != spectra[0].pixel[2]);
-    if is_stack {
-        reading.columns.insert("sample", "position z".to_owned());
+/// Square pixels are a lattice, with their numbers as coordinates. Oblong ones are placed in um.
+fn wells(index: &Index, path: &Path, reading: &mut Reading) -> Wells {
+    let spectra = &index.spectra;
+    let oblong = match index.pixel_size {
+        [Some(x), Some(y)] if (x - y).abs() > 0.01 * x.max(y) => Some([x, y]),
+        _ => None,
+    };
+    if let Some([x, y]) = oblong {
+        reading.choose("pixel size", format!("{x} by {y} um"));
     }
+    let size = oblong.unwrap_or([1.0; 2]);
+    let coordinates =
+        [0, 1].map(|axis| spectra.iter().map(|s| f64::from(s.pixel[axis]) * size[axis]).collect());
+    let is_stack = spectra.iter().any(|spectrum| spectrum.pixel[2] != spectra[0].pixel[2]);
+    let samples = is_stack.then(|| {
+        reading.columns.insert("sample", "position z".to_owned());
+        categories(spectra.iter().map(|s| s.pixel[2].to_string()).collect::<Texts>().iter())
+    });
     Wells {
         path: path.to_owned(),
-        sites: Some(coordinates.clone()),
+        sites: oblong.is_none().then(|| coordinates.clone()),
         coordinates,
         is_square: true,
-        samples: is_stack.then(|| spectra.iter().map(|s| s.pixel[2].to_string()).collect()),
+        samples,
         ..Wells::default()
     }
 }

@@ -1,0 +1,104 @@
+//! Tells whether the groups of wells that a column makes are sections lying on top of each other.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+/// The wells whose surroundings are examined.
+const PROBES: usize = 256;
+const NEIGHBOURS: usize = 12;
+/// Fewer probes than this among another group's wells may be at a border.
+const MIN_INTERLEAVED: usize = 8;
+/// Groups overlap if they are interleaved at least this often, relative to shuffled labels.
+const MIN_RELATIVE_INTERLEAVING: f64 = 0.3;
+/// Squared distances within this ratio are tied, as those on a jittered lattice are.
+const TIE: f64 = 0.7;
+
+/// A well, and its nearest others in increasing squared distance.
+type Neighbourhood = (usize, Vec<(f64, usize)>);
+
+/// Where the wells lie. Only wells of one sample are compared.
+pub(super) struct Geometry<'a> {
+    coordinates: &'a [Vec<f64>; 2],
+    sites: &'a [Vec<f64>; 2],
+    samples: Vec<u32>,
+    coincident: OnceCell<Vec<[usize; 2]>>,
+    neighbourhoods: OnceCell<Vec<Neighbourhood>>,
+}
+
+impl<'a> Geometry<'a> {
+    pub(super) fn new(
+        coordinates: &'a [Vec<f64>; 2],
+        sites: Option<&'a [Vec<f64>; 2]>,
+        samples: Vec<u32>,
+    ) -> Self {
+        let sites = sites.unwrap_or(coordinates);
+        Self {
+            coordinates,
+            sites,
+            samples,
+            coincident: OnceCell::new(),
+            neighbourhoods: OnceCell::new(),
+        }
+    }
+
+    /// Whether many wells share a site, and those that do have different labels.
+    pub(super) fn repeats_differ_in(&self, labels: &[u32]) -> bool {
+        let pairs = self.coincident.get_or_init(|| {
+            let mut last = HashMap::with_capacity(labels.len());
+            let site = |well: usize| {
+                (self.samples[well], self.sites.each_ref().map(|axis| axis[well].to_bits()))
+            };
+            (0..labels.len())
+                .filter_map(|well| Some([last.insert(site(well), well)?, well]))
+                .collect()
+        });
+        let alike = pairs.iter().filter(|&&[a, b]| labels[a] == labels[b]).count();
+        let are_many = pairs.len() >= (labels.len() / 20).max(4).min(labels.len().div_ceil(2));
+        are_many && 100 * alike < pairs.len()
+    }
+
+    /// Whether wells often have one of another label clearly nearer than any of their own. In
+    /// regions that only touch, that happens at the borders at most.
+    pub(super) fn interleaves(&self, labels: &[u32]) -> bool {
+        let (mut sample_sizes, mut group_sizes) = (HashMap::new(), HashMap::new());
+        let groups: Vec<_> = self.samples.iter().zip(labels).collect();
+        for run in groups.chunk_by(|a, b| a == b) {
+            *sample_sizes.entry(run[0].0).or_insert(0.0) += run.len() as f64;
+            *group_sizes.entry(run[0]).or_insert(0.0) += run.len() as f64;
+        }
+        let (mut interleaved, mut if_shuffled) = (0, 0.0);
+        for (well, nearest) in self.neighbourhoods.get_or_init(|| self.probe()) {
+            let own = nearest.iter().find(|&&(_, other)| labels[other] == labels[*well]);
+            let own = own.map_or(f64::INFINITY, |&(distance, _)| distance);
+            interleaved += usize::from(nearest.first().is_some_and(|first| first.0 < TIE * own));
+            if_shuffled += 1.0 - group_sizes[&groups[*well]] / sample_sizes[groups[*well].0];
+        }
+        interleaved >= MIN_INTERLEAVED
+            && interleaved as f64 >= MIN_RELATIVE_INTERLEAVING * if_shuffled
+    }
+
+    /// So few queries cost less by brute force than a tree would to build.
+    fn probe(&self) -> Vec<Neighbourhood> {
+        let ([xs, ys], samples) = (self.coordinates, &self.samples);
+        let neighbourhood = |well: usize| {
+            let (mut nearest, mut reach) = (Vec::<(f64, usize)>::new(), f64::INFINITY);
+            // Outwards in the file's order, in which near wells tend to come first.
+            for other in (well + 1..xs.len()).chain((0..well).rev()) {
+                let distance = (xs[other] - xs[well]).powi(2) + (ys[other] - ys[well]).powi(2);
+                if distance < reach && samples[other] == samples[well] {
+                    nearest.insert(
+                        nearest.partition_point(|near| near.0 <= distance),
+                        (distance, other),
+                    );
+                    nearest.truncate(NEIGHBOURS);
+                    reach = nearest.get(NEIGHBOURS - 1).map_or(reach, |last| last.0);
+                }
+            }
+            (well, nearest)
+        };
+        let probes = PROBES.min(xs.len());
+        (0..probes).into_par_iter().map(|probe| neighbourhood(probe * xs.len() / probes)).collect()
+    }
+}
