@@ -1,9 +1,9 @@
-use persist_topo_smlm::{Comparison, FieldResult, SweepResult};
+use persist_topo_smlm::{Comparison, CorrelationResult, FieldResult, SweepResult};
 use persist_topo_svg::{CohortComparison, SpatialResult};
 
 use crate::{
-    Error, Figure, LengthUnit, cohort_figures, condition_figures, field_figures, section_figures,
-    sweep_figures,
+    Error, Figure, LengthUnit, cohort_figures, condition_figures, correlation_figures,
+    field_figures, section_figures, sweep_figures,
 };
 
 /// A result that draws its own figures. To state a unit of length, or to take a close look at chosen
@@ -53,5 +53,11 @@ impl Figures for SweepResult {
 impl Figures for Comparison {
     fn figures(&self) -> Result<Vec<Figure>, Error> {
         Ok(condition_figures(self, LengthUnit::Unknown))
+    }
+}
+
+impl Figures for CorrelationResult {
+    fn figures(&self) -> Result<Vec<Figure>, Error> {
+        Ok(correlation_figures(self, LengthUnit::Unknown))
     }
 }

@@ -2,11 +2,14 @@
 
 use persist_topo_core::{Detections, Parameters, Progress};
 use persist_topo_tomato::{ClusterId, Labels};
+use rayon::prelude::*;
 
+use crate::edges::Edges;
 use crate::error::required;
 use crate::{
-    ClusterStats, Clusterer, Clustering, Clusters, Consensus, Cut, Error, Filter, Radial,
-    RadialProfile, Score, SizeFilter, Sweep, SweepResult, Topology, measure, merge_blinks,
+    Blinks, ClusterStats, Clusterer, Clustering, Clusters, Consensus, Correlation,
+    CorrelationResult, Cut, Error, Filter, Merged, Radial, RadialProfile, Score, SizeFilter, Sweep,
+    SweepResult, Topology, fiducials, measure,
 };
 
 /// Every step in order: filter, merge blinks, cluster, measure, filter by size, and then, if asked,
@@ -27,7 +30,7 @@ use crate::{
 pub struct Analysis {
     filter: Filter,
     pool_channels: bool,
-    blink_distance: Option<f64>,
+    blinks: Option<Blinks>,
     clusterer: Clusterer,
     noise_groups: Option<Vec<String>>,
     has_truth: bool,
@@ -59,6 +62,13 @@ pub struct FieldResult {
     pub topology: Option<Topology>,
     /// The radial profile of each configuration, if the topology was asked for.
     pub profiles: Vec<RadialProfile>,
+    /// The area in xy of the filter's region, or else of the detections' bounding box.
+    pub area: f64,
+    /// The number of clusters before the size filter.
+    pub unfiltered_clusters: usize,
+    /// If blinks were merged: each input row that passed the filter, and the position among
+    /// `detections` of what it became.
+    pub merged_rows: Option<Vec<(u32, u32)>>,
     /// The clusters' agreement with the truth, if the detections' groups are one.
     pub score: Option<Score>,
     /// The analysis's settings by name, with those that it chose filled in.
@@ -82,7 +92,7 @@ impl Analysis {
         Self {
             filter: Filter::default(),
             pool_channels: false,
-            blink_distance: None,
+            blinks: None,
             clusterer,
             noise_groups: None,
             has_truth: false,
@@ -105,9 +115,14 @@ impl Analysis {
         Self { pool_channels, ..self }
     }
 
-    /// Merges blinks within this distance; see [`merge_blinks`].
+    /// Merges blinks within this distance; see [`Blinks`].
     pub fn merge_blinks(self, distance: f64) -> Self {
-        Self { blink_distance: Some(distance), ..self }
+        self.blinks(Blinks::new(distance))
+    }
+
+    /// Merges blinks with these settings.
+    pub fn blinks(self, blinks: Blinks) -> Self {
+        Self { blinks: Some(blinks), ..self }
     }
 
     /// Takes the detections' groups as the true clusters, and scores the result against them.
@@ -149,11 +164,10 @@ impl Analysis {
     /// # Errors
     /// If one is out of range or NaN.
     pub fn check(self) -> Result<Self, Error> {
-        self.blink_distance
-            .map_or(Ok(()), |d| crate::Input::check_positive("the blink distance", d))?;
         Ok(Self {
             filter: self.filter.check()?,
             clusterer: self.clusterer.check()?,
+            blinks: self.blinks.map(Blinks::check).transpose()?,
             sizes: self.sizes.check()?,
             radial: self.radial.check()?,
             topology: self.topology.map(Consensus::check).transpose()?,
@@ -167,7 +181,8 @@ impl Analysis {
             .join(self.sizes.parameters())
             .with("pool_channels", self.pool_channels)
             .join(self.filter.parameters())
-            .with("merge_blinks", self.blink_distance)
+            .with("merge_blinks", self.blinks.map(|blinks| blinks.distance))
+            .with("dark_frames", self.blinks.map(|blinks| blinks.dark_frames).filter(|&n| n > 0))
             .join(self.topology.as_ref().map(Consensus::parameters).unwrap_or_default())
     }
 
@@ -183,13 +198,19 @@ impl Analysis {
     /// ```
     ///
     /// # Errors
-    /// If a limit is out of range, a step needs a column that the detections lack, or they are of
+    /// If a limit is out of range or leaves nothing, a step needs a column that the detections lack, or they are of
     /// several channels that are not to be pooled.
     pub fn prepare(&self, detections: Detections) -> Result<Detections, Error> {
-        self.merge(self.filter.apply(detections)?)
+        let detections = self.select(detections)?;
+        Ok(self.merge(&detections)?.map_or(detections, |merged| merged.detections))
     }
 
-    fn merge(&self, detections: Detections) -> Result<Detections, Error> {
+    fn merge(&self, detections: &Detections) -> Result<Option<Merged>, Error> {
+        self.blinks.map(|blinks| blinks.merge(detections)).transpose()
+    }
+
+    fn select(&self, detections: Detections) -> Result<Detections, Error> {
+        let detections = self.filter.select(detections, false)?;
         if let Some(channel) = detections.channel.as_ref().filter(|_| !self.pool_channels)
             && self.clusterer != Clusterer::Groups
             && channel.codes.iter().any(|&code| code != channel.codes[0])
@@ -199,10 +220,7 @@ impl Analysis {
             let names = channel.names.iter().zip(used).filter(|(_, used)| *used);
             return Err(Error::SeveralChannels { known: names.map(|(n, _)| n.clone()).collect() });
         }
-        match self.blink_distance {
-            Some(distance) => merge_blinks(&detections, distance),
-            None => Ok(detections),
-        }
+        Ok(detections)
     }
 
     /// Analyses one field.
@@ -212,9 +230,12 @@ impl Analysis {
     pub fn run(&self, detections: Detections) -> Result<FieldResult, Error> {
         let _checked = self.clone().check()?;
         let input_detections = detections.len();
-        let detections = self.filter.apply(detections)?;
-        let filtered_detections = detections.len();
-        let detections = self.merge(detections)?;
+        let filtered = self.select(detections)?;
+        let (filtered_detections, merged) = (filtered.len(), self.merge(&filtered)?);
+        let (detections, unmerged) = match merged {
+            Some(Merged { detections, merged_into }) => (detections, Some((filtered, merged_into))),
+            None => (filtered, None),
+        };
         let clusterer = self.clusterer.within(self.filter.region.as_ref(), detections.dims());
         let mut clustering = clusterer.run_tracked(&detections, self.progress.clone())?;
         let clusters = &mut clustering.clusters;
@@ -222,13 +243,25 @@ impl Analysis {
             *clusters = clusters.retain(|index| !noise.contains(&clusters.name(index)));
         }
         let mut stats = measure(&detections, clusters)?;
+        let unfiltered_clusters = stats.len();
         self.sizes.apply(clusters, &mut stats)?;
+        let markers = match &unmerged {
+            Some((blinks, merged_into)) => fiducials::find_merged(blinks, merged_into, clusters),
+            None => fiducials::find(&detections, clusters.len(), |index| clusters.members(index)),
+        };
+        let edges = Edges::new(&detections, self.filter.region.as_ref());
+        stats.par_iter_mut().with_min_len(64).enumerate().for_each(|(index, stats)| {
+            stats.fiducial = markers[index];
+            stats.on_edge = edges.touch(clusters.members(index), stats);
+        });
+        let area = edges.area();
         let consensus = self
             .topology
             .clone()
             .map(|c| self.progress.iter().cloned().fold(c, Consensus::progress));
-        let topology =
-            consensus.map(|consensus| consensus.run(&detections, clusters)).transpose()?;
+        let topology = consensus
+            .map(|consensus| consensus.run_except(&detections, clusters, |index| markers[index]))
+            .transpose()?;
         let profiles = match &topology {
             Some(topology) => self.radial.run(&detections, clusters, topology)?,
             None => Vec::new(),
@@ -252,6 +285,9 @@ impl Analysis {
             topology,
             profiles,
             score,
+            area,
+            unfiltered_clusters,
+            merged_rows: unmerged.map(|(blinks, into)| blinks.rows.into_iter().zip(into).collect()),
             parameters,
         })
     }
@@ -264,6 +300,20 @@ impl Analysis {
         let detections = self.prepare(detections)?;
         sweep.region.clone_from(&self.filter.region);
         sweep.run(&[(&detections, self.true_labels(&detections)?.as_ref())])
+    }
+
+    /// Tests whether the field is clustered, after this analysis's filter and blink merging, and
+    /// within the filter's region.
+    ///
+    /// # Errors
+    /// As [`prepare`](Self::prepare) and [`Correlation::run`].
+    pub fn correlation(
+        &self,
+        mut correlation: Correlation,
+        detections: Detections,
+    ) -> Result<CorrelationResult, Error> {
+        correlation.region = correlation.region.or_else(|| self.filter.region.clone());
+        correlation.run(&self.prepare(detections)?)
     }
 
     fn true_labels(&self, detections: &Detections) -> Result<Option<Labels>, Error> {

@@ -16,35 +16,93 @@ const MAX_PARTNERS: usize = 100;
 /// The maximum number of detections in a frame that are quicker to scan than to put in a tree.
 const MAX_SCANNED: usize = 256;
 
-/// Makes one detection of those in consecutive frames that lie within `distance` of each other,
+/// Each detection is searched for in this many more frames at most.
+const MAX_DARK_FRAMES: usize = 1000;
+
+/// Makes one detection of those in consecutive frames that lie within a distance of each other,
 /// however long the chain. Detections of different channels or groups stay apart.
 ///
 /// The merged detection has the row and frame of the chain's earliest, and the sum of the photons.
 /// Its position is the mean, weighted by inverse variance if there are uncertainties, and its
-/// uncertainty is that of this mean. Pike et al. use 75 nm.
+/// uncertainty is that of this mean. Pike et al. use 75 nm and no dark frames.
 ///
 /// ```
 /// use ndarray::array;
 /// use persist_topo_core::Detections;
-/// use persist_topo_smlm::merge_blinks;
+/// use persist_topo_smlm::Blinks;
 ///
-/// let mut detections = Detections::new(array![[0, 0], [10, 0], [10, 0]].view())?;
+/// let mut detections = Detections::new(array![[0, 0], [10, 0], [20, 0]].view())?;
 /// detections.frame = Some(vec![1, 2, 4]);
-/// assert_eq!(merge_blinks(&detections, 75.0)?.coordinates, array![[5.0, 0.0], [10.0, 0.0]]);
+/// let merged = Blinks::new(75.0).merge(&detections)?;
+/// assert_eq!(merged.detections.coordinates, array![[5.0, 0.0], [20.0, 0.0]]);
+/// assert_eq!(Blinks::new(75.0).dark_frames(1).merge(&detections)?.merged_into, [0, 0, 0]);
 /// # Ok::<(), persist_topo_smlm::Error>(())
 /// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[must_use]
+pub struct Blinks {
+    pub(crate) distance: f64,
+    pub(crate) dark_frames: usize,
+}
+
+/// Detections whose blinks have been merged.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Merged {
+    /// One for each chain.
+    pub detections: Detections,
+    /// For each of the original detections, the position of its chain among those.
+    pub merged_into: Vec<u32>,
+}
+
+impl Blinks {
+    /// Merges within this distance.
+    pub fn new(distance: f64) -> Self {
+        Self { distance, dark_frames: 0 }
+    }
+
+    /// Lets a molecule be dark for up to this many frames between two detections. The default is 0.
+    pub fn dark_frames(self, dark_frames: usize) -> Self {
+        Self { dark_frames, ..self }
+    }
+
+    /// Checks the parameters, so that a mistake can be reported before anything is read.
+    ///
+    /// # Errors
+    /// If the distance is not above 0, or there are over 1,000 dark frames.
+    pub fn check(self) -> Result<Self, Error> {
+        Input::check_positive("the blink distance", self.distance)?;
+        Input::check_limit("dark frames", self.dark_frames, MAX_DARK_FRAMES)?;
+        Ok(self)
+    }
+
+    /// Merges the chains.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check); if the detections have no frames; or if one has over 100 partners
+    /// in a frame.
+    pub fn merge(&self, detections: &Detections) -> Result<Merged, Error> {
+        detections.validate()?;
+        let frame = required(&detections.frame, "blink merging", "frame")?;
+        let chains = match detections.dims() {
+            2 => chains::<2>(detections, frame, self.check()?)?,
+            _ => chains::<3>(detections, frame, self.check()?)?,
+        };
+        let merged_into = chains.labels().numbers().map(|number| number as u32 - 1).collect();
+        Ok(Merged { detections: blend(detections, frame, &chains), merged_into })
+    }
+}
+
+/// The detections from [`Blinks::merge`], with no dark frames.
 ///
 /// # Errors
-/// If the distance is not above 0, the detections have no frames, or a detection has over 100
-/// partners in a frame.
+/// As that call.
 pub fn merge_blinks(detections: &Detections, distance: f64) -> Result<Detections, Error> {
-    detections.validate()?;
-    Input::check_positive("the blink distance", distance)?;
-    let frame = required(&detections.frame, "blink merging", "frame")?;
-    let chains = match detections.dims() {
-        2 => chains::<2>(detections, frame, distance)?,
-        _ => chains::<3>(detections, frame, distance)?,
-    };
+    Ok(Blinks::new(distance).merge(detections)?.detections)
+}
+
+fn blend(detections: &Detections, frame: &[i64], chains: &Clusters) -> Detections {
     let earliest = |chain: usize| {
         let members = chains.members(chain).iter().copied();
         members.min_by_key(|&at| frame[at as usize]).expect("a chain is not empty")
@@ -55,13 +113,13 @@ pub fn merge_blinks(detections: &Detections, distance: f64) -> Result<Detections
     let blends = all.filter(|&to| chains.members(to).len() > 1).map(blend).collect_vec_list();
     let mut merged = detections.select(&earliest);
     blends.into_iter().flatten().for_each(|(to, blend)| blend.write(&mut merged, to));
-    Ok(merged)
+    merged
 }
 
 fn chains<const D: usize>(
     detections: &Detections,
     frame: &[i64],
-    distance: f64,
+    Blinks { distance, dark_frames }: Blinks,
 ) -> Result<Clusters, Error> {
     let unit = power_of_two_scale(distance, 0).recip();
     let larger = |max: f64, v: &f64| if v.abs() > max { v.abs() } else { max };
@@ -78,16 +136,19 @@ fn chains<const D: usize>(
     let mut order: Vec<_> = rows.map(|row| (series(row), frame[row], row as u32)).collect();
     order.par_sort_unstable();
     let frames: Vec<_> = order.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).collect();
-    let link = |pair: &[&[([u32; 2], i64, u32)]]| {
-        let (this, next) = (pair[0], pair[1]);
-        let mut links = Vec::new();
-        if this[0].0 != next[0].0 || this[0].1 + 1 != next[0].1 {
+    let link = |later: usize| {
+        let (next, mut links) = (frames[later], Vec::new());
+        let is_recent = |earlier: &&&[([u32; 2], i64, u32)]| {
+            earlier[0].0 == next[0].0 && next[0].1.abs_diff(earlier[0].1) <= dark_frames as u64 + 1
+        };
+        let mut recent = frames[..later].iter().rev().take_while(is_recent).peekable();
+        if recent.peek().is_none() {
             return Ok(links);
         }
-        let next = Frame::new(next.iter().map(|d| GeomWithData::new(at(d.2), d.2)).collect());
-        for &(_, _, row) in this {
+        let partners = Frame::new(next.iter().map(|d| GeomWithData::new(at(d.2), d.2)).collect());
+        for &(_, _, row) in recent.copied().flatten() {
             let before = links.len();
-            next.partners(at(row), (distance / unit).powi(2), |other| links.push((row, other)));
+            partners.within(at(row), (distance / unit).powi(2), |other| links.push((row, other)));
             if links.len() - before > MAX_PARTNERS {
                 let row = detections.rows[row as usize];
                 return Err(Error::CrowdedFrame { row, limit: MAX_PARTNERS });
@@ -96,8 +157,13 @@ fn chains<const D: usize>(
         Ok(links)
     };
     let mut sets = UnionFind::new(detections.len());
-    for links in frames.par_windows(2).map(link).collect::<Vec<_>>() {
-        links?.into_iter().for_each(|(a, b)| _ = sets.union(a, b));
+    // In rounds, since dark frames multiply the links that wait to be joined.
+    let round = (frames.len() / (dark_frames + 1)).max(64);
+    for start in (0..frames.len()).step_by(round) {
+        let later = (start..frames.len().min(start + round)).into_par_iter();
+        for links in later.map(link).collect::<Vec<_>>() {
+            links?.into_iter().for_each(|(a, b)| _ = sets.union(a, b));
+        }
     }
     let roots: Vec<u32> = (0..detections.len() as u32).map(|row| sets.find(row)).collect();
     Ok(Labels::from_codes(&roots, roots.len()).into())
@@ -115,7 +181,7 @@ impl<const D: usize> Frame<D> {
     }
 
     /// Calls `found` with each row in range, or at least with more than [`MAX_PARTNERS`].
-    fn partners(&self, at: [f64; D], reach2: f64, found: impl FnMut(u32)) {
+    fn within(&self, at: [f64; D], reach2: f64, found: impl FnMut(u32)) {
         match self {
             Self::Few(all) => {
                 let near = all.iter().filter(|other| other.distance_2(&at) <= reach2);

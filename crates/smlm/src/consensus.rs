@@ -131,6 +131,15 @@ impl Consensus {
     /// If a parameter is out of range, the clusters are of other detections, the default
     /// persistence does not suit the unit, or the call is cancelled.
     pub fn run(&self, detections: &Detections, clusters: &Clusters) -> Result<Topology, Error> {
+        self.run_except(detections, clusters, |_| false)
+    }
+
+    pub(crate) fn run_except(
+        &self,
+        detections: &Detections,
+        clusters: &Clusters,
+        is_fiducial: impl Fn(usize) -> bool + Sync,
+    ) -> Result<Topology, Error> {
         clusters.check(detections)?;
         let persistence = self.persistence.unwrap_or(DEFAULT_PERSISTENCE);
         let max_dim = self.max_dim.unwrap_or(detections.dims() - 1);
@@ -148,7 +157,10 @@ impl Consensus {
         queue.sort_by_key(|&index| Reverse(clusters.members(index).len()));
         let tracker = self.progress.start(queue.len());
         let analyse = |index| {
-            let shape = self.shape(&rips, persistence, detections, clusters.members(index));
+            let shape = match is_fiducial(index) {
+                true => Err(Skipped::Fiducial),
+                false => self.shape(&rips, persistence, detections, clusters.members(index)),
+            };
             tracker.advance(1).map(|()| (index, shape))
         };
         let mut shapes: Vec<_> = match queue[..] {

@@ -22,6 +22,14 @@ pub enum Error {
         /// The number of vertices.
         vertices: usize,
     },
+    /// A filter leaves no detection.
+    #[error("none of the {detections} detections passes {filter}")]
+    NothingKept {
+        /// The number of detections before it.
+        detections: usize,
+        /// The filter, with the range of the values that it tests.
+        filter: String,
+    },
     /// No channel has the name asked for.
     #[error("there is no channel `{name}`; the channels are {}", quoted(known))]
     UnknownChannel {
@@ -59,7 +67,9 @@ pub enum Error {
         cluster: String,
     },
     /// A detection has so many partners in the next frame that the frames cannot be a camera's.
-    #[error("the detection at index {row} has more than {limit} others close by in the next frame")]
+    #[error(
+        "the detection at index {row} has more than {limit} others close by in one later frame"
+    )]
     CrowdedFrame {
         /// The detection's input row.
         row: u32,

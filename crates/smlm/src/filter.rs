@@ -98,7 +98,16 @@ impl Filter {
     ///
     /// # Errors
     /// If a limit is out of range, or is on a column that the detections lack.
-    pub fn apply(&self, mut detections: Detections) -> Result<Detections, Error> {
+    pub fn apply(&self, detections: Detections) -> Result<Detections, Error> {
+        self.select(detections, true)
+    }
+
+    /// As [`apply`](Self::apply). Leaving nothing is an error unless it `may_be_empty`.
+    pub(crate) fn select(
+        &self,
+        mut detections: Detections,
+        may_be_empty: bool,
+    ) -> Result<Detections, Error> {
         self.check_limits()?;
         detections.validate()?;
         if let Some(dims) = self.dims {
@@ -110,10 +119,15 @@ impl Filter {
             }
         }
         let tests = self.tests(&detections)?;
-        let passes = |&at: &usize| tests.iter().all(|test| test(at));
+        let passes = |&at: &usize| tests.iter().all(|(_, test)| test(at));
         let positions = (0..detections.len()).into_par_iter().with_min_len(4096);
         let kept: Option<Vec<usize>> =
             (!tests.is_empty()).then(|| positions.filter(passes).collect());
+        if !may_be_empty && !detections.is_empty() && kept.as_ref().is_some_and(Vec::is_empty) {
+            let culprit = tests.iter().find(|(_, test)| !(0..detections.len()).any(test));
+            let filter = culprit.map_or("the filters together".to_owned(), |(name, _)| name());
+            return Err(Error::NothingKept { detections: detections.len(), filter });
+        }
         drop(tests);
         Ok(match kept {
             Some(kept) => detections.select(&kept),
@@ -121,33 +135,58 @@ impl Filter {
         })
     }
 
-    fn tests<'a>(&'a self, detections: &'a Detections) -> Result<Vec<Passes<'a>>, Error> {
-        let mut tests: Vec<Passes> = Vec::new();
+    fn tests<'a>(&'a self, detections: &'a Detections) -> Result<Vec<Test<'a>>, Error> {
+        let mut tests: Vec<Test> = Vec::new();
         if let Some(min) = self.min_photons {
             let photons = required(&detections.photons, "a photon filter", "photon count")?;
-            tests.push(Box::new(move |at| photons[at] >= min));
+            let name =
+                move || format!("the minimum photon count of {min}; they have {}", range(photons));
+            tests.push((Box::new(name), Box::new(move |at| photons[at] >= min)));
         }
         if let Some(max) = self.max_uncertainty {
             let values = required(&detections.uncertainty, "an uncertainty filter", "uncertainty")?;
-            tests.push(Box::new(move |at| values[at] <= max));
+            let name =
+                move || format!("the maximum uncertainty of {max}; theirs are {}", range(values));
+            tests.push((Box::new(name), Box::new(move |at| values[at] <= max)));
         }
         if let Some(frames) = &self.frames {
             let frame = required(&detections.frame, "a frame filter", "frame")?;
-            tests.push(Box::new(move |at| frames.contains(&frame[at])));
+            let name = || {
+                format!(
+                    "the limits on frames; theirs are {}",
+                    range(&frame.iter().map(|&f| f as f64).collect::<Vec<_>>())
+                )
+            };
+            tests.push((Box::new(name), Box::new(move |at| frames.contains(&frame[at]))));
         }
         if let Some(name) = &self.channel {
             let channel = required(&detections.channel, "choosing a channel", "channel")?;
             let unknown =
                 || Error::UnknownChannel { name: name.clone(), known: channel.names.clone() };
             let code = channel.names.iter().position(|known| known == name).ok_or_else(unknown)?;
-            tests.push(Box::new(move |at| channel.codes[at] as usize == code));
+            let choice = move || format!("the choice of channel `{name}`");
+            tests.push((Box::new(choice), Box::new(move |at| channel.codes[at] as usize == code)));
         }
         if let Some(region) = &self.region {
             let points = &detections.coordinates;
-            tests.push(Box::new(move |at| region.contains([points[[at, 0]], points[[at, 1]]])));
+            let name = || {
+                let [x, y] = [0, 1].map(|axis| range(points.column(axis)));
+                format!(
+                    "the region; their x is {x} and their y {y}, so give the region in that unit"
+                )
+            };
+            let contains = move |at| region.contains([points[[at, 0]], points[[at, 1]]]);
+            tests.push((Box::new(name), Box::new(contains)));
         }
         Ok(tests)
     }
 }
 
-type Passes<'a> = Box<dyn Fn(usize) -> bool + Sync + 'a>;
+/// A limit's name for a message, and whether a detection is within it.
+type Test<'a> = (Box<dyn Fn() -> String + Sync + 'a>, Box<dyn Fn(usize) -> bool + Sync + 'a>);
+
+fn range<'a>(values: impl IntoIterator<Item = &'a f64>) -> String {
+    let extremes = |[min, max]: [f64; 2], &value: &f64| [min.min(value), max.max(value)];
+    let [min, max] = values.into_iter().fold([f64::INFINITY, f64::NEG_INFINITY], extremes);
+    format!("from {} to {}", min as f32, max as f32)
+}

@@ -3,7 +3,8 @@
 //! | To | Use |
 //! |---|---|
 //! | run every step on one field or a batch | [`Analysis`], [`FieldResult`] |
-//! | choose detections | [`Filter`], [`Region`], [`merge_blinks`] |
+//! | choose detections | [`Filter`], [`Region`], [`Blinks`] |
+//! | test whether a field is clustered at all | [`Correlation`] |
 //! | find clusters | [`Clusterer`], [`Clustering`], [`Clusters`] |
 //! | measure and filter them | [`measure`], [`ClusterStats`], [`SizeFilter`] |
 //! | count their holes and voids | [`Consensus`], [`Topology`], [`Shares`] |
@@ -36,7 +37,10 @@ mod clusterer;
 mod clusters;
 mod compare;
 mod consensus;
+mod correlation;
+mod edges;
 mod error;
+mod fiducials;
 mod filter;
 mod hull;
 mod matching;
@@ -53,11 +57,12 @@ mod tables;
 mod topology;
 
 pub use analysis::{Analysis, FieldResult};
-pub use blinks::merge_blinks;
+pub use blinks::{Blinks, Merged, merge_blinks};
 pub use clusterer::{Clusterer, Clustering, Cut};
 pub use clusters::{ClusterIndex, Clusters};
 pub use compare::{Comparison, Condition, Field, FieldSample, Measure, Pair};
 pub use consensus::Consensus;
+pub use correlation::{Correlation, CorrelationResult, Envelope};
 pub use error::Error;
 pub use filter::Filter;
 pub use radial::{Radial, RadialProfile};

@@ -20,6 +20,10 @@ use crate::{Error, Input};
 const LOG_PRECISION: (f64, f64) = (2.8, 0.28);
 /// The chance that a label bleaches before each blink, which makes one blink the mean.
 const BLEACHING: f64 = 0.5;
+/// The length of the acquisition.
+const FRAMES: i64 = 20_000;
+/// The chance that a label's next blink is in each following frame, until it comes.
+const RETURNING: f64 = 0.25;
 /// The maximum number of molecules, and of labels.
 const LIMIT: usize = 15_000_000;
 /// Each block of this many labels draws from its own stream, so that threads can share them.
@@ -74,6 +78,7 @@ impl Pattern {
 ///
 /// Labels are assigned to the molecules at random. Each has a log-normal precision and blinks a
 /// geometric number of times, and each blink that is detected lands normally about the molecule.
+/// A label starts anywhere in 20,000 frames, and is dark for three frames between blinks on average.
 /// False detections are then added, and the rows are shuffled. A seed always gives the same field.
 ///
 /// ```
@@ -103,7 +108,7 @@ pub struct Simulation {
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Simulated {
-    /// The detections, with their precision as the uncertainty.
+    /// The detections, with their frames, and their precision as the uncertainty.
     pub detections: Detections,
     /// Each detection's molecule, counted from 0; none for a false detection.
     pub molecule: Vec<Option<u32>>,
@@ -115,6 +120,7 @@ struct Blink {
     at: Point,
     precision: f64,
     molecule: Option<u32>,
+    frame: i64,
 }
 
 impl Simulation {
@@ -171,7 +177,12 @@ impl Simulation {
         let rng = &mut stream(self.seed, 0);
         let molecules = self.place_molecules(rng);
         let of_block = |(block, rng): (usize, &mut Stream)| {
-            self.blink(&molecules, BLOCK.min(labels - block * BLOCK), rng)
+            self.blink(
+                &molecules,
+                BLOCK.min(labels - block * BLOCK),
+                rng,
+                &mut self.clock(1 + block),
+            )
         };
         let mut later: Vec<_> =
             (1..labels.div_ceil(BLOCK)).map(|at| stream(self.seed, at as u64)).collect();
@@ -179,7 +190,13 @@ impl Simulation {
         let mut parts: Vec<Vec<Blink>> =
             streams.into_par_iter().with_max_len(1).enumerate().map(of_block).collect();
         let extra = self.false_rate * parts.iter().map(Vec::len).sum::<usize>() as f64;
-        let stray = |_| Blink { at: self.anywhere(rng), precision: precision(rng), molecule: None };
+        let mut clock = self.clock(0);
+        let stray = |_| Blink {
+            at: self.anywhere(rng),
+            precision: precision(rng),
+            molecule: None,
+            frame: clock.random_range(1..=FRAMES),
+        };
         parts.push((0..extra.round() as usize).map(stray).collect());
         // References move faster than blinks do.
         let mut blinks: Vec<&Blink> = parts.iter().flatten().collect();
@@ -191,6 +208,7 @@ impl Simulation {
         let mut detections =
             Detections::from_coordinates(coordinates.expect("each cell has a value"))?;
         detections.uncertainty = Some(tabulate(rows, |row| blinks[row].precision));
+        detections.frame = Some(tabulate(rows, |row| blinks[row].frame));
         let molecule = tabulate(rows, |row| blinks[row].molecule);
         let codes =
             tabulate(rows, |row| molecule[row].map_or(u32::MAX, |m| molecules[m as usize].1));
@@ -281,19 +299,33 @@ impl Simulation {
         [across * cos, across * sin, z]
     }
 
+    /// Frames have streams of their own, apart from those of the positions.
+    fn clock(&self, number: usize) -> Stream {
+        stream(self.seed, u64::MAX - number as u64)
+    }
+
     /// The detected blinks of labels on random molecules.
-    fn blink(&self, molecules: &[(Point, u32)], labels: usize, rng: &mut Stream) -> Vec<Blink> {
+    fn blink(
+        &self,
+        molecules: &[(Point, u32)],
+        labels: usize,
+        rng: &mut Stream,
+        clock: &mut Stream,
+    ) -> Vec<Blink> {
         let mut blinks = Vec::with_capacity(labels);
         for _ in 0..labels {
             let (molecule, precision) =
                 (rng.random_range(0..molecules.len() as u32), precision(rng));
+            let mut frame = clock.random_range(1..=FRAMES);
             while !rng.random_bool(BLEACHING) {
+                let dark = std::iter::repeat_with(|| clock.random_bool(RETURNING));
+                frame += 1 + dark.take_while(|returns| !returns).count() as i64;
                 if !rng.random_bool(self.detection_rate) {
                     continue;
                 }
                 let at = self.scatter(molecules[molecule as usize].0, precision, rng);
                 if self.field.iter().zip(at).all(|(&side, v)| (0.0..=side).contains(&v)) {
-                    blinks.push(Blink { at, precision, molecule: Some(molecule) });
+                    blinks.push(Blink { at, precision, molecule: Some(molecule), frame });
                 }
             }
         }

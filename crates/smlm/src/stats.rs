@@ -30,6 +30,14 @@ pub struct ClusterStats {
     pub density: Option<f64>,
     /// The mean and standard deviation of the frames, if the detections have them.
     pub frame: Option<MeanSd>,
+    /// Whether it is a fiducial marker: seen once in most frames, for far longer than a molecule
+    /// blinks. Only an [`Analysis`](crate::Analysis) sets this.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub fiducial: bool,
+    /// Whether it touches the edge of the region, or without one that of the detections' bounding
+    /// box. Only an [`Analysis`](crate::Analysis) sets this.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub on_edge: bool,
 }
 
 /// Measures each cluster, in parallel.
@@ -102,6 +110,8 @@ fn stats(
         radius_of_gyration: (squares.iter().sum::<f64>() / count).sqrt() * unit,
         area,
         volume,
+        fiducial: false,
+        on_edge: false,
         density: (!is_flat).then(|| count / volume.unwrap_or(area)),
         frame: detections.frame.as_ref().and_then(frames),
     }

@@ -1,18 +1,20 @@
 //! Results as rows and columns.
 
-use persist_topo_core::{Column, Detections, End, Table};
+use persist_topo_core::{Categories, Column, Detections, End, Table};
 use persist_topo_tomato::ClusterId;
 
 use crate::{
-    Basis, ClusterStats, Comparison, Configuration, FieldResult, RadialProfile, Score, Shape,
-    Shares, Simulated, SweepResult, Topology,
+    Basis, ClusterStats, Comparison, Configuration, Error, FieldResult, Input, RadialProfile,
+    Score, Shape, Shares, Simulated, SweepResult, Topology,
 };
 
+/// A column with more values than this holds something other than colours or rounds of imaging.
+const MAX_CHANNELS: usize = 1000;
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 type Columns = Vec<(&'static str, Column)>;
 
-fn table(columns: impl IntoIterator<Item = (&'static str, Column)>) -> Table {
+pub(crate) fn table(columns: impl IntoIterator<Item = (&'static str, Column)>) -> Table {
     let add = |table: Table, (name, column)| table.with(name, column);
     let built = columns.into_iter().try_fold(Table::default(), add);
     built.expect("a result's lists have one entry for each detection or cluster")
@@ -103,6 +105,7 @@ impl FieldResult {
     /// `cluster,detections,area,volume,density,x,y[,z],sd_x,sd_y[,sd_z],radius_of_gyration`, then
     /// `frame_mean,frame_sd` if there are frames, and with the topology
     /// `holes,voids,consensus_holes,consensus_voids,agreement,status`. The status is `ok` or a reason.
+    /// Last come `fiducial`, `on_edge` and, with several channels, `detections_NAME` for each.
     pub fn clusters_table(&self) -> Table {
         let floats = |value: &dyn Fn(&ClusterStats) -> Option<f64>| {
             Column::floats(self.stats.iter().map(value))
@@ -122,7 +125,61 @@ impl FieldResult {
             columns.push(("frame_mean", floats(&|stats| Some(stats.frame?.mean))));
             columns.push(("frame_sd", floats(&|stats| stats.frame?.sd)));
         }
-        table(columns.into_iter().chain(self.topology.iter().flat_map(topology_columns)))
+        columns.extend(self.topology.iter().flat_map(topology_columns));
+        columns.push(("fiducial", Column::flags(self.stats.iter().map(|stats| stats.fiducial))));
+        columns.push(("on_edge", Column::flags(self.stats.iter().map(|stats| stats.on_edge))));
+        let add = |table: Table, (name, column)| table.with(name, column);
+        self.channel_columns()
+            .into_iter()
+            .try_fold(table(columns), add)
+            .expect("a count for each cluster")
+    }
+
+    /// Each cluster's detections in each channel, where there are several.
+    fn channel_columns(&self) -> Vec<(String, Column)> {
+        let is_few = |channel: &&Categories| (2..=MAX_CHANNELS).contains(&channel.names.len());
+        let Some(channel) = self.detections.channel.as_ref().filter(is_few) else {
+            return Vec::new();
+        };
+        let mut counts = vec![vec![0; self.stats.len()]; channel.names.len()];
+        for (id, &code) in self.clustering.clusters.labels().iter().zip(&channel.codes) {
+            id.iter().for_each(|id| counts[code as usize][id.index()] += 1);
+        }
+        let named = channel.names.iter().zip(counts);
+        named.map(|(name, counts)| (format!("detections_{name}"), Column::counts(counts))).collect()
+    }
+
+    /// The input's own table, with a `cluster` for each of its rows. Blinks that were merged all have
+    /// their chain's, and a row that was left out has none. A column that was already called
+    /// `cluster` becomes `input_cluster`.
+    ///
+    /// # Errors
+    /// If the table lacks a row that was analysed.
+    pub fn annotate(&self, input: Table) -> Result<Table, Error> {
+        let clusters = &self.clustering.clusters;
+        let mut ids = vec![None; input.rows()];
+        let mut assign = |(row, position): (u32, u32)| {
+            Input::check_index("input row", row as usize, ids.len())?;
+            ids[row as usize] = Some(clusters.labels()[position as usize]);
+            Ok::<_, Input>(())
+        };
+        match &self.merged_rows {
+            Some(rows) => rows.iter().copied().try_for_each(&mut assign)?,
+            None => self.detections.rows.iter().copied().zip(0..).try_for_each(&mut assign)?,
+        }
+        let mut column = clusters.column(ids.iter().map(|id| id.flatten().map(ClusterId::index)));
+        if let Column::Integer(numbers) = &mut column {
+            numbers.iter_mut().zip(&ids).for_each(|(number, id)| *number = id.and(*number));
+        }
+        let mut spare = "input_cluster".to_owned();
+        while input.column(&spare).is_some() {
+            spare.insert_str(0, "input_");
+        }
+        let renamed = match input.column("cluster").cloned() {
+            Some(own) => input.with(spare, own)?,
+            None => input,
+        };
+        Ok(renamed.with("cluster", column)?)
     }
 
     /// `birth,death` for each of ToMATo's modes. One that never dies has a death of minus infinity.
@@ -213,7 +270,7 @@ impl SweepResult {
 }
 
 impl Simulated {
-    /// `x_nm,y_nm[,z_nm],uncertainty_nm,molecule,true_cluster` for each detection. The last two are
+    /// `x_nm,y_nm[,z_nm],uncertainty_nm,molecule,true_cluster,frame` for each detection. The truth is
     /// numbered from 1: a false detection has molecule 0, and noise has cluster 0.
     pub fn to_table(&self) -> Table {
         let molecules = self.molecule.iter().map(|m| m.map_or(0, |m| m as usize + 1));
@@ -226,7 +283,13 @@ impl Simulated {
             ("molecule", Column::counts(molecules)),
             ("true_cluster", Column::counts(self.truth.numbers())),
         ];
-        table(axes.chain(uncertainty).chain(truth))
+        let frames =
+            self.detections.frame.iter().map(|frames| frames.iter().copied().map(Some).collect());
+        table(
+            axes.chain(uncertainty)
+                .chain(truth)
+                .chain(frames.map(|frames| ("frame", Column::Integer(frames)))),
+        )
     }
 }
 

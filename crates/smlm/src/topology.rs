@@ -89,6 +89,8 @@ pub enum Skipped {
         /// The limit.
         limit: usize,
     },
+    /// It is a fiducial marker.
+    Fiducial,
     /// Its homology could not be computed, for this reason.
     Failed(String),
 }
@@ -99,6 +101,7 @@ impl fmt::Display for Skipped {
             Self::TooLarge { detections, limit } => {
                 write!(f, "too large: {detections} detections is more than the limit of {limit}")
             }
+            Self::Fiducial => f.write_str("fiducial"),
             Self::Failed(reason) => write!(f, "failed: {reason}"),
         }
     }

@@ -1,5 +1,6 @@
 //! The `cluster` and `topology` commands.
 
+mod correlation;
 mod method;
 mod reading;
 mod sweep;
@@ -13,6 +14,7 @@ use persist_topo::results::BatchInput;
 use persist_topo::smlm::{Radial, SizeFilter};
 use serde::Serialize;
 
+pub(crate) use self::correlation::CorrelationCommand;
 use self::method::Setting;
 use self::reading::Reading;
 pub(crate) use self::sweep::SweepCommand;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use persist_topo::io::Role;
 use persist_topo::prelude::*;
-use persist_topo::smlm::{Filter, Region};
+use persist_topo::smlm::{Blinks, Filter, Region};
 use serde::Serialize;
 
 use crate::run::Run;
@@ -92,6 +92,9 @@ pub(super) struct Reading {
     /// Merge detections of consecutive frames within this distance
     #[arg(long, value_name = "LENGTH")]
     merge_blinks: Option<f64>,
+    /// Let a molecule be dark for this many frames between merged detections [default: 0]
+    #[arg(long, value_name = "N", requires = "merge_blinks")]
+    dark_frames: Option<usize>,
 }
 
 impl Reading {
@@ -120,7 +123,10 @@ impl Reading {
     pub(super) fn analysis(&self, clusterer: Clusterer) -> Analysis {
         let analysis =
             Analysis::new(clusterer).filter(self.filter()).pool_channels(self.pool_channels);
-        self.merge_blinks.into_iter().fold(analysis, Analysis::merge_blinks)
+        let blinks = self
+            .merge_blinks
+            .map(|distance| Blinks::new(distance).dark_frames(self.dark_frames.unwrap_or(0)));
+        blinks.into_iter().fold(analysis, Analysis::blinks)
     }
 
     fn filter(&self) -> Filter {

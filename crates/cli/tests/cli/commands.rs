@@ -175,7 +175,17 @@ fn a_batch_goes_on_past_a_bad_file_and_can_be_compared() {
 
 #[test]
 fn each_command_has_an_example() {
-    for command in ["demo", "coss", "cluster", "topology", "sweep", "rips", "simulate", "compare"] {
+    for command in [
+        "demo",
+        "coss",
+        "cluster",
+        "topology",
+        "correlation",
+        "sweep",
+        "rips",
+        "simulate",
+        "compare",
+    ] {
         let (help, _) = Bench::new().ok(&format!("{command} --help"));
         assert!(
             help.contains("Example") && help.contains(&format!("  persist-topo {command} ")),

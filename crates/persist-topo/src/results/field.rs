@@ -4,7 +4,7 @@ use super::words::counted;
 use super::writer::write_and_draw;
 use super::{ResultWriter, Save};
 use crate::Result;
-use crate::smlm::{Basis, FieldResult, SweepResult, Topology};
+use crate::smlm::{Basis, FieldResult, Skipped, SweepResult, Topology};
 
 impl Save for FieldResult {
     fn command(&self) -> &'static str {
@@ -43,7 +43,10 @@ fn describe_clusters(result: &FieldResult, writer: &mut ResultWriter) -> Result<
     let (clusters, detections) = (&result.clustering.clusters, result.detections.len());
     writer.record("detections", detections)?;
     writer.record("dims", result.detections.dims())?;
-    writer.record("clusters", clusters.len())?;
+    let fiducials = result.stats.iter().filter(|stats| stats.fiducial).count();
+    writer.record("clusters", clusters.len() - fiducials)?;
+    writer.record("fiducials", fiducials)?;
+    writer.record("area", result.area)?;
     writer.record("noise", clusters.noise().len())?;
     let removed =
         |before: usize, after: usize| before.checked_sub(after).filter(|&count| count > 0);
@@ -51,14 +54,19 @@ fn describe_clusters(result: &FieldResult, writer: &mut ResultWriter) -> Result<
     let filtered = result.filtered_detections;
     writer.choice("detections_filtered_out", removed(result.input_detections, filtered));
     writer.choice("blinks_merged_away", removed(filtered, detections));
+    writer.choice("clusters_filtered_out", removed(result.unfiltered_clusters, clusters.len()));
     let chosen = result.clustering.threshold.filter(|_| result.clusterer.threshold().is_none());
     writer.choice("prominence", chosen);
     writer.finding(format!(
         "Found {} among {}, of which {} are noise.",
-        counted(clusters.len(), "cluster"),
+        counted(clusters.len() - fiducials, "cluster"),
         counted(detections, "detection"),
         clusters.noise().len()
     ));
+    if fiducials > 0 {
+        let markers = counted(fiducials, "fiducial marker");
+        writer.finding(format!("Left out of the statistics: {markers}, flagged in clusters.csv."));
+    }
     Ok(())
 }
 
@@ -94,7 +102,11 @@ fn describe_topology(result: &FieldResult, topology: &Topology, writer: &mut Res
             writer.finding(format!("Their radial profile peaks at {peak}{unit}."));
         }
     }
-    let skipped = topology.shapes.iter().filter(|shape| shape.is_err()).count();
+    let skipped = topology
+        .shapes
+        .iter()
+        .filter(|shape| shape.as_ref().is_err_and(|why| *why != Skipped::Fiducial))
+        .count();
     if skipped > 0 {
         let skipped = counted(skipped, "cluster");
         writer.finding(format!("Skipped {skipped}; the status in clusters.csv says why."));

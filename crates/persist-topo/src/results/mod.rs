@@ -31,6 +31,7 @@
 
 mod batch;
 mod comparisons;
+mod correlation;
 mod field;
 #[cfg(feature = "plot")]
 mod report;

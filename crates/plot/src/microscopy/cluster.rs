@@ -62,7 +62,8 @@ pub(super) struct Gallery {
 
 impl Gallery {
     pub(super) fn choose(result: &FieldResult) -> Self {
-        let mut by_size: Vec<usize> = (0..result.stats.len()).collect();
+        let mut by_size: Vec<usize> =
+            (0..result.stats.len()).filter(|&index| !result.stats[index].fiducial).collect();
         by_size.sort_by_key(|&index| result.stats[index].detections);
         let Some(topology) =
             result.topology.as_ref().filter(|t| t.shapes.iter().any(Result::is_ok))

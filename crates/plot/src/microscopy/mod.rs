@@ -3,6 +3,7 @@
 mod cluster;
 mod complex;
 mod conditions;
+mod correlation;
 mod field;
 mod modes;
 mod scene;
@@ -14,6 +15,7 @@ use persist_topo_tomato::Tomato;
 
 pub use self::complex::rips_complex;
 pub use self::conditions::condition_figures;
+pub use self::correlation::correlation_figures;
 use self::scene::Scene;
 pub use self::sweep::sweep_figures;
 use crate::figure::{Job, distinct, draw_all, try_each};
@@ -63,7 +65,8 @@ pub fn field_figures(
     if let Some(diagram) = &clustering.diagram {
         jobs.push(Box::new(|| Ok(vec![modes::figure(diagram, clustering.threshold, density)])));
     }
-    jobs.push(Box::new(|| Ok(vec![field::sizes(&result.stats, unit)])));
+    let structures: Vec<_> = result.stats.iter().copied().filter(|stats| !stats.fiducial).collect();
+    jobs.push(Box::new(move || Ok(vec![field::sizes(&structures, unit)])));
     if let Some(topology) = topology {
         jobs.push(Box::new(|| {
             Ok(shapes::figures(topology, &result.profiles, result.detections.dims(), unit))

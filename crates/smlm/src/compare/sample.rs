@@ -61,7 +61,13 @@ impl FieldResult {
             replicate: None,
             dims: self.detections.dims(),
             parameters: self.parameters.clone(),
-            clusters: self.stats.iter().enumerate().map(cluster).collect(),
+            clusters: self
+                .stats
+                .iter()
+                .enumerate()
+                .filter(|(_, stats)| !stats.fiducial)
+                .map(cluster)
+                .collect(),
         }
     }
 }
@@ -82,6 +88,7 @@ impl FieldSample {
         let sizes = columns(&AVERAGED)?;
         let counts = columns(&["holes", "voids", "consensus_holes", "consensus_voids"])?;
         let agreement = optional_numbers(clusters, "agreement")?;
+        let markers = clusters.flags("fiducial").unwrap_or_default();
         let cluster = |row: usize| {
             let [full, consensus] = [0, 2].map(|first| {
                 let (holes, voids) = (counts[first][row]?, counts[first + 1][row].unwrap_or(0.0));
@@ -99,7 +106,10 @@ impl FieldSample {
             replicate: None,
             dims: 2 + usize::from(clusters.column("z").is_some()),
             parameters: Parameters::default(),
-            clusters: (0..clusters.rows()).map(cluster).collect(),
+            clusters: (0..clusters.rows())
+                .filter(|&row| markers.get(row) != Some(&Some(true)))
+                .map(cluster)
+                .collect(),
         })
     }
 

@@ -1,6 +1,8 @@
 //! The microscopy workflow, against naive definitions, known values and real data.
 
+mod acquisition;
 mod comparison;
+mod correlation;
 mod geometry;
 mod preparation;
 mod real_data;
