@@ -1,6 +1,7 @@
 //! Whether a field is clustered at all: pair correlation and Ripley's L, against simulation.
 
 mod envelope;
+mod outline;
 mod pairs;
 mod trials;
 mod window;

@@ -6,8 +6,10 @@ use persist_topo_kernels::{Stream, stream};
 use persist_topo_smlm::{Correlation, Pattern, Region, Simulation};
 use rand::RngExt;
 
+type Density = fn([f64; 3]) -> f64;
+
 /// Points spread evenly where `density` is 1, and more thinly where it is less.
-fn noise(count: usize, dims: usize, rng: &mut Stream, density: fn([f64; 3]) -> f64) -> Detections {
+fn noise(count: usize, dims: usize, rng: &mut Stream, density: Density) -> Detections {
     let proposals =
         std::iter::repeat_with(|| ([(); 3].map(|()| rng.random::<f64>()), rng.random::<f64>()));
     let kept: Vec<_> = proposals.filter(|&(at, chance)| chance < density(at)).take(count).collect();
@@ -29,7 +31,7 @@ fn assert_calibrated(name: &str, field: impl Fn(u64) -> Detections) {
 
 #[test]
 fn noise_is_not_clustered_whatever_its_outline() {
-    let outlines: [(&str, usize, fn([f64; 3]) -> f64); 5] = [
+    let outlines: [(&str, usize, Density); 5] = [
         ("square", 2, |_| 1.0),
         ("disc", 2, |at| f64::from(radius(at) < 0.5)),
         ("cell on a sparse coverslip", 2, |at| if radius(at) < 0.3 { 1.0 } else { 0.03 }),
