@@ -67,7 +67,6 @@ fn rings(run: &mut Run, seed: u64) -> Result<Vec<Line>> {
             .topology(Consensus::default().seed(seed))
             .run(field.detections)?)
     })?;
-    run.writer.nanometres(true);
     run.add(&result)?;
     let ring = Configuration { holes: 1, voids: 0 };
     let with_hole = result

@@ -40,7 +40,12 @@ impl Figures for CohortComparison {
 
 impl Figures for FieldResult {
     fn figures(&self) -> Result<Vec<Figure>, Error> {
-        field_figures(self, LengthUnit::Unknown, &[])
+        let is_known = self.detections.nanometres;
+        field_figures(
+            self,
+            if is_known { LengthUnit::Nanometres } else { LengthUnit::Unknown },
+            &[],
+        )
     }
 }
 

@@ -208,6 +208,7 @@ impl Simulation {
         let mut detections =
             Detections::from_coordinates(coordinates.expect("each cell has a value"))?;
         detections.uncertainty = Some(tabulate(rows, |row| blinks[row].precision));
+        detections.nanometres = true;
         detections.frame = Some(tabulate(rows, |row| blinks[row].frame));
         let molecule = tabulate(rows, |row| blinks[row].molecule);
         let codes =

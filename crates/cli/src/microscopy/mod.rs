@@ -36,6 +36,9 @@ pub(crate) struct Cluster {
     /// Take the clusters from this column, such as picked particles, instead of finding them
     #[arg(long, value_name = "COLUMN", conflicts_with_all = ["truth", "method", "radius", "prominence", "clusters", "min_points", "threshold", "graph", "density", "neighbours", "bandwidth", "first_rank", "field_size"])]
     group_by: Option<String>,
+    /// Also write annotated.csv: the input with all its rows and columns, and a cluster for each row
+    #[arg(long)]
+    annotate: bool,
     #[command(flatten)]
     #[serde(flatten)]
     truth: Truth,
@@ -195,6 +198,10 @@ impl Cluster {
                 let analysis = analysis.clone().filter(filter).progress(activity.progress());
                 analysis.run(detections).with_context(|| input.path.display().to_string())
             })?;
+            if self.annotate {
+                let table = run.read(|| Ok(self.reading.reader()?.read_table(&input.path)?))?;
+                run.writer.table("annotated", &result.annotate(table)?)?;
+            }
             run.save(&result)
         })
     }

@@ -139,7 +139,7 @@ impl Reading {
         filter
     }
 
-    fn reader(&self) -> Result<LocalisationReader> {
+    pub(super) fn reader(&self) -> Result<LocalisationReader> {
         let mut reader = LocalisationReader::new().pool_channels(self.pool_channels);
         reader = self.dims.map(usize::from).into_iter().fold(reader, LocalisationReader::dims);
         reader = self.channel.iter().fold(reader, LocalisationReader::channel);

@@ -174,6 +174,37 @@ fn a_batch_goes_on_past_a_bad_file_and_can_be_compared() {
 }
 
 #[test]
+fn the_input_comes_back_whole_with_its_clusters() {
+    let bench = Bench::new();
+    let rows = "0;0;1;900;007\n0,001;0;2;900;b\n0,002;0;9;900;c\n5;5;3;900;d\n0;0;4;1;e\n";
+    bench.put("in.csv", &format!("x [um];y [um];frame;photons;note\n{rows}"));
+    let options =
+        "--method components --radius 5 --min-photons 10 --merge-blinks 5 --dark-frames 2";
+    bench.ok(&format!("cluster in.csv {options} --annotate --no-report"));
+    assert_eq!(bench.table("results/labels.csv").rows(), 3);
+    let table = persist_topo::io::read_csv(bench.path("results/annotated.csv"), &["note"]).unwrap();
+    assert_eq!(table.numbers("x [um]").unwrap(), [0.0, 0.001, 0.002, 5.0, 0.0]);
+    assert_eq!(table.text("note").unwrap()[0], "007");
+    let clusters = table.numbers("cluster").unwrap();
+    assert!(clusters[..4] == [1.0, 1.0, 1.0, 0.0] && clusters[4].is_nan());
+    bench.fails("cluster in.csv --radius 5 --min-photons 1000", &["none of the 5", "1 to 900"]);
+}
+
+#[test]
+fn correlation_tells_clusters_from_blinking_noise() {
+    let bench = Bench::new();
+    for (pattern, is_clustered) in [("gaussian", true), ("uniform", false)] {
+        bench.ok(&format!("simulate field --pattern {pattern} --count 9 --no-report --out sim"));
+        bench.ok("correlation sim/localisations.csv");
+        let summary = bench.summary("results");
+        assert!(
+            summary["clustered"] == is_clustered && summary["choices"]["blinks_discounted"] == true
+        );
+        assert_eq!(bench.table("results/correlation.csv").rows(), 40);
+    }
+}
+
+#[test]
 fn each_command_has_an_example() {
     for command in [
         "demo",

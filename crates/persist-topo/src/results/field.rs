@@ -13,6 +13,7 @@ impl Save for FieldResult {
 
     fn write_to(&self, writer: &mut ResultWriter) -> Result<()> {
         writer.add_parameters(&self.parameters);
+        writer.in_nanometres |= self.detections.nanometres;
         describe_clusters(self, writer)?;
         if let Some(topology) = &self.topology {
             describe_topology(self, topology, writer);

@@ -14,7 +14,9 @@ use crate::topo_core::Parameters;
 use crate::{Error, Result};
 
 /// Options that belong to one sample, or leave its numbers as they are.
-const FREE_TO_DIFFER: [&str; 9] = [
+const FREE_TO_DIFFER: &[&str] = &[
+    "annotate",
+    "region_unit",
     "feature",
     "draw",
     "sample",
