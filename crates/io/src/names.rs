@@ -8,7 +8,15 @@ use crate::error::{Error, Result, list, shown};
 /// A leading sign or path is no mere spelling, so `-x` and `../x` are not `x`.
 pub(crate) fn key(name: &str) -> String {
     let lead = name.trim_start().chars().take(1).filter(|&c| "./\\=+-@<".contains(c));
-    lead.chain(name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)).collect()
+    let mut key = String::with_capacity(name.len());
+    key.extend(lead);
+    for letter in name.chars().filter(|c| c.is_alphanumeric()) {
+        match letter.is_ascii() {
+            true => key.push(letter.to_ascii_lowercase()),
+            false => key.extend(letter.to_lowercase()),
+        }
+    }
+    key
 }
 
 /// Whether this is what pandas, R or readr call an index column that had no name.

@@ -70,7 +70,13 @@ impl Source {
             [b'I', b'o', b'u', b't', 0 | 1, ..] => Kind::ImageJRoi,
             [b'%', b'%', ..] => Kind::MatrixMarket,
             [b'<', b'?', b'x', b'm', b'l', ..] | [b'<', b'm', b'z', b'M', b'L', ..] => Kind::Xml,
-            [b'{', ..] | [b'[', b'{' | b'\n' | b'\r', ..] => Kind::Json,
+            head if matches!(
+                head.trim_ascii_start(),
+                [b'{', ..] | [b'[', b'{' | b'\n' | b'\r', ..]
+            ) =>
+            {
+                Kind::Json
+            }
             head => match UNREAD_FORMATS.iter().find(|(magic, _)| head.starts_with(magic)) {
                 Some((_, advice)) => return Err(Error::invalid(path, format!("this is {advice}"))),
                 None => Kind::Text,

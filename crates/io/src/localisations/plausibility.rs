@@ -9,8 +9,10 @@ use persist_topo_kernels::{median, quantile};
 use crate::Reading;
 use crate::error::{Error, Result};
 
-/// About as many detections as are examined.
+/// About as many detections as are searched for neighbours.
 const SAMPLE_SIZE: usize = 4096;
+/// As many as show a spread well enough.
+const SMALL_SAMPLE_SIZE: usize = 256;
 /// With fewer detections, their spread says little.
 const MIN_DETECTIONS: usize = 50;
 /// pyMINFLUX takes a `z` within this many nanometres of 0 for a 2D measurement.
@@ -24,17 +26,19 @@ const MAX_FIELD_NM: f64 = 1e8;
 /// many lateral precisions.
 const MAX_AXIAL_SCATTER_NM: f64 = 300.0;
 const MAX_AXIAL_SCATTER_IN_PRECISIONS: f64 = 100.0;
+/// Where the unit is unknown, they are also closer than this many mean lateral spacings.
+const MAX_AXIAL_SCATTER_IN_SPACINGS: f64 = 5.0;
 /// A grid in nanometres with at least this step is the camera's, and no rounding.
 const MIN_PIXEL_NM: f64 = 30.0;
 
-fn sample(values: ArrayView1<'_, f64>) -> Vec<f64> {
-    let step = (values.len() / SAMPLE_SIZE).max(1);
+fn sample(values: ArrayView1<'_, f64>, size: usize) -> Vec<f64> {
+    let step = (values.len() / size).max(1);
     (0..values.len()).step_by(step).map(|row| values[row]).collect()
 }
 
 /// The width of the central 90% of the values.
 fn spread(values: ArrayView1<'_, f64>) -> f64 {
-    let mut some = sample(values);
+    let mut some = sample(values, SMALL_SAMPLE_SIZE);
     quantile(&mut some, 0.95) - quantile(&mut some, 0.05)
 }
 
@@ -85,17 +89,24 @@ pub(super) fn check_z(
     }
     let (lateral, depth) = (lateral_spreads(data), spread(data.coordinates.column(2)));
     let width = lateral[0].max(lateral[1]);
-    let precision = data.uncertainty.as_ref().map(|all| median(&mut sample(all.into())));
-    let max_scatter =
-        precision.filter(|&precision| precision > 0.0).map_or(MAX_AXIAL_SCATTER_NM, |precision| {
-            MAX_AXIAL_SCATTER_NM.min(MAX_AXIAL_SCATTER_IN_PRECISIONS * precision)
-        });
+    let precision =
+        data.uncertainty.as_ref().map(|all| median(&mut sample(all.into(), SMALL_SAMPLE_SIZE)));
+    let spacing = (lateral[0] * lateral[1] / data.len() as f64).sqrt();
+    let limits = [
+        precision.map(|precision| MAX_AXIAL_SCATTER_IN_PRECISIONS * precision),
+        (!reading.nanometres).then_some(MAX_AXIAL_SCATTER_IN_SPACINGS * spacing),
+    ];
+    let max_scatter = limits
+        .into_iter()
+        .flatten()
+        .filter(|&limit| limit > 0.0)
+        .fold(MAX_AXIAL_SCATTER_NM, f64::min);
     let unit = if reading.nanometres { " nm" } else { "" };
     let is_thin = depth > 0.0 && depth < MIN_DEPTH_NM && width > MIN_FIELD_NM;
     let is_tall = width > 0.0 && depth > width * if has_unit { 10.0 } else { 2.0 };
     let mut problem = format!("z spans {depth:.1}{unit} where x and y span {width:.1}{unit}");
     if !is_thin && !is_tall {
-        match (depth > 2.0 * max_scatter).then(|| axial_scatter(data, lateral)).flatten() {
+        match (depth > 2.0 * max_scatter).then(|| axial_scatter(data, spacing)).flatten() {
             Some(scatter) if scatter > max_scatter => {
                 problem +=
                     &format!(", and differs by {scatter:.0}{unit} between detections at one place");
@@ -115,9 +126,9 @@ pub(super) fn check_z(
 
 /// The median difference in `z` between detections at one lateral place, if the field is clustered
 /// enough for those to be of one structure.
-fn axial_scatter(data: &Detections, [width, height]: [f64; 2]) -> Option<f64> {
+fn axial_scatter(data: &Detections, spacing: f64) -> Option<f64> {
     // Cells a tenth of the mean spacing across, in which 1% of uniform points have company.
-    let per_cell = 10.0 / (width * height / data.len() as f64).sqrt();
+    let per_cell = 10.0 / spacing;
     // Whole cells are sampled, by a multiplicative hash, so that neighbours stay together.
     let threshold = u64::MAX / (data.len() / SAMPLE_SIZE).max(1) as u64;
     let mut sampled = Vec::new();
@@ -139,7 +150,7 @@ pub(super) fn note_whole_pixels(data: &Detections, reading: &mut Reading) {
         return;
     }
     let gaps = |axis: usize| {
-        let mut some = sample(data.coordinates.column(axis));
+        let mut some = sample(data.coordinates.column(axis), SMALL_SAMPLE_SIZE);
         some.sort_unstable_by(f64::total_cmp);
         some.dedup();
         some.array_windows().map(|[a, b]| b - a).collect::<Vec<_>>()
@@ -153,9 +164,9 @@ pub(super) fn note_whole_pixels(data: &Detections, reading: &mut Reading) {
         _ => (smallest, smallest >= MIN_PIXEL_NM),
     };
     if is_pixel && gaps.iter().all(|gap| (gap / step - (gap / step).round()).abs() < 0.02) {
-        let unit = if reading.nanometres { " nm" } else { "" };
+        let size = if reading.nanometres { format!(" of {step:.0} nm") } else { String::new() };
         reading.warnings.push(format!(
-            "all localisations lie on whole pixels, {step:.0}{unit} apart, so shapes smaller than a \
+            "all localisations lie on whole pixels{size}, so shapes smaller than a \
              few pixels cannot be measured. Export the fitted, sub-pixel positions"
         ));
     }

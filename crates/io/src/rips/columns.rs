@@ -8,7 +8,7 @@ use super::matrix::{MAX_MATRIX_POINTS, is_distance_matrix};
 use crate::Reading;
 use crate::columns::{ColumnSource, Numbers, Rule, Wanted};
 use crate::entries::are_whole;
-use crate::error::{At, Error, Result};
+use crate::error::{At, Error, Result, shown};
 use crate::names::{self, is_unnamed, key};
 use crate::row_numbers::{MIN_ROWS, is_row_number};
 use crate::text::{Blocks, TextTable};
@@ -154,10 +154,7 @@ fn row_numbers_in_cloud(
     if columns.len() == 1 || rows < MIN_ROWS {
         return Ok(None);
     }
-    let problem = format!(
-        "column {} could be row numbers or a coordinate",
-        crate::error::shown(names[found])
-    );
+    let problem = format!("column {} could be row numbers or a coordinate", shown(names[found]));
     Err(Error::choose(
         path,
         problem,

@@ -39,9 +39,9 @@ struct Properties {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "`cell_id` is neither a whole number nor text")]
+#[serde(untagged, expecting = "`cell_id` is neither a number nor text")]
 enum CellId {
-    Number(u64),
+    Number(f64),
     Text(String),
 }
 
@@ -55,7 +55,7 @@ enum Geometry {
 
 impl From<Feature> for Cell {
     fn from(feature: Feature) -> Self {
-        let barcode = |number: u64| format!("cellid_{number:09}-1");
+        let barcode = |number: f64| format!("cellid_{number:09}-1");
         Self {
             barcode: match feature.properties.cell_id {
                 CellId::Number(number) => barcode(number),

@@ -22,7 +22,7 @@ pub(super) fn choose(
     if wanted.is_none()
         && let Some(counts) = counts_elsewhere(file, &others, place)?
     {
-        reading.choose("why not X", "X does not hold counts");
+        reading.choose("reason for the layer", "X does not hold counts");
         place = Some(counts);
     }
     let chosen = place.map(|at| others.remove(at));

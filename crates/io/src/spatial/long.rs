@@ -11,7 +11,7 @@ use super::well_columns::{Stated, WellColumns};
 use super::wells::Wells;
 use crate::Reading;
 use crate::columns::{ColumnSource, Rule, Texts, Wanted, categories};
-use crate::entries::Entries;
+use crate::entries::{Entries, are_whole};
 use crate::error::{At, Error, Result, shown};
 use crate::memory::check_memory;
 use crate::names::{self, key};
@@ -20,10 +20,11 @@ use crate::names::{self, key};
 const FEATURES: &str =
     "genename featurename gene genes genesymbol symbol target feature geneid featureid";
 const COUNTS: &str = "midcount midcounts umicount umicounts count counts umi umis value expression";
+const GEM: &str = "Stereo-seq GEM";
 /// A column that only one platform's long table has, and that table's name.
 const SIGNATURES: [(&str, &str); 5] = [
-    ("midcount", "Stereo-seq GEM"),
-    ("midcounts", "Stereo-seq GEM"),
+    ("midcount", GEM),
+    ("midcounts", GEM),
     ("qv", "Xenium transcripts"),
     ("barcodeid", "MERSCOPE transcripts"),
     ("cellcomp", "CosMx transcripts"),
@@ -128,6 +129,12 @@ impl LongColumns {
 
         let mut columns = table.read(&wanted)?;
         let rows = plan.wells(options, &mut columns, &path, reading)?;
+        let is_on_chip = rows.coordinates.iter().all(|axis| are_whole(axis));
+        if self.format == GEM && !is_on_chip && options.coordinates.is_none() {
+            let problem = "a GEM file's coordinates are whole numbers, so a point in these may group \
+                           thousands; remove it or, if they do have fractions, name the x and y columns";
+            return Err(Error::needs(&path, problem, "x column"));
+        }
         let (features, names) =
             features(columns.take_texts(name), id.map(|place| columns.take_texts(place)));
         let mut numbers = |place: Option<usize>| {

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::options::SpatialReader;
+use super::samples::MIN_BLOCK;
 use super::vocabulary::{descriptor, is_metadata};
 use crate::Reading;
 use crate::columns::{ColumnSource, Wanted};
@@ -12,7 +13,7 @@ use crate::entries::{Entries, are_whole, has_fraction};
 use crate::error::Result;
 use crate::names;
 use crate::row_numbers::{MIN_ROWS, is_row_number};
-use crate::text::{MAX_SIGNED_COLUMNS, TextTable};
+use crate::text::{MAX_SIGNED_COLUMNS, Matrix, TextTable};
 
 /// With fractions in more columns than this, the table holds estimated counts or intensities.
 const MAX_MEASUREMENTS: usize = MAX_SIGNED_COLUMNS;
@@ -72,24 +73,107 @@ pub(super) fn by_name(
     Ok(in_matrix)
 }
 
-/// The columns among `candidates` that hold row numbers. `samples` has each row's sample, because
-/// numbers may restart in each; the first sample's rows decide.
-pub(super) fn row_numbers(chunks: &[Entries], candidates: &[usize], samples: &[u32]) -> Vec<usize> {
-    let runs = chunks.iter().flat_map(Entries::runs);
+/// The columns that are not features by their values, under each reason. `samples` has each row's
+/// sample, and `labels` are the columns that were found to hold those.
+pub(super) fn by_values(
+    matrix: &Matrix,
+    width: usize,
+    samples: &[u32],
+    labels: Vec<usize>,
+) -> [(&'static str, Vec<usize>); 4] {
+    let rows = rows(matrix);
+    let (row_numbers, measurements) =
+        (row_numbers(&rows, samples), measurements(&matrix.chunks, [matrix.rows, width]));
+    let total = total(&rows, &[&labels[..], &row_numbers, &measurements].concat());
+    [
+        ("columns that number the samples", labels),
+        ("columns of row numbers", row_numbers),
+        ("measurements among counts", measurements),
+        ("totals of the other columns", total.into_iter().collect()),
+    ]
+}
+
+/// A row of the matrix: its columns that are not 0, in order, and their values.
+type Row<'a> = (&'a [u32], &'a [f64]);
+
+pub(super) fn rows(matrix: &Matrix) -> Vec<Row<'_>> {
+    let mut rows = vec![(&[][..], &[][..]); matrix.rows];
+    matrix
+        .chunks
+        .iter()
+        .flat_map(Entries::runs)
+        .for_each(|(row, inner, values)| rows[row] = (inner, values));
+    rows
+}
+
+fn value((columns, values): &Row<'_>, column: usize) -> f64 {
+    columns.binary_search(&(column as u32)).map_or(0.0, |at| values[at])
+}
+
+/// The columns that hold row numbers. They may restart in each sample, so the first sample's rows
+/// decide.
+fn row_numbers(rows: &[Row<'_>], samples: &[u32]) -> Vec<usize> {
     let rows: Vec<_> =
-        runs.filter(|(row, inner, _)| samples[*row] == 0 && !inner.is_empty()).collect();
+        rows.iter().zip(samples).filter(|&(_, &sample)| sample == 0).map(|(row, _)| row).collect();
+    let [first, second, third, ..] = rows[..] else { return Vec::new() };
+    // Only one row can be numbered 0, so the first two list every candidate.
+    let from_zero = second.0.iter().filter(|&&column| value(first, column as usize) == 0.0);
     let is_numbering = |&column: &usize| {
-        let values = rows.iter().map(|(_, inner, values)| {
-            inner.binary_search(&(column as u32)).map_or(0.0, |at| values[at])
-        });
-        is_row_number(values, rows.len())
+        let [a, b, c] = [first, second, third].map(|row| value(row, column));
+        a != b
+            && b != c
+            && a != c
+            && is_row_number(rows.iter().map(|row| value(row, column)), rows.len())
     };
-    candidates.par_iter().copied().filter(is_numbering).collect()
+    let mut found: Vec<_> = first
+        .0
+        .iter()
+        .chain(from_zero)
+        .map(|&column| column as usize)
+        .filter(is_numbering)
+        .collect();
+    found.sort_unstable();
+    found
+}
+
+/// The column that is the sum of all the others but those `ignored`, if one is.
+fn total(rows: &[Row<'_>], ignored: &[usize]) -> Option<usize> {
+    let sum = |row: &Row<'_>| {
+        row.1.iter().sum::<f64>() - ignored.iter().map(|&column| value(row, column)).sum::<f64>()
+    };
+    let is_half = |value: f64, sum: f64| (2.0 * value - sum).abs() <= 1e-6 * sum;
+    let full = rows.iter().find(|row| row.0.len() > ignored.len() + MIN_COUNT_COLUMNS)?;
+    let whole = sum(full);
+    let column = *full.0.iter().zip(full.1).find(|&(_, &value)| is_half(value, whole))?.0 as usize;
+    (rows.len() >= MIN_ROWS && rows.iter().all(|row| is_half(value(row, column), sum(row))))
+        .then_some(column)
+}
+
+/// The columns that stay constant over long blocks of rows, as a section's number does, with their
+/// values. Either the first or the last block is not 0.
+pub(super) fn block_columns(rows: &[Row<'_>]) -> Vec<(usize, Vec<f64>)> {
+    const MAX_FOUND: usize = 8;
+    let ends = [rows.first_chunk::<MIN_BLOCK>(), rows.last_chunk()].into_iter().flatten();
+    let mut columns = Vec::new();
+    for block in ends {
+        let entries = block[0].0.iter().map(|&column| column as usize).zip(block[0].1);
+        let constant = entries
+            .filter(|&(column, &first)| block[1..].iter().all(|row| value(row, column) == first));
+        columns.extend(constant.map(|(column, _)| column));
+    }
+    columns.sort_unstable();
+    columns.dedup();
+    let has_long_blocks = |&column: &usize| {
+        let mut blocks = rows.chunk_by(|a, b| value(a, column) == value(b, column));
+        blocks.all(|block| (MIN_BLOCK..rows.len()).contains(&block.len()))
+    };
+    let with_values = |column| (column, rows.iter().map(|row| value(row, column)).collect());
+    columns.into_iter().filter(has_long_blocks).take(MAX_FOUND).map(with_values).collect()
 }
 
 /// The columns that hold measurements, such as distances or scores, in a table of counts: most
 /// columns are whole numbers, and over a quarter of these ones' values are not.
-pub(super) fn measurements(chunks: &[Entries], [rows, width]: [usize; 2]) -> Vec<usize> {
+fn measurements(chunks: &[Entries], [rows, width]: [usize; 2]) -> Vec<usize> {
     let is_table_of_counts = |profile: &[[usize; 2]], max_per_count: usize| {
         let fractional = profile.iter().filter(|[_, fractions]| *fractions > 0).count();
         let whole = profile.iter().filter(|[values, _]| *values > 0).count() - fractional;

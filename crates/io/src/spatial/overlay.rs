@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use persist_topo_core::Categories;
 use rayon::prelude::*;
 
 /// The wells whose surroundings are examined.
@@ -15,6 +16,11 @@ const MIN_RELATIVE_INTERLEAVING: f64 = 0.3;
 /// Squared distances within this ratio are tied, as those on a jittered lattice are.
 const TIE: f64 = 0.7;
 
+/// Wells in one square this share of their mean spacing across are too close for one section.
+const CLOSE: f64 = 0.35;
+/// Close pairs tell something if shuffled labels would agree in at least this many.
+const MIN_EXPECTED_ALIKE: f64 = 10.0;
+
 /// A well, and its nearest others in increasing squared distance.
 type Neighbourhood = (usize, Vec<(f64, usize)>);
 
@@ -23,7 +29,7 @@ pub(super) struct Geometry<'a> {
     coordinates: &'a [Vec<f64>; 2],
     sites: &'a [Vec<f64>; 2],
     samples: Vec<u32>,
-    coincident: OnceCell<Vec<[usize; 2]>>,
+    close_pairs: OnceCell<Vec<[usize; 2]>>,
     neighbourhoods: OnceCell<Vec<Neighbourhood>>,
 }
 
@@ -38,25 +44,38 @@ impl<'a> Geometry<'a> {
             coordinates,
             sites,
             samples,
-            coincident: OnceCell::new(),
+            close_pairs: OnceCell::new(),
             neighbourhoods: OnceCell::new(),
         }
     }
 
-    /// Whether many wells share a site, and those that do have different labels.
-    pub(super) fn repeats_differ_in(&self, labels: &[u32]) -> bool {
-        let pairs = self.coincident.get_or_init(|| {
-            let mut last = HashMap::with_capacity(labels.len());
-            let site = |well: usize| {
-                (self.samples[well], self.sites.each_ref().map(|axis| axis[well].to_bits()))
-            };
-            (0..labels.len())
-                .filter_map(|well| Some([last.insert(site(well), well)?, well]))
-                .collect()
-        });
-        let alike = pairs.iter().filter(|&&[a, b]| labels[a] == labels[b]).count();
-        let are_many = pairs.len() >= (labels.len() / 20).max(4).min(labels.len().div_ceil(2));
-        are_many && 100 * alike < pairs.len()
+    /// Whether wells that nearly coincide have different labels far more often than by chance. The
+    /// spots or cells of one section keep their distance, and near ones tend to be alike.
+    pub(super) fn close_wells_differ_in(&self, labels: &Categories) -> bool {
+        let (codes, pairs) =
+            (&labels.codes, self.close_pairs.get_or_init(|| self.find_close_pairs()));
+        let mut shares = vec![0.0; labels.names.len()];
+        codes.iter().for_each(|&code| shares[code as usize] += 1.0 / codes.len() as f64);
+        let expected = pairs.len() as f64 * shares.iter().map(|share| share * share).sum::<f64>();
+        let alike = pairs.iter().filter(|&&[a, b]| codes[a] == codes[b]).count();
+        (expected >= MIN_EXPECTED_ALIKE && 4.0 * alike as f64 <= expected)
+            || (2 * pairs.len() >= codes.len() && alike == 0)
+    }
+
+    fn find_close_pairs(&self) -> Vec<[usize; 2]> {
+        let [xs, ys] = self.sites;
+        let side = CLOSE * (range(xs) * range(ys) / xs.len() as f64).sqrt();
+        let square = |at: f64| {
+            if side.is_normal() { (at / side) as i64 as u32 } else { (at as f32).to_bits() }
+        };
+        // Packed into one integer, which sorts faster than a tuple.
+        let mut wells: Vec<u128> = (0..xs.len())
+            .map(|well| [self.samples[well], square(xs[well]), square(ys[well]), well as u32])
+            .map(|parts| parts.into_iter().fold(0, |key, part| key << 32 | u128::from(part)))
+            .collect();
+        wells.sort_unstable();
+        let pairs = wells.array_windows().filter(|&&[a, b]| a >> 32 == b >> 32);
+        pairs.map(|pair| pair.map(|key| key as u32 as usize)).collect()
     }
 
     /// Whether wells often have one of another label clearly nearer than any of their own. In
@@ -101,4 +120,9 @@ impl<'a> Geometry<'a> {
         let probes = PROBES.min(xs.len());
         (0..probes).into_par_iter().map(|probe| neighbourhood(probe * xs.len() / probes)).collect()
     }
+}
+
+pub(super) fn range(values: &[f64]) -> f64 {
+    let extreme = |pick: fn(f64, f64) -> f64| values.iter().copied().reduce(pick).unwrap_or(0.0);
+    extreme(f64::max) - extreme(f64::min)
 }

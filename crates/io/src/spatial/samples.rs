@@ -6,16 +6,18 @@ use std::path::Path;
 use persist_topo_core::Categories;
 
 use super::options::SpatialReader;
-use super::overlay::Geometry;
+use super::overlay::{Geometry, range};
 use super::vocabulary::{SAMPLES, is_likely_sample, varies_within_sample};
 use super::wells::Wells;
 use crate::Reading;
 use crate::columns::{ColumnSource, Columns, Rule, Wanted, categories, label};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, shown};
 use crate::names;
 
 /// A column with more labels than this is not taken for samples unless its name says so.
 const MAX_SAMPLES: usize = 2000;
+/// The fewest wells in a section that only its block of rows gives away.
+pub(super) const MIN_BLOCK: usize = 10;
 /// Tissue whose depth is more than this share of its width is no section.
 const MAX_RELATIVE_DEPTH: f64 = 0.25;
 
@@ -26,7 +28,8 @@ enum Prior {
     Certain,
     /// It does if its groups overlap.
     Likely,
-    /// It does if its groups overlap and are stored one after another, or share their sites.
+    /// It does if its groups overlap and are stored one after another, or if wells that nearly
+    /// coincide are in different groups.
     Unknown,
 }
 
@@ -92,7 +95,8 @@ impl Partition {
     /// Whether the labels come in blocks, as they do when files are concatenated.
     fn is_concatenated(&self) -> bool {
         let Categories { names, codes } = &self.samples;
-        codes.chunk_by(|a, b| a == b).count() <= 2 * names.len() && codes.len() >= 10 * names.len()
+        codes.chunk_by(|a, b| a == b).count() <= 2 * names.len()
+            && codes.len() >= MIN_BLOCK * names.len()
     }
 }
 
@@ -150,6 +154,12 @@ impl SampleColumns {
         })
     }
 
+    /// Adds a column that was read as a feature, but whose values look like labels.
+    pub(super) fn add_suspect(&mut self, name: &str, values: &[f64], columns: &mut Columns) {
+        self.labels.push((Prior::Unknown, name.to_owned(), columns.texts.len()));
+        columns.texts.push(values.iter().map(|&value| label(value)).collect());
+    }
+
     /// Each well's sample, if any column tells.
     pub(super) fn samples(
         &self,
@@ -181,7 +191,7 @@ impl SampleColumns {
             let layout = geometry
                 .get_or_insert_with(|| Geometry::new(coordinates, sites.as_ref(), so_far()));
             let labels = &suspect.samples.codes;
-            if layout.repeats_differ_in(labels)
+            if layout.close_wells_differ_in(&suspect.samples)
                 || ((prior == Prior::Likely || suspect.is_concatenated())
                     && layout.interleaves(labels))
             {
@@ -246,12 +256,7 @@ fn check_thin(depths: &[f64], [xs, ys]: &[Vec<f64>; 2], name: &str, path: &Path)
     let problem = format!(
         "the wells fill a volume: {} spans {depth:.0} and the section {width:.0}. To analyse \
          their projection, choose the sample `all`",
-        crate::error::shown(name)
+        shown(name)
     );
     Err(Error::needs(path, problem, "sample"))
-}
-
-fn range(values: &[f64]) -> f64 {
-    let extreme = |pick: fn(f64, f64) -> f64| values.iter().copied().reduce(pick).unwrap_or(0.0);
-    extreme(f64::max) - extreme(f64::min)
 }

@@ -64,16 +64,32 @@ pub(super) const SAMPLES: [&str; 10] = [
     "batch",
 ];
 
-/// What often tells samples apart, with or without `_id` or the like after it.
-const LIKELY_SAMPLES: &str = "library sample section slice batch slide patient donor subject \
-    individual mouse animal embryo specimen replicate experiment dataset image fov bregma";
-
 /// Whether a column with this key often tells samples apart, though not always.
 pub(super) fn is_likely_sample(key: &str) -> bool {
-    static STEMS: LazyLock<HashSet<&str>> = LazyLock::new(|| LIKELY_SAMPLES.split(' ').collect());
-    let mut stems =
-        ["id", "name", "number", "no", "idx"].iter().filter_map(|end| key.strip_suffix(end));
-    STEMS.contains(key) || stems.any(|stem| STEMS.contains(stem))
+    let stem = ["id", "name", "number", "no", "idx"].iter().find_map(|end| key.strip_suffix(end));
+    matches!(
+        stem.unwrap_or(key),
+        "library"
+            | "sample"
+            | "section"
+            | "slice"
+            | "batch"
+            | "slide"
+            | "patient"
+            | "donor"
+            | "subject"
+            | "individual"
+            | "mouse"
+            | "animal"
+            | "embryo"
+            | "specimen"
+            | "replicate"
+            | "experiment"
+            | "dataset"
+            | "image"
+            | "fov"
+            | "bregma"
+    )
 }
 
 /// Whether a column with this key is known to differ between the wells of one section.

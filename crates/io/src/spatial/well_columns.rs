@@ -31,7 +31,7 @@ pub(super) struct WellColumns {
     in_tissue: Option<usize>,
     /// Each global coordinate's name and place, if others were found first.
     global: Option<[(String, usize); 2]>,
-    samples: SampleColumns,
+    pub(super) samples: SampleColumns,
 }
 
 impl WellColumns {

@@ -104,7 +104,7 @@ fn read_well_rows(
 ) -> Result<Parts> {
     let path = table.path().to_owned();
     let mut wanted = Wanted::default();
-    let plan = match positions {
+    let mut plan = match positions {
         Some(_) => WellColumns::default(),
         None => WellColumns::find(options, table, Stated::default(), &mut wanted, reading)?,
     };
@@ -133,6 +133,15 @@ fn read_well_rows(
         (None, Some(place)) => (columns.take_texts(place), Vec::new()),
         (None, None) => ((1..=matrix.rows).map(|row| row.to_string()).collect(), Vec::new()),
     };
+    let may_hide_samples = positions.is_none() && options.sample_column.is_none();
+    let suspects = if may_hide_samples {
+        non_features::block_columns(&non_features::rows(&matrix))
+    } else {
+        Vec::new()
+    };
+    for (column, values) in &suspects {
+        plan.samples.add_suspect(&table.names()[*column], values, &mut columns);
+    }
     let wells = match positions {
         Some(wells) => wells,
         None if plan.has_coordinates() => plan.wells(options, &mut columns, &path, reading)?,
@@ -143,40 +152,44 @@ fn read_well_rows(
     };
     let own_samples = wells.samples.as_ref().filter(|_| wells.names.is_none());
     let samples = own_samples.map_or_else(|| vec![0; matrix.rows], |samples| samples.codes.clone());
-    leave_out_by_values(options, table, &samples, &mut matrix, &mut in_matrix, reading)?;
+    let sources = reading.columns.get("sample").map_or("", String::as_str).split('/');
+    let is_source = |column: &usize| sources.clone().any(|name| name == table.names()[*column]);
+    let labels = suspects.into_iter().map(|(column, _)| column).filter(is_source).collect();
+    let found = non_features::by_values(&matrix, in_matrix.len(), &samples, labels);
+    leave_out(
+        found,
+        &non_features::named(table, &options.include)?,
+        table,
+        &mut matrix,
+        &mut in_matrix,
+        reading,
+    );
     let (names, chunks) = renumber(table, &in_matrix, matrix)?;
     let columns = options.exclude.clone();
     let counts = Counts { columns, background, ..Counts::new(&path, well_names, names, chunks) };
     Ok(Parts { counts, wells })
 }
 
-/// Takes row numbers and measurements out of the matrix.
-fn leave_out_by_values(
-    options: &SpatialReader,
+/// Takes columns out of the matrix, each list for its reason, unless they are `included`.
+fn leave_out(
+    found: [(&'static str, Vec<usize>); 4],
+    included: &HashSet<usize>,
     table: &TextTable,
-    samples: &[u32],
     matrix: &mut Matrix,
     in_matrix: &mut [bool],
     reading: &mut Reading,
-) -> Result<()> {
-    let included = non_features::named(table, &options.include)?;
-    let candidates: Vec<_> =
-        (0..in_matrix.len()).filter(|c| in_matrix[*c] && !included.contains(c)).collect();
-    let row_numbers = non_features::row_numbers(&matrix.chunks, &candidates, samples);
-    let mut measurements =
-        non_features::measurements(&matrix.chunks, [matrix.rows, in_matrix.len()]);
-    measurements.retain(|column| !included.contains(column));
-    if row_numbers.is_empty() && measurements.is_empty() {
-        return Ok(());
-    }
-    for (what, columns) in
-        [("columns of row numbers", row_numbers), ("measurements among counts", measurements)]
-    {
-        columns.iter().for_each(|&column| in_matrix[column] = false);
+) {
+    let mut has_changed = false;
+    for (what, mut columns) in found {
+        columns.retain(|&column| {
+            !included.contains(&column) && std::mem::take(&mut in_matrix[column])
+        });
+        has_changed |= !columns.is_empty();
         reading.leave_out_named(what, columns.iter().map(|&c| table.names()[c].clone()).collect());
     }
-    matrix.chunks.par_iter_mut().for_each(|chunk| chunk.retain(|column| in_matrix[column]));
-    Ok(())
+    if has_changed {
+        matrix.chunks.par_iter_mut().for_each(|chunk| chunk.retain(|column| in_matrix[column]));
+    }
 }
 
 fn read_feature_rows(

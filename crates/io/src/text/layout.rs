@@ -127,7 +127,7 @@ fn before_nul<'a>(bytes: &'a [u8], path: &Path) -> Result<&'a [u8]> {
         }
         _ => Err(Error::invalid(
             path,
-            "this is a binary file of a format that is not read; export it as CSV",
+            "it has NUL bytes, so it is a binary file or a damaged one; export it as CSV",
         )),
     }
 }

@@ -81,7 +81,7 @@ fn anndata_with_zstd_gives_its_counts_at_their_global_positions() {
     let path = folder.file("a.h5ad", &whole);
     let loaded = SpatialReader::new().read(&path).unwrap();
     assert_standard(&loaded.data);
-    assert!(loaded.reading.to_string().contains("`original`, why not X"));
+    assert!(loaded.reading.to_string().contains("`original`, reason for the layer = `X does not"));
     assert_eq!(dense(&SpatialReader::new().layer("X").read(&path).unwrap().data)[1][2], 3_f64.ln());
     for length in [20, 500, whole.len() / 2, whole.len() - 1] {
         assert_refused(

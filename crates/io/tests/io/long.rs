@@ -63,6 +63,13 @@ fn genes_with_one_name_are_told_apart_by_their_ids() {
 }
 
 #[test]
+fn points_between_thousands_are_no_decimals_in_a_gem_file() {
+    let gem = "geneID\tx\ty\tMIDCount\nMbp\t1.217\t128\t2\n";
+    assert_asks(read_section(SpatialReader::new(), gem), "x column", &["thousands"]);
+    assert!(read_section(SpatialReader::new().coordinates("x", "y"), gem).is_ok());
+}
+
+#[test]
 fn unclear_columns_and_samples_are_asked_about() {
     let reader = SpatialReader::new;
     let values = |reader, text| dense(&read_section(reader, text).unwrap().data);

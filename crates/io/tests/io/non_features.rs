@@ -54,6 +54,12 @@ fn measurements_among_counts() {
 }
 
 #[test]
+fn a_total_of_any_name() {
+    let total = |row| (0..4).map(|gene| (noise(row, gene) * 6.0) as u8).sum::<u8>().to_string();
+    assert_left_out("reads", "totals of the other columns", total);
+}
+
+#[test]
 fn intensities_and_odd_genes_stay() {
     let features =
         |text: &str| read_section(SpatialReader::new(), text).unwrap().data.feature_names.len();

@@ -34,6 +34,11 @@ fn a_z_multiplied_by_the_pixel_size_twice_is_questioned() {
         assert_eq!(read_field(reader().z_unit(Unit::Nanometre), &exported).unwrap().data.dims(), 3);
     }
     let pixels = field("x,y,z", 50.0, [0.01, 1.0]);
+    assert_asks(
+        read_field(reader(), field("x,y,z", 0.0, [0.001, 0.8])),
+        "z unit or scale",
+        &["at one place"],
+    );
     assert_asks(read_field(reader().pixel_size(100.0), &pixels), "z unit or scale", &[]);
     assert_clean(reader().pixel_size(100.0).z_unit(Unit::Nanometre), &pixels);
 
@@ -73,9 +78,9 @@ fn whole_pixels_are_remarked_on() {
     };
     let reader = LocalisationReader::new;
     assert!(
-        warnings(reader().pixel_size(130.0), "x,y", 64.0, 1.0).contains("whole pixels, 130 nm")
+        warnings(reader().pixel_size(130.0), "x,y", 64.0, 1.0).contains("whole pixels of 130 nm")
     );
-    assert!(warnings(reader(), "x [nm],y [nm]", 256.0, 106.7).contains("whole pixels, 107 nm"));
+    assert!(warnings(reader(), "x [nm],y [nm]", 256.0, 106.7).contains("whole pixels of 107 nm"));
     assert!(warnings(reader(), "x,y", 16.0, 1.0).contains("whole pixels"));
     assert_eq!(warnings(reader(), "x,y", 2000.0, 1.0), "");
     assert_eq!(warnings(reader(), "x [nm],y [nm]", 200.0, 10.0), "");

@@ -57,6 +57,33 @@ fn a_column_of_any_name_may_hide_sections() {
 }
 
 #[test]
+fn cells_too_close_for_one_section_give_it_away() {
+    // Each section is a jittered grid, in which cells keep their distance; the rows alternate.
+    let text = table("x,y,origin,g", 1800, |row| {
+        let (cell, spacing) = (row / 2, [10.0, 10.7][row % 2]);
+        let at = |site: usize, axis| site as f64 * spacing + noise(row, axis) * 4.0;
+        format!("{},{},{},1", at(cell % 30, 0), at(cell / 30, 1), ["p", "q"][row % 2])
+    });
+    assert_eq!(samples(&text), ["p", "q"]);
+}
+
+#[test]
+fn a_column_of_numbers_may_hide_sections_among_the_features() {
+    let stacked = cells("grp", |row, _| (row / 300).to_string());
+    assert_asks(read_section(SpatialReader::new(), &stacked), "sample", &["`grp`"]);
+    assert_eq!(
+        read_section(SpatialReader::new().sample("1"), &stacked).unwrap().data.feature_names,
+        ["g"]
+    );
+    let step =
+        table("x,y,step,g", 400, |row| format!("{},{},{},1", row % 20, row / 20, row / 200 * 5));
+    assert_eq!(
+        read_section(SpatialReader::new(), &step).unwrap().data.feature_names,
+        ["step", "g"]
+    );
+}
+
+#[test]
 fn regions_cell_types_and_tiles_are_one_section() {
     let grid = |label: fn(usize) -> usize| {
         table("x,y,zone,g", 400, |row| format!("{},{},z{},1", row % 20, row / 20, label(row)))
