@@ -18,9 +18,15 @@ pub struct SheetRow {
     pub group: String,
     /// The biological replicate that the sample belongs to, if the sheet has that column.
     pub replicate: Option<String>,
+    /// What matches it to samples of other groups, such as a donor, if the sheet has that column.
+    pub pair: Option<String>,
+    /// The slide, day or run that it shares with other samples, if the sheet has that column.
+    pub batch: Option<String>,
 }
 
-/// Reads a table with the columns `path`, `group` and optionally `replicate`.
+const OPTIONAL: [&str; 3] = ["replicate", "pair", "batch"];
+
+/// Reads a table with the columns `path`, `group` and optionally `replicate`, `pair` and `batch`.
 ///
 /// `encoding` is a label such as `windows-1252`; without it the text is UTF-8, or UTF-16 by BOM.
 ///
@@ -43,13 +49,17 @@ pub fn read_sample_sheet(path: impl AsRef<Path>, encoding: Option<&str>) -> Resu
         |names: &[String]| ["path", "group"].iter().all(|k| names.iter().any(|n| key(n) == *k));
     let mut table = TextTable::open(Source::open(path, encoding)?, &is_header)?;
     let mut wanted = Wanted::default();
-    let has_replicates = table.names().iter().any(|name| key(name) == "replicate");
-    for name in &["path", "group", "replicate"][..2 + usize::from(has_replicates)] {
+    let mut columns = vec!["path", "group"];
+    columns.extend(OPTIONAL.iter().filter(|&&name| table.names().iter().any(|n| key(n) == name)));
+    for name in &columns {
         wanted.text(names::find(table.names(), name, path)?);
     }
     wanted.filled = wanted.texts[..2].to_vec();
     let texts = table.read(&wanted)?.texts;
-    let replicates = texts.get(2).filter(|column| column.iter().any(|cell| !cell.is_empty()));
+    let [replicates, pairs, batches] = OPTIONAL.map(|name| {
+        let column = &texts[columns.iter().position(|&other| other == name)?];
+        column.iter().any(|cell| !cell.is_empty()).then_some(column)
+    });
     let folder = path.parent().unwrap_or(Path::new(""));
     let rows: Vec<_> = (0..texts[0].len())
         .map(|row| SheetRow {
@@ -57,6 +67,8 @@ pub fn read_sample_sheet(path: impl AsRef<Path>, encoding: Option<&str>) -> Resu
             path: folder.join(texts[0].get(row)),
             group: texts[1].get(row).to_owned(),
             replicate: replicates.map(|column| column.get(row).to_owned()),
+            pair: pairs.map(|column| column.get(row).to_owned()),
+            batch: batches.map(|column| column.get(row).to_owned()),
         })
         .collect();
     check(&rows).map_err(|problem| Error::invalid(path, problem))?;
@@ -68,8 +80,10 @@ fn check(rows: &[SheetRow]) -> Result<(), String> {
     let mut groups = std::collections::HashMap::new();
     for row in rows {
         let name = shown(&row.name);
-        if row.replicate.as_deref() == Some("") {
-            return Err(format!("{name} has no replicate, though other samples have one"));
+        for (column, cell) in OPTIONAL.iter().zip([&row.replicate, &row.pair, &row.batch]) {
+            if cell.as_deref() == Some("") {
+                return Err(format!("{name} has no {column}, though other samples have one"));
+            }
         }
         if !paths.insert(row.path.canonicalize().unwrap_or_else(|_| row.path.clone())) {
             return Err(format!("{name} is listed twice"));

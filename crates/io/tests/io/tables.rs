@@ -138,6 +138,9 @@ fn sample_sheets() {
     assert_refused(sheet("path,group\na,x\na/,y\n"), &["listed twice"]);
     assert_refused(sheet("path,group\na,ko\nb,KO\n"), &["letter case"]);
     assert_refused(sheet("path,group,replicate\na,x,1\nb,y,\n"), &["`b` has no replicate"]);
+    assert_refused(sheet("path,group,pair\na,x,\nb,y,1\n"), &["`a` has no pair"]);
+    let row = sheet("Batch,path,group,pair\nMay,a,x,07\n").unwrap().remove(0);
+    assert_eq!([row.replicate, row.pair, row.batch], [None, Some("07".into()), Some("May".into())]);
     assert_refused(sheet("path,kind\na,x\n"), &["no column `group`"]);
 }
 
