@@ -1,5 +1,7 @@
 //! One cluster's points, in a frame where arithmetic on them is safe.
 
+use std::f64::consts::{PI, TAU};
+
 use ndarray::Array2;
 use persist_topo_kernels::power_of_two_scale;
 
@@ -25,6 +27,17 @@ pub(crate) fn dot(a: Point, b: Point) -> f64 {
 #[inline]
 pub(crate) fn distance2(a: Point, b: Point) -> f64 {
     dot(minus(a, b), minus(a, b))
+}
+
+/// The `i`-th of `count` even directions: round a circle, or along a sphere's Fibonacci spiral.
+pub(crate) fn even_direction(dims: usize, i: usize, count: usize, phase: f64) -> Point {
+    let (i, count) = (i as f64, count as f64);
+    let (step, z) = match dims {
+        2 => (TAU / count, 0.0),
+        _ => (PI * (3.0 - 5f64.sqrt()), 1.0 - (2.0 * i + 1.0) / count),
+    };
+    let ((sin, cos), across) = ((phase + i * step).sin_cos(), (1.0 - z * z).sqrt());
+    [across * cos, across * sin, z]
 }
 
 /// Points as offsets from the first, in a unit near their extent, so that squares and cubes

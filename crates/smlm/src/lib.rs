@@ -7,6 +7,7 @@
 //! | test whether a field is clustered at all | [`Correlation`] |
 //! | find clusters | [`Clusterer`], [`Clustering`], [`Clusters`] |
 //! | measure and filter them | [`measure`], [`ClusterStats`], [`SizeFilter`] |
+//! | tell rings and shells from filled clusters | [`ShapeTest`], [`ShapeCalls`] |
 //! | count their holes and voids | [`Consensus`], [`Topology`], [`Shares`] |
 //! | average their shapes | [`Radial`], [`RadialProfile`] |
 //! | compare conditions | [`Comparison`] |
@@ -49,6 +50,7 @@ mod radial;
 mod region;
 mod scenario;
 mod score;
+mod shape;
 mod significance;
 mod simulate;
 mod stats;
@@ -69,6 +71,7 @@ pub use radial::{Radial, RadialProfile};
 pub use region::Region;
 pub use scenario::Scenario;
 pub use score::Score;
+pub use shape::{RingFit, ShapeCall, ShapeCalls, ShapeKind, ShapeTest};
 pub use significance::Test;
 pub use simulate::{Pattern, Simulated, Simulation};
 pub use stats::{ClusterStats, SizeFilter, measure};

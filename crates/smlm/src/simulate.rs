@@ -1,6 +1,6 @@
 //! Simulated dSTORM data with a known truth.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::TAU;
 
 use ndarray::Array2;
 use persist_topo_core::Detections;
@@ -12,7 +12,7 @@ use rand::seq::SliceRandom;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use crate::cloud::Point;
+use crate::cloud::{Point, even_direction};
 use crate::error::check_dims;
 use crate::{Error, Input};
 
@@ -282,22 +282,12 @@ impl Simulation {
                 Pattern::Uniform { .. } => (self.anywhere(rng), u32::MAX),
                 Pattern::Gaussian { sd, .. } => (self.scatter(centre, sd, rng), index),
                 Pattern::Ring { radius, .. } => {
-                    let direction = self.evenly(i as f64, molecules as f64, phase);
+                    let direction = even_direction(self.field.len(), i, molecules, phase);
                     ([0, 1, 2].map(|k| centre[k] + radius * direction[k]), index)
                 }
             }));
         }
         placed
-    }
-
-    /// The `i`-th of `count` even directions: round a circle, or along a sphere's Fibonacci spiral.
-    fn evenly(&self, i: f64, count: f64, phase: f64) -> Point {
-        let (step, z) = match self.field.len() {
-            2 => (TAU / count, 0.0),
-            _ => (PI * (3.0 - 5f64.sqrt()), 1.0 - (2.0 * i + 1.0) / count),
-        };
-        let ((sin, cos), across) = ((phase + i * step).sin_cos(), (1.0 - z * z).sqrt());
-        [across * cos, across * sin, z]
     }
 
     /// Frames have streams of their own, apart from those of the positions.
