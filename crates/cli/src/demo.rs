@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use persist_topo::prelude::*;
-use persist_topo::smlm::{self, Configuration, Simulation};
+use persist_topo::smlm::{self, Configuration, ShapeKind, Simulation};
 use persist_topo::svg::{Pattern, TissueSimulation};
 
 use crate::run::{Output, Run};
@@ -73,11 +73,13 @@ fn rings(run: &mut Run, seed: u64) -> Result<Vec<Line>> {
         .topology
         .as_ref()
         .map_or(0, |topology| topology.shares().count(ring, Basis::Consensus));
-    let profile = result.profiles.iter().find(|profile| profile.configuration == ring);
-    let radius =
-        profile.map_or("none".to_owned(), |profile| format!("{:.0}", profile.share_peak()));
+    let shapes = result.shapes.unwrap_or_default();
+    let radius = shapes
+        .median_radius(ShapeKind::Ring)
+        .map_or("none".to_owned(), |radius| format!("{radius:.0}"));
     Ok(vec![
         ["clusters".to_owned(), RINGS.to_string(), result.stats.len().to_string()],
+        ["rings".to_owned(), RINGS.to_string(), shapes.count(ShapeKind::Ring).to_string()],
         ["with one hole".to_owned(), RINGS.to_string(), with_hole.to_string()],
         ["radius (nm)".to_owned(), "60".to_owned(), radius],
     ])

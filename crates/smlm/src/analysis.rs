@@ -8,12 +8,12 @@ use crate::edges::Edges;
 use crate::error::required;
 use crate::{
     Blinks, ClusterStats, Clusterer, Clustering, Clusters, Consensus, Correlation,
-    CorrelationResult, Cut, Error, Filter, Merged, Radial, RadialProfile, Score, SizeFilter, Sweep,
-    SweepResult, Topology, fiducials, measure,
+    CorrelationResult, Cut, Error, Filter, Merged, Radial, RadialProfile, Score, ShapeCalls,
+    ShapeProfile, ShapeTest, SizeFilter, Sweep, SweepResult, Topology, fiducials, measure,
 };
 
 /// Every step in order: filter, merge blinks, cluster, measure, filter by size, and then, if asked,
-/// find each cluster's topology and the radial profiles.
+/// find each cluster's topology and shape, and the radial profiles.
 ///
 /// ```
 /// use persist_topo_smlm::{Analysis, Clusterer, Scenario};
@@ -36,6 +36,7 @@ pub struct Analysis {
     has_truth: bool,
     sizes: SizeFilter,
     topology: Option<Consensus>,
+    shapes: Option<bool>,
     radial: Radial,
     #[cfg_attr(feature = "serde", serde(skip))]
     progress: Option<Progress>,
@@ -62,6 +63,10 @@ pub struct FieldResult {
     pub topology: Option<Topology>,
     /// The radial profile of each configuration, if the topology was asked for.
     pub profiles: Vec<RadialProfile>,
+    /// Whether each cluster is a ring, a shell or filled; see [`Analysis::shapes`].
+    pub shapes: Option<ShapeCalls>,
+    /// The radial profile of each of those shapes.
+    pub shape_profiles: Vec<ShapeProfile>,
     /// The area in xy of the filter's region, or else of the detections' bounding box.
     pub area: f64,
     /// The number of clusters before the size filter.
@@ -98,6 +103,7 @@ impl Analysis {
             has_truth: false,
             sizes: SizeFilter::default(),
             topology: None,
+            shapes: None,
             radial: Radial::default(),
             progress: None,
         }
@@ -147,6 +153,12 @@ impl Analysis {
     /// Also finds each cluster's topology, and the radial profiles.
     pub fn topology(self, consensus: Consensus) -> Self {
         Self { topology: Some(consensus), ..self }
+    }
+
+    /// Sets whether each cluster takes the [`ShapeTest`]. By default it does if the topology is asked
+    /// for, or the clusters are given groups.
+    pub fn shapes(self, shapes: bool) -> Self {
+        Self { shapes: Some(shapes), ..self }
     }
 
     /// Sets how the radial profiles are made.
@@ -266,6 +278,17 @@ impl Analysis {
             Some(topology) => self.radial.run(&detections, clusters, topology)?,
             None => Vec::new(),
         };
+        let by_default = topology.is_some() || clusterer == Clusterer::Groups;
+        let test = ShapeTest::new().progress(self.progress.clone().unwrap_or_default());
+        let shapes = self
+            .shapes
+            .unwrap_or(by_default)
+            .then(|| test.run_except(&detections, clusters, |index| markers[index]))
+            .transpose()?;
+        let shape_profiles = match &shapes {
+            Some(shapes) => self.radial.run_by_shape(&detections, clusters, shapes)?,
+            None => Vec::new(),
+        };
         let truth = self.true_labels(&detections)?;
         let score = truth.map(|truth| Score::of(clusters.labels(), &truth)).transpose()?;
         let mut parameters = self.parameters().with("dimensions", detections.dims());
@@ -284,6 +307,8 @@ impl Analysis {
             stats,
             topology,
             profiles,
+            shapes,
+            shape_profiles,
             score,
             area,
             unfiltered_clusters,

@@ -11,7 +11,7 @@ use rand_distr::weighted::WeightedAliasIndex;
 use rayon::prelude::*;
 
 use crate::cloud::Cloud;
-use crate::{Clusters, Configuration, Error, Input, Shape, Skipped, Topology, Vote};
+use crate::{Agreements, Clusters, Configuration, Error, Input, Shape, Skipped, Topology, Vote};
 
 /// The default persistence, in nanometres.
 const DEFAULT_PERSISTENCE: f64 = 15.0;
@@ -258,7 +258,8 @@ impl Consensus {
                 counts.extend(subsets.count_above(&masks, persistence).map_err(failed)?);
             }
         }
-        Ok(Shape { barcode, full, consensus: vote(counts) })
+        let (consensus, agreements) = vote(counts).unzip();
+        Ok(Shape { barcode, full, consensus, agreements })
     }
 }
 
@@ -291,10 +292,15 @@ impl Sampler {
     }
 }
 
-fn vote(mut counts: Vec<[usize; 2]>) -> Option<Vote> {
+fn vote(mut counts: Vec<[usize; 2]>) -> Option<(Vote, Agreements)> {
     counts.sort_unstable();
     let commonest = counts.chunk_by(|a, b| a == b).min_by_key(|run| Reverse(run.len()))?;
     let [holes, voids] = commonest[0];
     let agreement = commonest.len() as f64 / counts.len() as f64;
-    Some(Vote { configuration: Configuration { holes, voids }, agreement })
+    let alone = |dim: usize| {
+        counts.iter().filter(|count| count[dim] == commonest[0][dim]).count() as f64
+            / counts.len() as f64
+    };
+    let vote = Vote { configuration: Configuration { holes, voids }, agreement };
+    Some((vote, Agreements { holes: alone(0), voids: alone(1) }))
 }

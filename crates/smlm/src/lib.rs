@@ -67,7 +67,7 @@ pub use consensus::Consensus;
 pub use correlation::{Correlation, CorrelationResult, Envelope};
 pub use error::Error;
 pub use filter::Filter;
-pub use radial::{Radial, RadialProfile};
+pub use radial::{Radial, RadialProfile, ShapeProfile};
 pub use region::Region;
 pub use scenario::Scenario;
 pub use score::Score;
@@ -76,6 +76,6 @@ pub use significance::Test;
 pub use simulate::{Pattern, Simulated, Simulation};
 pub use stats::{ClusterStats, SizeFilter, measure};
 pub use sweep::{Sweep, SweepResult, Trial};
-pub use topology::{Basis, Configuration, Shape, Shares, Skipped, Topology, Vote};
+pub use topology::{Agreements, Basis, Configuration, Shape, Shares, Skipped, Topology, Vote};
 
 use persist_topo_core::Error as Input;

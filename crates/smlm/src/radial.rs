@@ -1,4 +1,4 @@
-//! Average distributions of distance from the centroid.
+//! Average distributions of distance from the centre.
 
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
@@ -7,13 +7,19 @@ use persist_topo_core::Detections;
 use persist_topo_kernels::quantile;
 use rayon::prelude::*;
 
-use crate::cloud::Cloud;
-use crate::{Basis, Clusters, Configuration, Error, Input, Topology};
+use crate::cloud::{Cloud, dot, minus, position};
+use crate::{
+    Basis, Clusters, Configuration, Error, Input, RingFit, ShapeCall, ShapeCalls, ShapeKind,
+    Topology,
+};
 
 /// The maximum number of bins in one profile.
 const MAX_BINS: usize = 10_000;
 
-/// Averages the radial distribution of the clusters that share a configuration.
+/// For each key, each of its clusters' distances.
+type Grouped<K> = BTreeMap<K, Vec<Vec<f64>>>;
+
+/// Averages the radial distribution of the clusters that share a configuration or a shape.
 ///
 /// ```
 /// use persist_topo_smlm::{Clusterer, Consensus, Pattern, Radial, Simulation};
@@ -50,6 +56,19 @@ pub struct RadialProfile {
     pub share: Vec<f64>,
     /// The mean number of a cluster's detections per area, or volume, of each bin's shell.
     pub density: Vec<f64>,
+}
+
+/// The mean radial distribution of the clusters of one shape.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct ShapeProfile {
+    /// The clusters' shape.
+    pub kind: ShapeKind,
+    /// 2 if the density is per area, as a ring's always is, and 3 if it is per volume.
+    pub dims: usize,
+    /// The distribution. Its configuration is that of the ideal shape, such as one hole for a ring.
+    pub profile: RadialProfile,
 }
 
 impl RadialProfile {
@@ -126,19 +145,71 @@ impl Radial {
             cloud.load(&detections.coordinates, clusters.members(index));
             Some((configuration, cloud.radii().collect()))
         };
-        let each = chosen.into_par_iter().enumerate().with_min_len(64);
+        let (radii, width) = self.group(chosen, of_cluster)?;
+        let dims = detections.dims() as i32;
+        Ok(radii.into_iter().map(|(kind, radii)| average(kind, &radii, width, dims)).collect())
+    }
+
+    /// One profile each for the rings, the shells and the filled clusters, if there are any. Distances
+    /// are from the fitted centre, for a ring in its own plane, and for a filled cluster from the centroid.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn run_by_shape(
+        &self,
+        detections: &Detections,
+        clusters: &Clusters,
+        shapes: &ShapeCalls,
+    ) -> Result<Vec<ShapeProfile>, Error> {
+        self.check_parameters()?;
+        clusters.check(detections)?;
+        Input::check_shape("cluster shapes", clusters.len(), shapes.calls.len())?;
+        let of_cluster = |cloud: &mut Cloud, (index, call): (usize, &ShapeCall)| {
+            let (coordinates, rows) = (&detections.coordinates, clusters.members(index));
+            let radii = match (call.kind, &call.fit) {
+                (ShapeKind::Unclear, _) => return None,
+                (_, Some(fit)) => {
+                    rows.iter().map(|&row| from_centre(fit, position(coordinates, row))).collect()
+                }
+                (_, None) => {
+                    cloud.load(coordinates, rows);
+                    cloud.radii().collect()
+                }
+            };
+            Some((call.kind, radii))
+        };
+        let (radii, width) = self.group(shapes.calls.iter().collect(), of_cluster)?;
+        let profile = |(kind, radii): (ShapeKind, Vec<_>)| {
+            let [holes, voids] =
+                [ShapeKind::Ring, ShapeKind::Shell].map(|of| usize::from(kind == of));
+            let dims = if kind == ShapeKind::Ring { 2 } else { detections.dims() };
+            ShapeProfile {
+                kind,
+                dims,
+                profile: average(Configuration { holes, voids }, &radii, width, dims as i32),
+            }
+        };
+        Ok(radii.into_iter().map(profile).collect())
+    }
+
+    /// Sorts each cluster's distances under its key, and chooses one bin width for all.
+    fn group<T: Send, K: Ord + Send>(
+        &self,
+        clusters: Vec<T>,
+        of_cluster: impl Fn(&mut Cloud, (usize, T)) -> Option<(K, Vec<f64>)> + Send + Sync,
+    ) -> Result<(Grouped<K>, f64), Input> {
+        let each = clusters.into_par_iter().enumerate().with_min_len(64);
         let each: Vec<_> = each.map_init(Cloud::default, of_cluster).collect();
-        let mut radii = BTreeMap::<Configuration, Vec<Vec<f64>>>::new();
-        for (configuration, own) in each.into_iter().flatten() {
-            radii.entry(configuration).or_default().push(own);
+        let mut radii = Grouped::new();
+        for (key, own) in each.into_iter().flatten() {
+            radii.entry(key).or_default().push(own);
         }
         let mut all: Vec<f64> = radii.values().flatten().flatten().copied().collect();
         let farthest = all.iter().copied().fold(0.0, f64::max);
         let width = self.bin_width.unwrap_or_else(|| default_width(&mut all, farthest));
         Input::check_positive("the bin width", width)?;
         Input::check_limit("radial bins", (farthest / width) as usize, MAX_BINS)?;
-        let dims = detections.dims() as i32;
-        Ok(radii.into_iter().map(|(kind, radii)| average(kind, &radii, width, dims)).collect())
+        Ok((radii, width))
     }
 
     fn chosen(&self, topology: &Topology) -> Vec<Option<Configuration>> {
@@ -151,6 +222,14 @@ impl Radial {
         let agreed = shapes.map(|s| s.filter(|s| s.consensus.is_some_and(|v| v.agreement > min)));
         agreed.map(|shape| shape?.configuration(basis)).collect()
     }
+}
+
+/// The distance from a sphere's centre, or from a circle's axis.
+fn from_centre(fit: &RingFit, point: [f64; 3]) -> f64 {
+    // In radii, so that no square overflows.
+    let offset = minus(point, fit.centre).map(|v| v / fit.radius);
+    let axial = fit.normal.map_or(0.0, |normal| dot(normal, offset));
+    (dot(offset, offset) - axial * axial).max(0.0).sqrt() * fit.radius
 }
 
 /// 1, 2 or 5 times a power of ten, and wide enough that the farthest point needs few bins.

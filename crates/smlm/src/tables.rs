@@ -4,8 +4,8 @@ use persist_topo_core::{Categories, Column, Detections, End, Table};
 use persist_topo_tomato::ClusterId;
 
 use crate::{
-    Basis, ClusterStats, Comparison, Configuration, Error, FieldResult, Input, RadialProfile,
-    Score, Shape, Shares, Simulated, SweepResult, Topology,
+    Agreements, Basis, ClusterStats, Comparison, Configuration, Error, FieldResult, Input,
+    RadialProfile, Score, Shape, ShapeCalls, Shares, Simulated, SweepResult, Topology,
 };
 
 /// A column with more values than this holds something other than colours or rounds of imaging.
@@ -52,7 +52,28 @@ fn topology_columns(topology: &Topology) -> Columns {
     let agreement = shapes().map(|shape| Some(shape.ok()?.consensus?.agreement));
     let status = shapes().map(|shape| shape.map_or_else(ToString::to_string, |_| "ok".to_owned()));
     columns.extend([("agreement", Column::floats(agreement)), ("status", Column::text(status))]);
+    let alone = |dim: usize, of: fn(Agreements) -> f64| {
+        Column::floats(
+            shapes()
+                .map(|shape| shape.ok()?.agreements.filter(|_| dim <= topology.max_dim).map(of)),
+        )
+    };
+    columns.push(("holes_agreement", alone(1, |agreements| agreements.holes)));
+    columns.push(("voids_agreement", alone(2, |agreements| agreements.voids)));
     columns
+}
+
+fn profile_columns<'a>(profiles: impl Iterator<Item = &'a RadialProfile> + Clone) -> Columns {
+    let each = || profiles.clone();
+    vec![
+        (
+            "clusters",
+            Column::counts(each().flat_map(|p| std::iter::repeat_n(p.clusters, p.share.len()))),
+        ),
+        ("radius", Column::floats(each().flat_map(RadialProfile::radii))),
+        ("share", Column::floats(each().flat_map(|p| p.share.iter().copied()))),
+        ("density", Column::floats(each().flat_map(|p| p.density.iter().copied()))),
+    ]
 }
 
 fn score_columns(scores: &[Option<Score>]) -> Columns {
@@ -69,7 +90,8 @@ fn score_columns(scores: &[Option<Score>]) -> Columns {
 /// These panic if the result's public lists have been changed to disagree in length.
 impl FieldResult {
     /// Every table that this result has, with its name: `labels`, `clusters`, `modes` for ToMATo,
-    /// with the topology `bars`, `radial` and `shares`, and with a truth `score`.
+    /// with the topology `bars`, `radial` and `shares`, with the shapes `shape_radial`, and with a
+    /// truth `score`.
     ///
     /// ```
     /// use persist_topo_smlm::{Analysis, Clusterer, Scenario};
@@ -87,6 +109,7 @@ impl FieldResult {
             ("bars", self.bars_table()),
             ("radial", self.radial_table()),
             ("shares", self.shares_table()),
+            ("shape_radial", self.shape_radial_table()),
             ("score", self.score.as_ref().map(Score::to_table)),
         ];
         all.into_iter().filter_map(|(name, table)| Some((name, table?))).collect()
@@ -104,7 +127,8 @@ impl FieldResult {
 
     /// `cluster,detections,area,volume,density,x,y[,z],sd_x,sd_y[,sd_z],radius_of_gyration`, then
     /// `frame_mean,frame_sd` if there are frames, and with the topology
-    /// `holes,voids,consensus_holes,consensus_voids,agreement,status`. The status is `ok` or a reason.
+    /// `holes,voids,consensus_holes,consensus_voids,agreement,status,holes_agreement,voids_agreement`.
+    /// The status is `ok` or a reason. The shape test adds `shape,hollow_p,ring_radius,wall_width,coverage`.
     /// Last come `fiducial`, `on_edge` and, with several channels, `detections_NAME` for each.
     pub fn clusters_table(&self) -> Table {
         let floats = |value: &dyn Fn(&ClusterStats) -> Option<f64>| {
@@ -126,6 +150,7 @@ impl FieldResult {
             columns.push(("frame_sd", floats(&|stats| stats.frame?.sd)));
         }
         columns.extend(self.topology.iter().flat_map(topology_columns));
+        columns.extend(self.shapes.iter().flat_map(ShapeCalls::columns));
         columns.push(("fiducial", Column::flags(self.stats.iter().map(|stats| stats.fiducial))));
         columns.push(("on_edge", Column::flags(self.stats.iter().map(|stats| stats.on_edge))));
         let add = |table: Table, (name, column)| table.with(name, column);
@@ -213,17 +238,25 @@ impl FieldResult {
     /// `holes,voids,clusters,radius,share,density` for each bin of each profile.
     pub fn radial_table(&self) -> Option<Table> {
         let max_dim = self.topology.as_ref()?.max_dim;
-        let profiles = || self.profiles.iter();
-        let owners = || profiles().flat_map(|p| std::iter::repeat_n(p, p.share.len()));
-        let configurations: Vec<_> = owners().map(|profile| Some(profile.configuration)).collect();
-        let mut columns = configuration_columns(["holes", "voids"], &configurations, max_dim);
-        columns.extend([
-            ("clusters", Column::counts(owners().map(|profile| profile.clusters))),
-            ("radius", Column::floats(profiles().flat_map(RadialProfile::radii))),
-            ("share", Column::floats(profiles().flat_map(|p| p.share.iter().copied()))),
-            ("density", Column::floats(profiles().flat_map(|p| p.density.iter().copied()))),
-        ]);
-        Some(table(columns))
+        let bins = self
+            .profiles
+            .iter()
+            .flat_map(|p| std::iter::repeat_n(Some(p.configuration), p.share.len()));
+        let columns = configuration_columns(["holes", "voids"], &bins.collect::<Vec<_>>(), max_dim);
+        Some(table(columns.into_iter().chain(profile_columns(self.profiles.iter()))))
+    }
+
+    /// `shape,clusters,radius,share,density` for each bin of each shape's profile.
+    pub fn shape_radial_table(&self) -> Option<Table> {
+        self.shapes.as_ref()?;
+        let each = self.shape_profiles.iter();
+        let kinds =
+            each.clone().flat_map(|p| std::iter::repeat_n(p.kind.name(), p.profile.share.len()));
+        Some(table(
+            [("shape", Column::text(kinds))]
+                .into_iter()
+                .chain(profile_columns(each.map(|p| &p.profile))),
+        ))
     }
 
     /// `holes,voids`, then the number and share of clusters with that configuration on each basis:

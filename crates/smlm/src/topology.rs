@@ -31,6 +31,18 @@ impl Vote {
     pub const CONFIDENT: f64 = 0.9;
 }
 
+/// The agreement with a consensus in each dimension alone. A sphere's void can be certain while the
+/// gaps in its labelling make holes that come and go.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Agreements {
+    /// The share of replicates with the consensus's number of holes.
+    pub holes: f64,
+    /// The share with its number of voids.
+    pub voids: f64,
+}
+
 /// Which of a cluster's configurations to go by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -64,6 +76,8 @@ pub struct Shape {
     pub full: Configuration,
     /// The consensus, unless there were no replicates.
     pub consensus: Option<Vote>,
+    /// Its agreement on holes alone and on voids alone.
+    pub agreements: Option<Agreements>,
 }
 
 impl Shape {

@@ -108,11 +108,11 @@ impl Sizes {
     }
 }
 
-/// Cluster detections, then count each cluster's holes and voids, with a bootstrap confidence
+/// Cluster detections, then tell rings and shells from filled clusters, and count their holes and voids
 #[derive(Args, Serialize)]
 #[command(
     allow_negative_numbers = true,
-    about = "Cluster detections, then count each cluster's holes and voids, with a bootstrap confidence",
+    about = "Cluster detections, then tell rings and shells from filled clusters, and count their holes and voids",
     after_help = "Examples:\n  persist-topo topology pores.csv --radius 60 --prominence 10\n  \
                   persist-topo topology picked.hdf5 --group-by group --dims 2 --draw 7"
 )]

@@ -11,9 +11,9 @@ fn the_demo_recovers_what_it_plants() {
     let pairs: Vec<Vec<f64>> = (out.lines().filter(|line| line.starts_with("  ")))
         .map(|line| line.split_whitespace().rev().take(2).map(|n| n.parse().unwrap()).collect())
         .collect();
-    assert_eq!(pairs.len(), 10, "{out}");
-    let (false_calls, radius) = (pairs[6][0], &pairs[9]);
-    assert!(pairs[..6].iter().chain(&pairs[7..9]).all(|pair| pair[0] == pair[1]), "{out}");
+    assert_eq!(pairs.len(), 11, "{out}");
+    let (false_calls, radius) = (pairs[6][0], &pairs[10]);
+    assert!(pairs[..6].iter().chain(&pairs[7..10]).all(|pair| pair[0] == pair[1]), "{out}");
     // A false discovery rate of 5% expects one false call beside 18 true ones.
     assert!(false_calls <= 2.0 && (radius[0] - radius[1]).abs() <= 5.0, "{out}");
     assert!(bench.text("results/report.html").contains("<svg"));

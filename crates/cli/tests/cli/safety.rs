@@ -117,7 +117,7 @@ fn an_input_is_never_overwritten() {
 #[test]
 fn a_closed_pipe_is_no_error() {
     let bench = Bench::new();
-    bench.put("line.txt", &(0..20_000).map(|i| format!("{i} 0\n")).collect::<String>());
+    bench.put("line.txt", &(0..20_000).map(|i| format!("{i}.5 0\n")).collect::<String>());
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut command = Command::new(BINARY);

@@ -1,6 +1,7 @@
 //! An analysed field's files and findings, and a sweep's.
 
-use super::words::counted;
+use super::shapes::describe_shapes;
+use super::words::{counted, length};
 use super::writer::write_and_draw;
 use super::{ResultWriter, Save};
 use crate::Result;
@@ -15,8 +16,11 @@ impl Save for FieldResult {
         writer.add_parameters(&self.parameters);
         writer.in_nanometres |= self.detections.nanometres;
         describe_clusters(self, writer)?;
+        if let Some(shapes) = &self.shapes {
+            describe_shapes(shapes, writer)?;
+        }
         if let Some(topology) = &self.topology {
-            describe_topology(self, topology, writer);
+            describe_topology(topology, writer);
         }
         if let Some(score) = self.score {
             writer.record("score", score)?;
@@ -71,7 +75,7 @@ fn describe_clusters(result: &FieldResult, writer: &mut ResultWriter) -> Result<
     Ok(())
 }
 
-fn describe_topology(result: &FieldResult, topology: &Topology, writer: &mut ResultWriter) {
+fn describe_topology(topology: &Topology, writer: &mut ResultWriter) {
     writer.choice("persistence", topology.persistence);
     writer.choice("max_dim", topology.max_dim);
     let shares = topology.shares();
@@ -93,15 +97,11 @@ fn describe_topology(result: &FieldResult, topology: &Topology, writer: &mut Res
             String::new()
         };
         writer.finding(format!(
-            "The commonest shape is {}{voids}: {} clusters by {by}{confident}.",
+            "Counting Rips bars longer than {}, the commonest configuration is {}{voids}: {} clusters by {by}{confident}.",
+length(topology.persistence, writer.in_nanometres),
             counted(commonest.holes, "hole"),
             of(basis)
         ));
-        if let Some(profile) = result.profiles.iter().find(|p| p.configuration == commonest) {
-            let (peak, unit) =
-                (profile.share_peak() as f32, if writer.in_nanometres { " nm" } else { "" });
-            writer.finding(format!("Their radial profile peaks at {peak}{unit}."));
-        }
     }
     let skipped = topology
         .shapes

@@ -36,6 +36,7 @@ mod field;
 #[cfg(feature = "plot")]
 mod report;
 mod section;
+mod shapes;
 mod simulations;
 mod stored;
 mod subfolders;

@@ -14,3 +14,13 @@ pub(super) fn some_of(names: impl ExactSizeIterator<Item: Display>) -> String {
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// A length to two significant digits, or to the unit if it has more.
+pub(super) fn length(length: f64, in_nanometres: bool) -> String {
+    let rounded = if length >= 10.0 {
+        length.round()
+    } else {
+        format!("{length:.1e}").parse().unwrap_or(length)
+    };
+    format!("{rounded}{}", if in_nanometres { " nm" } else { "" })
+}

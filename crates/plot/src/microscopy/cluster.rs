@@ -4,23 +4,26 @@ use std::cmp::Reverse;
 
 use ndarray::Array2;
 use persist_topo_core::Direction;
-use persist_topo_smlm::{Basis, FieldResult, Shape, Topology, Vote};
+use persist_topo_smlm::{
+    Basis, FieldResult, Shape, ShapeCall, ShapeCalls, ShapeKind, Topology, Vote,
+};
 use rayon::prelude::*;
 
 use super::complex::Complex;
-use super::describe;
 use super::field::dot_size;
 use super::scene::{PLANES, bounds_of, project};
 use super::shapes::{by_frequency, dimensions};
+use super::{describe, hollow};
 use crate::diagram::homology_panel;
 use crate::draw::{
-    Axes, BLUE, CATEGORIES, Colour, PALE, Palette, Panel, Pen, Rect, Span, View, dots,
+    Axes, BLUE, CATEGORIES, Colour, INK, PALE, Palette, Panel, Pen, Rect, Span, View, dots,
 };
-use crate::text::{self, count, counted, shorten};
+use crate::text::{self, count, counted, shorten, typeset};
 use crate::{Error, Figure, LengthUnit};
 
 const COLUMNS: usize = 6;
 const MAX_ROWS: usize = 4;
+const MIN_SHOWN_P: f64 = 0.001;
 
 fn points_of(result: &FieldResult, index: usize) -> Array2<f64> {
     let (members, all) =
@@ -52,24 +55,36 @@ fn percent(vote: Vote) -> f64 {
     (100.0 * vote.agreement + 1e-9).floor()
 }
 
+/// What sorts a gallery's clusters into rows.
+#[derive(Clone, Copy)]
+enum Order {
+    Size,
+    Configuration(Basis),
+    Shape,
+}
+
+fn by_size(result: &FieldResult) -> Vec<usize> {
+    let mut indices: Vec<usize> =
+        (0..result.stats.len()).filter(|&index| !result.stats[index].fiducial).collect();
+    indices.sort_by_key(|&index| result.stats[index].detections);
+    indices
+}
+
 /// The clusters to show, row by row.
 pub(super) struct Gallery {
     rows: Vec<Vec<usize>>,
-    /// What sorts the clusters into rows, if it is not their size alone.
-    basis: Option<Basis>,
+    order: Order,
     typical: Option<usize>,
 }
 
 impl Gallery {
     pub(super) fn choose(result: &FieldResult) -> Self {
-        let mut by_size: Vec<usize> =
-            (0..result.stats.len()).filter(|&index| !result.stats[index].fiducial).collect();
-        by_size.sort_by_key(|&index| result.stats[index].detections);
+        let by_size = by_size(result);
         let Some(topology) =
             result.topology.as_ref().filter(|t| t.shapes.iter().any(Result::is_ok))
         else {
             let rows = spread(&by_size, 2 * COLUMNS).chunks(COLUMNS).map(Vec::from).collect();
-            return Self { rows, basis: None, typical: None };
+            return Self { rows, order: Order::Size, typical: None };
         };
         let basis = if topology.replicates > 0 { Basis::Consensus } else { Basis::Full };
         let configurations: Vec<_> = topology.configurations(basis).collect();
@@ -83,9 +98,19 @@ impl Gallery {
         let typical = holed.or(groups.first()).map(|group| surest(topology, &spread(group, 15)));
         Self {
             rows: groups.iter().map(|group| spread(group, COLUMNS)).collect(),
-            basis: Some(basis),
+            order: Order::Configuration(basis),
             typical,
         }
+    }
+
+    pub(super) fn by_shape(result: &FieldResult, shapes: &ShapeCalls) -> Self {
+        let by_size = by_size(result);
+        let row = |kind: ShapeKind| {
+            let of_kind = by_size.iter().copied().filter(|&index| shapes.calls[index].kind == kind);
+            spread(&of_kind.collect::<Vec<_>>(), COLUMNS)
+        };
+        let rows = ShapeKind::ALL.into_iter().map(row).filter(|row| !row.is_empty()).collect();
+        Self { rows, order: Order::Shape, typical: None }
     }
 
     /// A cluster with the commonest configuration that has a hole, or failing that the commonest.
@@ -94,12 +119,13 @@ impl Gallery {
     }
 
     pub(super) fn draw(&self, result: &FieldResult, unit: LengthUnit) -> Figure {
-        let (title, rows) = match self.basis {
-            None => ("Clusters from small to large", ""),
-            Some(Basis::Full) => {
+        let (title, rows) = match self.order {
+            Order::Shape => ("Clusters by shape", " Circles are the fits to rings and shells."),
+            Order::Size => ("Clusters from small to large", ""),
+            Order::Configuration(Basis::Full) => {
                 ("Clusters by configuration", " Rows are the commonest configurations.")
             }
-            Some(_) => (
+            Order::Configuration(_) => (
                 "Clusters by configuration",
                 " Rows are the commonest configurations by consensus, with the share of \
                     resamples that agree.",
@@ -107,7 +133,9 @@ impl Gallery {
         };
         let caption =
             format!("Clusters at even steps of size, in xy, on one scale in each row.{rows}");
-        let mut figure = Figure::new("cluster-gallery", title, caption);
+        let stem =
+            if matches!(self.order, Order::Shape) { "shape-gallery" } else { "cluster-gallery" };
+        let mut figure = Figure::new(stem, title, caption);
         for (at, row) in self.rows.iter().enumerate() {
             let clusters: Vec<_> = row.iter().map(|&index| points_of(result, index)).collect();
             let bounds: Vec<_> = clusters.iter().map(|points| bounds_of(points.view())).collect();
@@ -125,13 +153,19 @@ impl Gallery {
                 let [heading, note] = self.head(result, row[nth]);
                 panel.heading(area.left, &heading, &note);
                 panel.frame(area, Pen::new(PALE, 1.0));
-                scatter(
-                    &mut panel,
-                    &view,
-                    &clusters[nth],
-                    PLANES[0],
-                    self.basis.map_or(BLUE, |_| CATEGORIES[at]),
-                );
+                let call = self.call(result, row[nth]);
+                let colour = match (call, self.order) {
+                    (Some(call), _) => hollow::colour(call.kind),
+                    (None, Order::Size) => BLUE,
+                    (None, _) => CATEGORIES[at],
+                };
+                scatter(&mut panel, &view, &clusters[nth], PLANES[0], colour);
+                if let Some(fit) =
+                    call.filter(|call| call.kind.is_hollow()).and_then(|call| call.fit)
+                {
+                    let outline = hollow::outline(fit).map(|point| view.axes.place(point));
+                    panel.line(outline, Pen::new(INK, 0.8));
+                }
                 view.scale_bar(&mut panel, [area.right(), area.bottom() + 14.0], 1.0, |length| {
                     unit.length(length)
                 });
@@ -142,8 +176,25 @@ impl Gallery {
         figure.or_say("No clusters")
     }
 
+    /// A cluster's shape, if the gallery goes by that.
+    fn call(&self, result: &FieldResult, index: usize) -> Option<ShapeCall> {
+        let shapes = result.shapes.as_ref().filter(|_| matches!(self.order, Order::Shape))?;
+        Some(shapes.calls[index])
+    }
+
     fn head(&self, result: &FieldResult, index: usize) -> [String; 2] {
         let (name, size) = (result.clustering.clusters.name(index), result.stats[index].detections);
+        let note = format!("cluster {}, n = {}", shorten(&name, 10), count(size));
+        if let Some(ShapeCall { kind, hollow_p, .. }) = self.call(result, index) {
+            let p = hollow_p.map(|p| {
+                if p < MIN_SHOWN_P {
+                    format!(" (p < {MIN_SHOWN_P})")
+                } else {
+                    format!(" (p = {})", typeset(p, 2))
+                }
+            });
+            return [format!("{kind}{}", p.unwrap_or_default()), note];
+        }
         let Some(shape) = shape_of(result, index) else {
             return [format!("Cluster {name}"), counted(size, "detection")];
         };
@@ -153,7 +204,7 @@ impl Gallery {
             }
             None => describe(shape.full),
         };
-        [heading, format!("cluster {}, n = {}", shorten(&name, 10), count(size))]
+        [heading, note]
     }
 }
 

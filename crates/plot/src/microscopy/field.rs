@@ -11,7 +11,7 @@ use crate::draw::{
 use crate::text::{count, counted, number};
 use crate::{Figure, LengthUnit};
 
-const NOISE: Colour = Colour([200; 3]);
+pub(super) const NOISE: Colour = Colour([200; 3]);
 /// The side of a field's area; two of its panels fill a report's width.
 const SIDE: f64 = 404.0;
 const BINS: usize = 30;
@@ -31,7 +31,7 @@ fn overview_size(scene: &Scene, view: &View) -> f64 {
 }
 
 /// The whole field, its enlarged part, and in 3D the other two projections of the smaller of those.
-fn views(scene: &Scene, palette: &Palette, colours: &[u8]) -> Vec<Panel> {
+pub(super) fn views(scene: &Scene, palette: &Palette, colours: &[u8]) -> Vec<Panel> {
     let window = scene.window.as_ref();
     let mut parts = vec![(None, PLANES[0], "Whole field")];
     parts.extend(window.map(|window| (Some(window), PLANES[0], "The boxed part")));
@@ -68,7 +68,7 @@ fn views(scene: &Scene, palette: &Palette, colours: &[u8]) -> Vec<Panel> {
     parts.into_par_iter().map(draw).collect()
 }
 
-fn figure(
+pub(super) fn figure(
     scene: &Scene,
     stem: &str,
     title: &str,
@@ -169,7 +169,7 @@ pub(super) fn sizes(stats: &[ClusterStats], unit: LengthUnit) -> Figure {
     .or_say("No clusters")
 }
 
-fn histogram(heading: &str, label: String, mut values: Vec<f64>) -> Panel {
+pub(super) fn histogram(heading: &str, label: String, mut values: Vec<f64>) -> Panel {
     let [median, high, highest] = [0.5, 0.99, 1.0].map(|share| quantile(&mut values, share));
     let end =
         Span::from_zero([if high > 0.0 && highest > 2.0 * high { 1.5 * high } else { highest }])

@@ -5,7 +5,9 @@ mod complex;
 mod conditions;
 mod correlation;
 mod field;
+mod hollow;
 mod modes;
+mod profiles;
 mod scene;
 mod shapes;
 mod sweep;
@@ -27,6 +29,7 @@ use crate::{Error, Figure, Input, LengthUnit};
 /// Every result gives the detections by cluster, the cluster sizes and a gallery. A method with a
 /// density adds the detections by density, and ToMATo its diagram. A topology adds the persistence
 /// diagrams, the configurations' shares and radial profiles, and a close look at a typical cluster.
+/// The shape test adds a map, a gallery and radial profiles by shape, and the fitted radii.
 ///
 /// ```
 /// use persist_topo_plot::{LengthUnit, field_figures};
@@ -59,6 +62,14 @@ pub fn field_figures(
 
     let mut jobs: Vec<Job> =
         vec![Box::new(|| Ok(vec![field::by_cluster(scene, "clusters", "Detections by cluster")]))];
+    if let Some(shapes) = &result.shapes {
+        jobs.push(Box::new(|| Ok(vec![hollow::map(scene, shapes)])));
+        jobs.push(Box::new(move || {
+            let gallery = cluster::Gallery::by_shape(result, shapes).draw(result, unit);
+            let figures = [gallery, hollow::radial(&result.shape_profiles, unit)];
+            Ok(figures.into_iter().chain(hollow::fits(shapes, unit)).collect())
+        }));
+    }
     if let Some(values) = &clustering.density {
         jobs.push(Box::new(|| Ok(vec![field::by_density(scene, values, density)])));
     }
@@ -112,6 +123,8 @@ fn check(result: &FieldResult) -> Result<(), Input> {
         result.clustering.density.as_ref().map_or(detections, Vec::len),
     )?;
     Input::check_shape("cluster measurements", clusters.len(), result.stats.len())?;
+    let calls = result.shapes.as_ref().map_or(clusters.len(), |shapes| shapes.calls.len());
+    Input::check_shape("shape calls", clusters.len(), calls)?;
     let shapes = result.topology.as_ref().map_or(clusters.len(), |topology| topology.shapes.len());
     Input::check_shape("cluster shapes", clusters.len(), shapes)
 }

@@ -7,9 +7,10 @@ use persist_topo_smlm::{Basis, Configuration, RadialProfile, Shares, Topology};
 use rayon::prelude::*;
 
 use super::describe;
+use super::profiles::{self, Curve};
 use crate::diagram::homology_panel;
 use crate::draw::{
-    Axes, Axis, BLUE, CATEGORIES, Font, GREY, Mark, ORANGE, Panel, Pen, Rect, Scale, Span,
+    Axes, Axis, BLUE, CATEGORIES, Font, GREY, Mark, ORANGE, Panel, Rect, Scale, Span,
 };
 use crate::text::{count, counted};
 use crate::{Figure, LengthUnit};
@@ -121,33 +122,6 @@ fn radial(profiles: &[RadialProfile], dims: usize, unit: LengthUnit) -> Figure {
     let mut shown: Vec<&RadialProfile> = profiles.iter().collect();
     shown.sort_by_key(|profile| Reverse(profile.clusters));
     shown.truncate(MAX_PROFILES);
-    let end = shown.iter().map(|profile| bulk_radius(profile)).fold(0.0, f64::max);
-    let panel = |heading: &str, label: String, of: fn(&RadialProfile) -> Vec<f64>| {
-        let x = Axis::new(
-            Scale::linear(Span::from_zero([end])),
-            unit.label("Distance from the centroid", 1),
-        );
-        let y = Scale::linear(Span::from_zero(shown.iter().flat_map(|p| of(p))).with_headroom());
-        let axes = Axes::new(x, Axis::new(y, label), 200.0);
-        let mut panel =
-            axes.panel(heading, &format!("in bins of {}", unit.length(shown[0].bin_width)));
-        let pen = |at: usize| Pen::new(CATEGORIES[at], if at == 0 { 2.2 } else { 1.3 });
-        for (at, profile) in shown.iter().enumerate().rev() {
-            let points = profile
-                .radii()
-                .zip(of(profile))
-                .filter(|&(r, value)| r <= end && value.is_finite());
-            axes.curve(&mut panel, points.map(Into::into), pen(at));
-        }
-        let name = |p: &RadialProfile| {
-            format!("{} (n = {})", describe(p.configuration), count(p.clusters))
-        };
-        panel.key(
-            Axes::LEFT,
-            &(0..).zip(&shown).map(|(at, p)| (Mark::Line(pen(at)), name(p))).collect::<Vec<_>>(),
-        );
-        panel
-    };
     let mut caption = String::from(
         "Detections by their distance from their cluster's centroid, averaged over the n \
             clusters of each configuration.",
@@ -155,23 +129,16 @@ fn radial(profiles: &[RadialProfile], dims: usize, unit: LengthUnit) -> Figure {
     if profiles.len() > MAX_PROFILES {
         put!(caption, " The commonest {MAX_PROFILES} of {} are shown.", profiles.len());
     }
-    let figure = Figure::new("radial-profiles", "Radial profiles", caption);
-    if shown.is_empty() {
-        return figure.or_say("No cluster has a confident configuration");
-    }
-    figure.row([
-        panel("Share", "Detections in the bin (%)".into(), |p| {
-            p.share.iter().map(|s| 100.0 * s).collect()
-        }),
-        panel("Density", unit.label("Density", -(dims as i32)), |p| p.density.clone()),
-    ])
-}
-
-/// A little past nearly all the detections, since a few far ones would squeeze the curves.
-fn bulk_radius(profile: &RadialProfile) -> f64 {
-    let within = profile.share.iter().scan(0.0, |sum, share| {
-        *sum += share;
-        Some(*sum)
-    });
-    (within.take_while(|&sum| sum < 0.995).count() + 1) as f64 * profile.bin_width * 1.1
+    let figure = Figure::new("radial-profiles", "Radial profiles by configuration", caption);
+    let curves: Vec<_> = (shown.into_iter().zip(CATEGORIES))
+        .map(|(profile, colour)| Curve {
+            profile,
+            dims,
+            name: describe(profile.configuration),
+            colour,
+        })
+        .collect();
+    figure
+        .row(profiles::panels(&curves, "Distance from the centroid", unit))
+        .or_say("No cluster has a confident configuration")
 }

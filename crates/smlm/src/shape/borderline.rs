@@ -4,10 +4,9 @@
 //! chance. The p-values of the clusters of about the same radius tell which, as a local false
 //! discovery rate: those of filled clusters are spread evenly, or lean towards 1.
 
-use super::calls::{ShapeCall, ShapeCalls, ShapeKind};
+use super::calls::{LEVEL, ShapeCall, ShapeCalls, ShapeKind};
 use super::evidence::Evidence;
 
-pub(super) const LEVEL: f64 = 0.05;
 /// A p-value from [`LEVEL`] to this is a near miss.
 const BORDERLINE_LEVEL: f64 = 0.2;
 /// The p-values above this count the filled clusters.
@@ -41,7 +40,7 @@ pub(super) fn call(evidence: &[Option<Evidence>]) -> ShapeCalls {
         let [hollow, near, middling, null] = classes.each_ref().map(|radii| radii.peers(radius));
         // One is added, so that a few clusters cannot show that there are no filled ones.
         let by_chance = (null + 1.0) * (BORDERLINE_LEVEL - LEVEL) / (1.0 - NULL_LEVEL);
-        let is_common = hollow > near + middling + null;
+        let is_common = hollow > middling + null;
         if is_common && by_chance <= MAX_CHANCE_SHARE * near { BORDERLINE_LEVEL } else { LEVEL }
     };
     let mut shapes = ShapeCalls::default();
@@ -57,7 +56,8 @@ pub(super) fn call(evidence: &[Option<Evidence>]) -> ShapeCalls {
             (false, _, true) => ShapeKind::Filled,
             (false, _, false) => ShapeKind::Unclear,
         };
-        shapes.hollow_by_chance += level;
+        // Filled clusters alone would not have raised the level.
+        shapes.hollow_by_chance += LEVEL;
         shapes.borderline += usize::from(kind.is_hollow() && p > LEVEL);
         let fit = (kind != ShapeKind::Filled).then_some(fit);
         shapes.calls.push(ShapeCall { kind, hollow_p: Some(p), fit });

@@ -2,7 +2,11 @@
 
 use std::fmt;
 
+use persist_topo_core::Column;
 use persist_topo_kernels::median;
+use statrs::distribution::{Binomial, DiscreteCDF};
+
+pub(super) const LEVEL: f64 = 0.05;
 
 /// A cluster's shape.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,23 +83,54 @@ pub struct ShapeCall {
 pub struct ShapeCalls {
     /// One call for each cluster.
     pub calls: Vec<ShapeCall>,
-    /// How many would be called hollow at the levels used, on average and at most, if all were filled.
+    /// How many would be called hollow on average if all were filled, and of the kind that most often
+    /// looks hollow.
     pub hollow_by_chance: f64,
     /// How many of the hollow ones have a p-value above [`ShapeTest::LEVEL`](crate::ShapeTest::LEVEL).
-    /// A p-value up to 0.2 counts where most clusters of that radius are hollow, and near misses among
-    /// them are three times as common as chance would make them.
+    /// A p-value up to 0.2 counts where the clusters of that radius are mostly hollow, and near misses
+    /// among them are three times as common as chance would make them.
     pub borderline: usize,
+    /// How many of the unclear calls are fiducial markers, which are not tested.
+    pub fiducials: usize,
 }
 
 impl ShapeCalls {
-    /// The number of clusters of one kind.
+    /// The number of clusters of one kind, without the fiducial markers.
     pub fn count(&self, kind: ShapeKind) -> usize {
-        self.calls.iter().filter(|call| call.kind == kind).count()
+        let markers = if kind == ShapeKind::Unclear { self.fiducials } else { 0 };
+        self.calls.iter().filter(|call| call.kind == kind).count().saturating_sub(markers)
     }
 
     /// The number of rings and shells.
     pub fn hollow(&self) -> usize {
         self.calls.iter().filter(|call| call.kind.is_hollow()).count()
+    }
+
+    /// The p-value of there being any hollow cluster in the field: by the number of small p-values, or
+    /// by the smallest, with Bonferroni's correction.
+    pub fn field_p(&self) -> f64 {
+        let p_values = self.calls.iter().filter_map(|call| call.hollow_p);
+        let (tested, small) =
+            (p_values.clone().count(), p_values.clone().filter(|&p| p <= LEVEL).count());
+        let Some(fewer) = small.checked_sub(1) else { return 1.0 };
+        let by_count =
+            Binomial::new(LEVEL, tested as u64).map_or(1.0, |null| null.sf(fewer as u64));
+        let by_smallest = tested as f64 * p_values.fold(1.0, f64::min);
+        // With one cluster the two are the same test.
+        (tested.min(2) as f64 * by_count.min(by_smallest)).min(1.0)
+    }
+
+    /// `shape,hollow_p,ring_radius,wall_width,coverage`.
+    pub(crate) fn columns(&self) -> [(&'static str, Column); 5] {
+        let calls = || self.calls.iter();
+        let fitted = |of: fn(RingFit) -> f64| Column::floats(calls().map(|call| call.fit.map(of)));
+        [
+            ("shape", Column::text(calls().map(|call| call.kind.name()))),
+            ("hollow_p", Column::floats(calls().map(|call| call.hollow_p))),
+            ("ring_radius", fitted(|fit| fit.radius)),
+            ("wall_width", fitted(|fit| fit.wall_width)),
+            ("coverage", fitted(|fit| fit.coverage)),
+        ]
     }
 
     /// The median fitted radius of one kind, if any cluster of it has a fit.

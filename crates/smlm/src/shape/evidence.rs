@@ -19,14 +19,16 @@ const MAX_EFFECTIVE_DETECTIONS: f64 = 400.0;
 /// A score of at most this is evidence of a filled cluster.
 const FILLED_SCORE: f64 = -1.0;
 /// A cluster whose variance is under this many times that of the localisation error could be a ring
-/// too small to resolve: one whose radius is under twice the error.
-const MIN_RESOLVED_VARIANCE: f64 = 3.0;
+/// too small to resolve: one whose radius is under 2.5 times the error.
+const MIN_RESOLVED_VARIANCE: f64 = 4.0;
 /// A cluster is also seen as an ellipse if its axes differ by this factor.
 const MIN_ASPECT: f64 = 1.25;
 /// A cluster is too flat for a shell if its least variance is under this share of its lateral one.
 const MIN_SHELL_VARIANCE: f64 = 0.25;
 /// One of ring and shell fits far better if its score is this many times the other's.
 const DECISIVE_RATIO: f64 = 1.5;
+/// An oval is taken for a tilted circle unless its score is this many times higher.
+const TILT_RATIO: f64 = 4.0;
 
 /// What a view pays for its freedom to fit noise.
 #[derive(Clone, Copy)]
@@ -92,9 +94,16 @@ impl Examiner {
         let rings = [level, oval, tilted].into_iter().flatten();
         let worst_ring = rings.clone().map(|trial| trial.score).fold(f64::INFINITY, f64::min);
         let ring = rings.max_by(|a, b| a.net_score().total_cmp(&b.net_score()))?;
+        let is_oval = ring.view.aspect() > 1.0;
         let (best, score) = match shell.filter(|shell| self.is_shell(shell, &ring)) {
             Some(shell) => (shell, shell.net_score().max(ring.net_score())),
-            None => (ring, ring.net_score()),
+            // A tilted ring looks oval from above, but has its true radius in its own plane.
+            None => (
+                tilted
+                    .filter(|tilted| is_oval && tilted.score > ring.score / TILT_RATIO)
+                    .unwrap_or(ring),
+                ring.net_score(),
+            ),
         };
 
         let (fit, is_surrounded) = self.measure(&best);

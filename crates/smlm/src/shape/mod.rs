@@ -49,7 +49,7 @@ impl ShapeTest {
     pub const MIN_DETECTIONS: usize = evidence::MIN_DETECTIONS;
 
     /// A cluster with a p-value of at most this is hollow.
-    pub const LEVEL: f64 = borderline::LEVEL;
+    pub const LEVEL: f64 = calls::LEVEL;
 
     /// The test.
     pub fn new() -> Self {
@@ -66,13 +66,28 @@ impl ShapeTest {
     /// # Errors
     /// If the clusters are not those of these detections, or the run is cancelled.
     pub fn run(&self, detections: &Detections, clusters: &Clusters) -> Result<ShapeCalls, Error> {
+        self.run_except(detections, clusters, |_| false)
+    }
+
+    /// As [`run`](Self::run), leaving the fiducial markers untested and uncounted.
+    pub(crate) fn run_except(
+        &self,
+        detections: &Detections,
+        clusters: &Clusters,
+        is_fiducial: impl Fn(usize) -> bool + Sync,
+    ) -> Result<ShapeCalls, Error> {
         clusters.check(detections)?;
         let tracker = self.progress.start(clusters.len());
         let examine = |examiner: &mut Examiner, index| {
-            let evidence = examiner.examine(detections, clusters.members(index));
+            let rows = if is_fiducial(index) { &[] } else { clusters.members(index) };
+            let evidence = examiner.examine(detections, rows);
             tracker.advance(1).map(|()| evidence)
         };
         let each = (0..clusters.len()).into_par_iter().map_init(Examiner::default, examine);
-        Ok(borderline::call(&each.collect::<Result<Vec<_>, _>>()?))
+        let shapes = borderline::call(&each.collect::<Result<Vec<_>, _>>()?);
+        Ok(ShapeCalls {
+            fiducials: (0..clusters.len()).filter(|&index| is_fiducial(index)).count(),
+            ..shapes
+        })
     }
 }

@@ -18,6 +18,10 @@ const NARROW_CONE: Cone = Cone { size: 1.0 / 12.0, min_fill: 0.25 };
 /// The centre is surrounded if no cone this wide is nearly empty.
 const WIDE_CONE: Cone = Cone { size: 0.35, min_fill: 0.08 };
 
+/// Blur narrows the gap of a half ring, which is then known by its coverage and the length of its mean
+/// direction.
+const MAX_ARC_COVERAGE: f64 = 0.75;
+const MIN_ARC_RESULTANT: f64 = 0.4;
 /// A shell's two polar caps, taken together, hold at least this.
 const POLAR_CAPS: Cone = Cone { size: 0.2, min_fill: 0.4 };
 
@@ -143,6 +147,9 @@ impl Wall {
             let needed = cones[i].min_fill * cones[i].size * total;
             held[i].iter().filter(|&&held| held >= needed).count()
         });
-        (narrow as f64 / PROBES as f64, wide == PROBES)
+        let coverage = narrow as f64 / PROBES as f64;
+        let mean = [0, 1, 2].map(|k| self.sum(|point| point.weight * point.direction[k]) / total);
+        let is_arc = coverage < MAX_ARC_COVERAGE && dot(mean, mean).sqrt() > MIN_ARC_RESULTANT;
+        (coverage, wide == PROBES && !is_arc)
     }
 }

@@ -1,12 +1,14 @@
 //! The microscopy workflow, against naive definitions, known values and real data.
 
 mod acquisition;
+mod bodies;
 mod comparison;
 mod correlation;
 mod geometry;
 mod preparation;
 mod real_data;
 mod scoring;
+mod shapes;
 mod topology;
 
 use ndarray::Array2;

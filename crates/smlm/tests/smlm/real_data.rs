@@ -6,7 +6,9 @@ use std::path::Path;
 use approx::assert_relative_eq;
 use ndarray::Array2;
 use persist_topo_core::{Bar, Barcode, Categories, Detections, Direction, End};
-use persist_topo_smlm::{Analysis, Basis, Clusterer, Configuration, Consensus, Cut, Filter};
+use persist_topo_smlm::{
+    Analysis, Basis, Clusterer, Configuration, Consensus, Cut, Filter, ShapeKind,
+};
 use persist_topo_tomato::{Density, Labels, Tomato};
 
 type Columns = HashMap<String, Vec<f64>>;
@@ -161,4 +163,20 @@ fn nuclear_pores_are_rings_of_fifty_nanometres() {
     assert_relative_eq!([consensus, confident][..], [0.85, 0.95][..], epsilon = 0.02);
     assert!(sure.abs_diff(195) <= 10);
     assert_relative_eq!(peaks[..], [51.0, 47.0][..], epsilon = 2.0);
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn nup107_pores_are_rings() {
+    for (dims, min_share) in [(2, 0.97), (3, 0.9)] {
+        let analysis = Analysis::new(Clusterer::Groups).filter(Filter::default().dims(dims));
+        let shapes = analysis.run(field("nup107")).unwrap().shapes.unwrap();
+        let radius = shapes.median_radius(ShapeKind::Ring).unwrap();
+        let counts = ShapeKind::ALL.map(|kind| shapes.count(kind));
+        println!(
+            "nup107 in {dims}D: {counts:?}, {} borderline, radius {radius:.1}",
+            shapes.borderline
+        );
+        assert!(counts[0] as f64 >= min_share * 356.0 && (46.0..=54.0).contains(&radius));
+    }
 }
