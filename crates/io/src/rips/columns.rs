@@ -151,7 +151,8 @@ fn row_numbers_in_cloud(
     if columns.len() > 2 && others.all(|at| !are_whole(&columns[at])) {
         return Ok(Some(found));
     }
-    if columns.len() == 1 || rows < MIN_ROWS {
+    // Two bare columns are far more often a curve in the plane than numbered points on a line.
+    if columns.len() <= if has_header { 1 } else { 2 } || rows < MIN_ROWS {
         return Ok(None);
     }
     let problem = format!("column {} could be row numbers or a coordinate", shown(names[found]));

@@ -113,6 +113,9 @@ fn row_numbers_are_no_coordinate() {
         matches!(cloud("x,y,z", |row| format!("{row},")), Ok(RipsInput::Points(p)) if p.ncols() == 3)
     );
 
+    let curve = table("", 20, |row| format!("{row},{}", noise(row, 0)));
+    assert!(matches!(read("p.csv", &curve), Ok(RipsInput::Points(p)) if p.ncols() == 2));
+
     let folder = Folder::new();
     let whole = folder.file("p.csv", table("", 20, |row| format!("{row},{},{}", row % 3, row % 5)));
     assert_asks(RipsReader::new().read(&whole), "set of columns", &["row numbers or a coordinate"]);
