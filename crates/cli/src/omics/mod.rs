@@ -20,7 +20,7 @@ use crate::run::{Output, Run};
                   persist-topo coss beads1.h5ad beads2.h5ad --bin 50 --out results"
 )]
 pub(crate) struct CossCommand {
-    /// A Space Ranger folder, .h5, .h5ad, .imzML or wide table; several each get a subfolder
+    /// A platform's folder, .h5, .h5ad, .imzML, or a wide or long table; several each get a subfolder
     #[arg(required = true, value_name = "INPUT")]
     #[serde(skip)]
     inputs: Vec<PathBuf>,
