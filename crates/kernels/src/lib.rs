@@ -6,6 +6,9 @@
 #![deny(unsafe_code)]
 
 pub mod bits;
+mod budget;
+#[cfg(target_os = "linux")]
+mod cgroup;
 pub mod delaunay;
 pub mod kd_tree;
 pub mod memory;
@@ -16,6 +19,7 @@ mod scatter;
 mod union_find;
 mod unique;
 
+pub use budget::map_within_budget;
 pub use quantile::{median, quantile};
 pub use random::{Stream, stream};
 pub use rescale::power_of_two_scale;

@@ -29,7 +29,8 @@ pub fn with_capacity<T>(len: usize) -> Vec<T> {
     values
 }
 
-/// Whether the system would grant this many more bytes. Small needs are not worth asking about.
+/// Whether the system would grant this many more bytes, within any limit of the process's
+/// container or job. Small needs are not worth asking about.
 ///
 /// ```
 /// use persist_topo_kernels::memory::has_room;
@@ -38,9 +39,23 @@ pub fn with_capacity<T>(len: usize) -> Vec<T> {
 /// ```
 #[inline]
 pub fn has_room(bytes: usize) -> bool {
+    bytes < OWN_MAPPING || is_within_cgroup(bytes) && is_granted(bytes)
+}
+
+#[cfg(target_os = "linux")]
+fn is_within_cgroup(bytes: usize) -> bool {
+    crate::cgroup::free_bytes().is_none_or(|free| bytes as u64 <= free)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_within_cgroup(_: usize) -> bool {
+    true
+}
+
+fn is_granted(bytes: usize) -> bool {
     // Untouched pages cost nothing. `black_box` keeps the request from being optimised away.
     let mut probe = Vec::<u8>::new();
-    let is_granted = bytes < OWN_MAPPING || probe.try_reserve_exact(bytes).is_ok();
+    let is_granted = probe.try_reserve_exact(bytes).is_ok();
     std::hint::black_box(&mut probe);
     is_granted
 }

@@ -4,17 +4,19 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::GRAIN;
 use crate::memory::tabulate;
+
+/// Fewer indices are scattered sooner than another thread wakes.
+const MIN_BLOCK: usize = 1 << 15;
 
 /// A stable counting sort of the indices below a length, which must fit 32 bits.
 ///
 /// ```
 /// use persist_topo_kernels::Buckets;
 ///
-/// let buckets = Buckets::new(10_000, 3, |index| index % 3);
-/// assert_eq!(buckets.starts, [0, 3334, 6667, 10_000]);
-/// let expected = (0..3).flat_map(|first| (first..10_000).step_by(3));
+/// let buckets = Buckets::new(100_000, 3, |index| index % 3);
+/// assert_eq!(buckets.starts, [0, 33_334, 66_667, 100_000]);
+/// let expected = (0..3).flat_map(|first| (first..100_000).step_by(3));
 /// assert!(buckets.scatter(0, |index| index).into_iter().eq(expected));
 /// ```
 #[derive(Debug)]
@@ -32,7 +34,7 @@ pub struct Buckets<F> {
 impl<F: Fn(usize) -> usize + Sync> Buckets<F> {
     /// Counts the indices of each bucket.
     pub fn new(len: usize, buckets: usize, bucket_of: F) -> Self {
-        let block = len.div_ceil(4 * rayon::current_num_threads()).max(GRAIN).max(16 * buckets);
+        let block = len.div_ceil(4 * rayon::current_num_threads()).max(MIN_BLOCK).max(16 * buckets);
         let count = |at: usize| {
             let mut counts = vec![0; buckets];
             (at * block..len.min((at + 1) * block)).for_each(|i| counts[bucket_of(i)] += 1);

@@ -3,21 +3,24 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use persist_topo_kernels::kd_tree::Node;
 use persist_topo_kernels::memory::tabulate;
 use persist_topo_kernels::split_lengths;
 use rayon::prelude::*;
 
 use crate::Error;
 use crate::cloud::{CHUNK, Cloud};
-use crate::filtration::{Edge, Filtration, pair_count};
+use crate::edge::{Edge, pair_count};
+use crate::filtration::Filtration;
 use crate::job::{Job, LISTING};
 use crate::simd::vectorised;
-use crate::tree::{LEAF, Tree};
+use crate::tree::Tree;
 
 /// From this many points, a tree can be worth building to skip distant pairs.
-const LARGE: usize = 1500;
+const MIN_POINTS_FOR_TREE: usize = 1500;
 /// Up to this many points, room for all pairs is cheaper than counting the close ones.
-const SMALL: usize = 160;
+const MAX_POINTS_UNCOUNTED: usize = 160;
+const LEAF_SIZE: usize = 16;
 const POINTS_PER_TASK: usize = 256;
 const PAIRS_PER_TASK: usize = 1 << 19;
 
@@ -42,12 +45,12 @@ impl<'a> ClosePairs<'a> {
         job: &Job,
         too_many: impl Fn(usize) -> bool + Sync,
     ) -> Result<Self, Error> {
-        // Walking the tree pays only where it prunes most pairs.
-        let prunes = cloud.len() >= LARGE && cloud.share_within(limit) < 0.1;
+        // Walking the tree is faster only where it prunes most pairs.
+        let prunes = cloud.len() >= MIN_POINTS_FOR_TREE && cloud.fraction_within(limit) < 0.1;
         let points =
-            if prunes { Points::Sorted(Tree::new(cloud, LEAF)) } else { Points::Plain(cloud) };
+            if prunes { Points::Sorted(Tree::new(cloud, LEAF_SIZE)) } else { Points::Plain(cloud) };
         let mut pairs = Self { points, limit, counts: vec![pair_count(cloud.len())] };
-        if cloud.len() <= SMALL {
+        if cloud.len() <= MAX_POINTS_UNCOUNTED {
             return Ok(pairs);
         }
         let (total, mut counts) = (AtomicUsize::new(0), vec![0; pairs.tasks().len()]);
@@ -69,7 +72,8 @@ impl<'a> ClosePairs<'a> {
         pairs.counts = counts;
         if too_many(pairs.len()) {
             // Where counting stopped depends on the threads, and says little about the total.
-            let mut guess = (cloud.share_within(limit) * pair_count(cloud.len()) as f64) as usize;
+            let mut guess =
+                (cloud.fraction_within(limit) * pair_count(cloud.len()) as f64) as usize;
             while !too_many(guess) {
                 guess += guess / 8 + 1;
             }
@@ -155,15 +159,17 @@ impl<'a> ClosePairs<'a> {
             );
         };
         let Points::Sorted(tree) = &self.points else { return scan_block(task, 0..cloud.len()) };
-        let in_task = |_, points: &Range<usize>| points.start < task.end && task.start < points.end;
-        let _ = tree.search(in_task, |own, points| {
-            let points = points.start.max(task.start)..points.end.min(task.end);
-            let is_close = |node, others: &Range<usize>| {
-                others.end > points.start && tree.square_between(own, node) <= self.limit
+        let in_task =
+            |_, node: &Node<0>| node.slots().start < task.end && task.start < node.slots().end;
+        let _ = tree.index.search(in_task, |own, leaf| {
+            let points = leaf.slots().start.max(task.start)..leaf.slots().end.min(task.end);
+            let is_close = |index, node: &Node<0>| {
+                node.slots().end > points.start && tree.square_between(own, index) <= self.limit
             };
             // Leaves that nearly follow each other are scanned as one run.
             let mut run = points.clone();
-            let _ = tree.search(is_close, |_, others| {
+            let _ = tree.index.search(is_close, |_, other| {
+                let others = other.slots();
                 if others.start > run.end + CHUNK {
                     scan_block(points.clone(), std::mem::replace(&mut run, others.clone()));
                 }

@@ -1,19 +1,20 @@
-//! Euclidean points, checked, freed of duplicates and scaled so that no square overflows.
+//! Euclidean points, checked, deduplicated and scaled so that no square overflows.
 
 use ndarray::ArrayView2;
 use persist_topo_core::Error as CoreError;
+use persist_topo_kernels::kd_tree::KdTree;
 use persist_topo_kernels::memory::{extend, has_room, tabulate, with_capacity};
 use persist_topo_kernels::power_of_two_scale;
 
 use crate::Error;
 use crate::bounds::{extent, gap};
-use crate::filtration::Edge;
+use crate::edge::Edge;
 use crate::simd::vectorised;
 use crate::sort::sorted;
 
 /// Distances are computed this many at a time.
 pub(crate) const CHUNK: usize = 32;
-/// The most points that are tried as the tip of a cone.
+/// The most points that are tried as the apex of a cone.
 const CONE_TRIALS: usize = 32;
 
 /// The largest coordinate is scaled to about 2 to this power, where exact predicates still work.
@@ -24,7 +25,7 @@ const NEGLIGIBLE: f64 = 1e-42;
 const SIGNIFICANT: f64 = 1e-9;
 
 /// An odd number with well-mixed bits.
-const STIR: u64 = 0x9e37_79b9_7f4a_7c15;
+const HASH_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Cloud {
@@ -99,6 +100,16 @@ impl Cloud {
         }
         coordinates.extend([0.0; CHUNK]);
         Self { coordinates, rows, point_of_row: Vec::new(), ..*self }
+    }
+
+    /// A k-d tree on the `D` widest axes, whose rows are this cloud's points.
+    pub(crate) fn kd_tree<const D: usize>(&self, leaf_size: usize) -> KdTree<D> {
+        let width = |axis| {
+            let [least, greatest] = extent(self.axis(axis));
+            greatest - least
+        };
+        let at = |point: usize, axis: usize| self.coordinates[axis * self.len() + point];
+        KdTree::on_widest_axes([self.len(), self.dims], leaf_size, width, at)
     }
 
     /// Puts the points in the order of their first `rows`.
@@ -187,8 +198,8 @@ impl Cloud {
         row.truncate(self.len());
     }
 
-    /// About what share of all pairs have a scaled square of at most `limit`.
-    pub(crate) fn share_within(&self, limit: f64) -> f64 {
+    /// About what fraction of all pairs have a scaled square of at most `limit`.
+    pub(crate) fn fraction_within(&self, limit: f64) -> f64 {
         let (samples, mut row, mut within) = (8, Vec::new(), 0);
         for sample in 0..samples {
             self.row(sample * self.len() / samples, &mut row);
@@ -200,23 +211,23 @@ impl Cloud {
     /// Lowers a scaled square to one at which some point is joined to all, if it finds one. From
     /// there on the complex is a cone, and further edges change nothing.
     pub(crate) fn lower_to_cone(&self, mut limit: f64) -> f64 {
-        // Each point's farthest among those tried, which is a lower bound on its reach.
-        let (mut reach, mut row) = (vec![0.0; self.len()], Vec::new());
+        // Each point's farthest among those tried, which is a lower bound on its eccentricity.
+        let (mut eccentricity, mut row) = (vec![0.0; self.len()], Vec::new());
         let mut next = 0;
         for trial in 0..CONE_TRIALS.min(self.len()) {
             self.row(next, &mut row);
-            for (reach, &square) in reach.iter_mut().zip(&row) {
-                *reach = if square > *reach { square } else { *reach };
+            for (eccentricity, &square) in eccentricity.iter_mut().zip(&row) {
+                *eccentricity = if square > *eccentricity { square } else { *eccentricity };
             }
-            reach[next] = extent(&row)[1];
-            limit = limit.min(reach[next]);
-            let least = extent(&reach)[0];
+            eccentricity[next] = extent(&row)[1];
+            limit = limit.min(eccentricity[next]);
+            let least = extent(&eccentricity)[0];
             if least >= limit {
                 break;
             }
-            // A likely tip gives a limit, and the point farthest from it rules out others.
+            // A likely apex gives a limit, and the point farthest from it rules out others.
             let (values, wanted) =
-                if trial % 2 == 0 { (&row, reach[next]) } else { (&reach, least) };
+                if trial % 2 == 0 { (&row, eccentricity[next]) } else { (&eccentricity, least) };
             next = values.iter().position(|&value| value == wanted).unwrap_or(0);
         }
         limit
@@ -228,22 +239,24 @@ fn distinct_rows(values: &[f64], count: usize, dims: usize) -> (Vec<u32>, Vec<u3
     let row = |index: u32| &values[index as usize * dims..][..dims];
     // Adding 0 turns -0 into 0. Any order that puts equal rows together will do.
     let bits = |index: u32| row(index).iter().map(|value| (value + 0.0).to_bits());
-    let digest = |index| {
-        let stir = |digest: u64, bits: u64| {
-            (digest.rotate_left(23) ^ bits ^ bits >> 32).wrapping_mul(STIR)
+    let hash = |index| {
+        let mix = |hash: u64, bits: u64| {
+            (hash.rotate_left(23) ^ bits ^ bits >> 32).wrapping_mul(HASH_MULTIPLIER)
         };
-        (bits(index).fold(0, stir) >> 11) as f64
+        (bits(index).fold(0, mix) >> 11) as f64
     };
-    // The sort of edges is the fastest at hand, so each row poses as one.
-    let posing = |index: usize| Edge { length: digest(index as u32), ends: [index as u32, 0] };
-    let mut order = sorted(tabulate(count, posing));
+    // The sort of edges is the fastest at hand, so each row is sorted as one, with its hash as the length.
+    let keyed = |index: usize| Edge { length: hash(index as u32), ends: [index as u32, 0] };
+    let mut order = sorted(tabulate(count, keyed));
     let (mut places, mut repeats) = (tabulate(count, |index| index as u32), false);
-    for alike in order.chunk_by_mut(|a, b| a.length == b.length).filter(|alike| alike.len() > 1) {
-        alike.sort_unstable_by(|a, b| {
+    for colliding in
+        order.chunk_by_mut(|a, b| a.length == b.length).filter(|colliding| colliding.len() > 1)
+    {
+        colliding.sort_unstable_by(|a, b| {
             bits(a.ends[0]).cmp(bits(b.ends[0])).then(a.ends.cmp(&b.ends))
         });
-        for equal in alike.chunk_by(|a, b| row(a.ends[0]) == row(b.ends[0])) {
-            equal.iter().for_each(|posing| places[posing.ends[0] as usize] = equal[0].ends[0]);
+        for equal in colliding.chunk_by(|a, b| row(a.ends[0]) == row(b.ends[0])) {
+            equal.iter().for_each(|keyed| places[keyed.ends[0] as usize] = equal[0].ends[0]);
         }
         repeats = true;
     }

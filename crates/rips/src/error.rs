@@ -84,6 +84,11 @@ impl Error {
     pub fn is_cancelled(&self) -> bool {
         matches!(self, Self::Core(error) if error.is_cancelled())
     }
+
+    /// Whether the run might succeed with a higher memory limit or more free memory.
+    pub fn lacks_memory(&self) -> bool {
+        matches!(self, Self::MemoryLimit { .. } | Self::OutOfMemory { .. })
+    }
 }
 
 impl From<Cancelled> for Error {

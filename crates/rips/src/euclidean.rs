@@ -2,13 +2,14 @@
 
 use crate::close_pairs::ClosePairs;
 use crate::cloud::Cloud;
-use crate::job::Job;
+use crate::job::{Job, MAX_EDGES, planar_bytes};
 use crate::pairs::Intervals;
 use crate::{Algorithm, Error, link, planar, spanning_tree};
 
 /// From this many points the planar algorithm beats the link algorithm.
-const PLANAR_FROM: usize = 64;
+const MIN_POINTS_FOR_PLANAR: usize = 64;
 
+#[expect(clippy::large_enum_variant, reason = "a run has one, on the stack")]
 pub(crate) enum Plan<'a> {
     Planar,
     SpanningTree,
@@ -23,7 +24,9 @@ impl<'a> Plan<'a> {
         if job.algorithm == Algorithm::Planar && !is_planar {
             return Err(Error::NotPlanar);
         }
-        if job.algorithm == Algorithm::Planar || (auto && is_planar && points >= PLANAR_FROM) {
+        if job.algorithm == Algorithm::Planar
+            || (auto && is_planar && points >= MIN_POINTS_FOR_PLANAR)
+        {
             return Ok(Self::Planar);
         }
         let h0_only = auto && job.max_dim == 0 && points > 0;
@@ -31,10 +34,10 @@ impl<'a> Plan<'a> {
             return Ok(Self::SpanningTree);
         }
         let limit = cloud.lower_to_cone(cloud.largest_square_within(job.cap));
-        if h0_only && cloud.share_within(limit) > 0.02 {
+        if h0_only && cloud.fraction_within(limit) > 0.02 {
             return Ok(Self::SpanningTree);
         }
-        let too_many = |edges| edges > link::MAX_EDGES || link::bytes(points, edges, job) > budget;
+        let too_many = |edges| edges > MAX_EDGES || job.link_bytes(points, edges) > budget;
         let close = ClosePairs::count(cloud, limit, job, too_many)?;
         Ok(if h0_only && too_many(close.len()) { Self::SpanningTree } else { Self::Link(close) })
     }
@@ -42,9 +45,9 @@ impl<'a> Plan<'a> {
     pub(crate) fn bytes(&self, cloud: &Cloud, job: &Job) -> usize {
         let points = cloud.len();
         let work = match self {
-            Self::Planar => planar::bytes(points),
-            Self::SpanningTree => link::bytes(points, 0, job),
-            Self::Link(close) => link::bytes(points, close.len(), job),
+            Self::Planar => planar_bytes(points),
+            Self::SpanningTree => job.link_bytes(points, 0),
+            Self::Link(close) => job.link_bytes(points, close.len()),
         };
         work.saturating_add(2 * size_of::<f64>() * points * cloud.dims)
     }
@@ -55,7 +58,7 @@ impl<'a> Plan<'a> {
             Self::Planar => planar::run(cloud, job, 0.0),
             Self::SpanningTree => spanning_tree::run(cloud, job),
             Self::Link(close) => {
-                link::afford(cloud.len(), close.len(), 0, job)?;
+                job.check_link(cloud.len(), close.len(), 0)?;
                 Ok((
                     link::run(close.filtration(job)?, Some(close.cloud()), job)?,
                     close.cloud().rows.clone(),

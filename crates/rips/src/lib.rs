@@ -21,9 +21,11 @@
 
 #![forbid(unsafe_code)]
 
+mod algorithm;
 mod bounds;
 mod close_pairs;
 mod cloud;
+mod edge;
 mod error;
 mod euclidean;
 mod filtration;
@@ -40,8 +42,9 @@ mod subsets;
 mod table;
 mod tree;
 
+pub use algorithm::Algorithm;
 pub use error::Error;
 pub use pairs::{Pair, Pairs};
-pub use rips::{Algorithm, Rips};
+pub use rips::Rips;
 pub use space::Space;
 pub use subsets::Subsets;

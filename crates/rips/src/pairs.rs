@@ -4,10 +4,10 @@ use persist_topo_core::{Bar, Barcode, Direction, End};
 use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
-use crate::filtration::Edge;
+use crate::edge::Edge;
 
-/// Threads share the sorting of this many intervals.
-const SHARED_SORT: usize = 1 << 15;
+/// From this many intervals, they are sorted in parallel.
+const MIN_PARALLEL_SORT: usize = 1 << 15;
 
 /// A bar and the points that make it. Points are the caller's indices, the smaller first.
 #[derive(Debug, Clone, PartialEq)]
@@ -37,7 +37,19 @@ impl Pair {
 /// Every bar with its edges, as [`Rips::pairs`](crate::Rips::pairs) gives them.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Pairs(Vec<Pair>);
+pub struct Pairs(#[cfg_attr(feature = "serde", serde(deserialize_with = "in_order"))] Vec<Pair>);
+
+#[cfg(feature = "serde")]
+fn in_order<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<Pair>, D::Error> {
+    let pairs: Vec<Pair> = serde::Deserialize::deserialize(input)?;
+    let key = |Pair { bar, .. }: &Pair| (bar.dim, bar.birth, bar.death().unwrap_or(f64::INFINITY));
+    if !pairs.is_sorted_by_key(key) {
+        return Err(serde::de::Error::custom(
+            "pairs must be ordered by dimension, birth and death",
+        ));
+    }
+    Ok(pairs)
+}
 
 impl Pairs {
     /// Every pair, ordered by dimension, birth and death.
@@ -108,7 +120,7 @@ impl Intervals {
         make: impl Fn(Bar, Interval) -> T + Sync,
     ) -> Vec<T> {
         let key = |i: &Interval| (i.dim, i.birth.length.to_bits(), i.death.length.to_bits());
-        if self.all.len() < SHARED_SORT {
+        if self.all.len() < MIN_PARALLEL_SORT {
             self.all.sort_by_key(key)
         } else {
             self.all.par_sort_by_key(key)

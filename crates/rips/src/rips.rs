@@ -8,25 +8,10 @@ use crate::filtration::Filtration;
 use crate::job::{Job, Meter, STEPS};
 use crate::pairs::Intervals;
 use crate::space::Source;
-use crate::{Error, Pairs, Space, link};
+use crate::{Algorithm, Error, Pairs, Space, link};
 
 /// Points and half-edges are numbered in 32 bits.
 const MAX_POINTS: usize = 500_000_000;
-
-/// How homology is computed. The barcode is the same with each; only time and memory differ.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Algorithm {
-    /// Whichever is expected to be fastest.
-    #[default]
-    Auto,
-    /// The link algorithm, with a table of all pairs.
-    DenseLink,
-    /// The link algorithm on neighbour lists, in memory that grows only with the edges.
-    SparseLink,
-    /// H0 and H1 of points in the plane, from their relative neighbourhood graph.
-    Planar,
-}
 
 /// Vietoris-Rips persistent homology. The scale is the length of an edge, not a ball's radius.
 ///
@@ -87,7 +72,8 @@ impl Rips {
         Self { algorithm, ..self }
     }
 
-    /// Refuses a run that needs more than this many bytes, with [`Error::MemoryLimit`].
+    /// Refuses a run whose threads together need more than this many bytes, with
+    /// [`Error::MemoryLimit`].
     pub fn memory_limit(self, bytes: usize) -> Self {
         Self { memory_limit: bytes, ..self }
     }
@@ -95,6 +81,15 @@ impl Rips {
     /// Reports each run's progress in thousandths, and lets the callback cancel it.
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
+    }
+
+    /// Checks the parameters before there is any input. Every run checks them too.
+    ///
+    /// # Errors
+    /// If `max_dim` is above 2, or the maximum scale is negative or NaN.
+    pub fn check(self) -> Result<Self, Error> {
+        self.check_parameters()?;
+        Ok(self)
     }
 
     /// The exact barcode, ordered by dimension, birth and death, without bars of length 0.
@@ -114,6 +109,11 @@ impl Rips {
     /// assert!(barcode.in_dim(2).eq(&[Bar::finite(2, 2f64.sqrt(), 2.0)]));
     /// # Ok::<(), persist_topo_rips::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As [`check`](Self::check); if the input is not a valid [`Space`] or does not suit the chosen
+    /// algorithm; if the run needs more than the memory limit or the system gives; or if the
+    /// callback asks to stop.
     pub fn compute<'a>(&self, space: impl Into<Space<'a>>) -> Result<Barcode, Error> {
         Ok(self.run(&space.into(), false)?.0.into_barcode(self.cap()))
     }
@@ -133,6 +133,9 @@ impl Rips {
     /// assert_eq!(hole.cycle_points(), [1, 2, 3, 4]);
     /// # Ok::<(), persist_topo_rips::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As [`compute`](Self::compute).
     pub fn pairs<'a>(&self, space: impl Into<Space<'a>>) -> Result<Pairs, Error> {
         let (intervals, rows) = self.run(&space.into(), self.cycles)?;
         Ok(intervals.into_pairs(self.cap(), rows.as_deref()))
@@ -151,6 +154,9 @@ impl Rips {
     /// assert!(matches!(Rips::new(1).compute(line()), Err(Error::MemoryLimit { .. })));
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As [`compute`](Self::compute), but for the memory of the edges, which are not stored.
     pub fn memory_estimate<'a>(&self, space: impl Into<Space<'a>>) -> Result<usize, Error> {
         let space = space.into();
         let job = self.job(space.len())?;
@@ -160,7 +166,7 @@ impl Rips {
                 Ok(Plan::new(&cloud, &job, usize::MAX)?.bytes(&cloud, &job))
             }
             Source::Distances(points, distances) => {
-                Ok(link::bytes(*points, distances.count_edges(&job)?, &job))
+                Ok(job.link_bytes(*points, distances.count_edges(&job)?))
             }
         }
     }
@@ -169,10 +175,14 @@ impl Rips {
         self.max_scale.is_finite().then_some(self.max_scale)
     }
 
+    fn check_parameters(&self) -> Result<(), CoreError> {
+        CoreError::check("max_dim", self.max_dim as f64, self.max_dim <= 2, "0, 1 or 2")?;
+        CoreError::check("max_scale", self.max_scale, self.max_scale >= 0.0, "0 or more")
+    }
+
     /// Checks the parameters and starts a run.
     pub(crate) fn job(&self, points: usize) -> Result<Job<'_>, Error> {
-        CoreError::check("max_dim", self.max_dim as f64, self.max_dim <= 2, "0, 1 or 2")?;
-        CoreError::check("max_scale", self.max_scale, self.max_scale >= 0.0, "0 or more")?;
+        self.check_parameters()?;
         CoreError::check_limit("points", points, MAX_POINTS)?;
         Ok(Job {
             points,
@@ -181,7 +191,7 @@ impl Rips {
             cycles: false,
             memory_limit: self.memory_limit,
             algorithm: self.algorithm,
-            meter: Meter::Whole(self.progress.start(STEPS), 0.into()),
+            meter: Meter::Whole(self.progress.start(STEPS)),
         })
     }
 

@@ -5,18 +5,18 @@ use std::ops::Range;
 use persist_topo_kernels::{Buckets, in_batches, split_lengths};
 use rayon::prelude::*;
 
-use crate::filtration::Edge;
+use crate::edge::Edge;
 
 /// Other numbers of edges are sorted by comparison.
 const RADIX: Range<usize> = 96..1 << 21;
 /// More edges are first scattered into buckets that fit the cache.
-const BUCKETS_FROM: usize = 1 << 14;
+const MIN_EDGES_FOR_BUCKETS: usize = 1 << 14;
 const BUCKET_LEN: usize = 1 << 10;
 const MAX_BUCKETS: usize = 1 << 11;
 const EDGES_PER_TASK: usize = 1 << 16;
 
 pub(crate) fn sorted(mut edges: Vec<Edge>) -> Vec<Edge> {
-    if edges.len() < BUCKETS_FROM {
+    if edges.len() < MIN_EDGES_FOR_BUCKETS {
         sort(None, &mut edges, &mut Vec::new());
         return edges;
     }
@@ -72,7 +72,7 @@ fn sort(bucket: Option<&[Edge]>, edges: &mut [Edge], spare: &mut Vec<Edge>) {
         if let Some(bucket) = bucket {
             edges.copy_from_slice(bucket);
         }
-        // Only a bucket swollen by outliers is too long, and sorting in place spares its memory.
+        // Only a bucket made large by outliers is too long, and sorting in place spares its memory.
         return if edges.len() < RADIX.end {
             edges.sort_by_key(exact)
         } else {
@@ -95,9 +95,9 @@ fn sort(bucket: Option<&[Edge]>, edges: &mut [Edge], spare: &mut Vec<Edge>) {
     let mut next = 1;
     while let Some(found) = edges[next - 1..].windows(2).position(|w| w[0].length > w[1].length) {
         let at = next + found;
-        let alike = |edge: &&Edge| scale.key(edge) == scale.key(&edges[at]);
-        let start = at - edges[..at].iter().rev().take_while(alike).count();
-        next = at + edges[at..].iter().take_while(alike).count();
+        let same_key = |edge: &&Edge| scale.key(edge) == scale.key(&edges[at]);
+        let start = at - edges[..at].iter().rev().take_while(same_key).count();
+        next = at + edges[at..].iter().take_while(same_key).count();
         edges[start..next].sort_by_key(exact);
     }
 }

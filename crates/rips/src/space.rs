@@ -8,9 +8,10 @@ use num_traits::ToPrimitive;
 use persist_topo_core::{Error as CoreError, RipsInput};
 use petgraph::visit::{EdgeRef, IntoEdgeReferences, NodeCompactIndexable};
 
-use crate::filtration::{Edge, list_rows, pair_count};
-use crate::job::Job;
-use crate::{Error, link};
+use crate::Error;
+use crate::edge::{Edge, pair_count};
+use crate::filtration::list_rows;
+use crate::job::{Job, LISTING};
 
 /// Matrices made in single precision are symmetric to about this share of their entries.
 const ROUNDING: f64 = 1e-6;
@@ -188,9 +189,10 @@ impl Distances<'_> {
             Self::Listed { edges, .. } => Ok(edges.len()),
             _ if job.cap == f64::MAX => Ok(pair_count(job.points)),
             _ => {
-                link::afford(job.points, 0, 0, job)?;
+                job.check_link(job.points, 0, 0)?;
                 let mut row = vec![0.0; job.points];
                 (0..job.points).try_fold(0, |count, a| {
+                    job.report(LISTING, a, job.points)?;
                     self.fill(a, job.points, &mut row[a + 1..])?;
                     Ok(count + row[a + 1..].iter().filter(|&&length| length <= job.cap).count())
                 })
@@ -251,7 +253,7 @@ fn distinct_edges(
     multigraph: bool,
     job: &Job,
 ) -> Result<Vec<Edge>, Error> {
-    link::afford(job.points, listed.len(), 0, job)?;
+    job.check_link(job.points, listed.len(), 0)?;
     let mut edges = Vec::with_capacity(listed.len());
     for &(a, b, value) in listed {
         CoreError::check_index("point", a.max(b), job.points)?;

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use crate::Error;
 use crate::cloud::{CHUNK, Cloud};
-use crate::filtration::Edge;
+use crate::edge::Edge;
 use crate::job::{Job, SWEEPING};
 use crate::pairs::Intervals;
 use crate::simd::vectorised;
@@ -33,8 +33,8 @@ pub(crate) fn run(cloud: &Cloud, job: &Job) -> Result<(Intervals, Vec<u32>), Err
     if !suits_tree(cloud) {
         return Ok((by_prim(cloud, job)?, cloud.rows.clone()));
     }
-    let bytes = crate::link::bytes(cloud.len(), 0, job);
-    job.afford(bytes, bytes)?;
+    let bytes = job.link_bytes(cloud.len(), 0);
+    job.check_memory(bytes, bytes)?;
     let tree = Tree::new(cloud, CHUNK);
     Ok((by_boruvka(&tree, job)?, tree.cloud.rows))
 }
@@ -69,18 +69,15 @@ fn by_prim(cloud: &Cloud, job: &Job) -> Result<Intervals, Error> {
 fn by_boruvka(tree: &Tree, job: &Job) -> Result<Intervals, Error> {
     let (cloud, points) = (&tree.cloud, tree.cloud.len());
     let limit = cloud.largest_square_within(job.cap).to_bits();
-    let mut leaves = Vec::with_capacity(tree.first_leaf);
-    let _ = tree.search(
-        |_, _| true,
-        |leaf, points| {
-            leaves.push((leaf, points));
-            ControlFlow::Continue(())
-        },
-    );
+    let nodes = tree.index.nodes.iter().enumerate();
+    let leaves: Vec<_> = nodes
+        .filter(|(_, node)| node.is_leaf())
+        .map(|(index, leaf)| (index, leaf.slots()))
+        .collect();
     let mut round = Round {
         tree,
         of_point: tabulate(points, |point| point as u32),
-        of_node: vec![MIXED; 2 * tree.first_leaf],
+        of_node: vec![MIXED; tree.index.nodes.len()],
         shortest: tabulate(points, |_| AtomicU64::new(limit)),
     };
     let (mut sets, mut joins) = (UnionFind::new(points), Vec::with_capacity(points));
@@ -89,7 +86,7 @@ fn by_boruvka(tree: &Tree, job: &Job) -> Result<Intervals, Error> {
         tasks().for_each(|leaves| {
             leaves.iter().for_each(|(_, points)| round.bound_by_next(points.clone()))
         });
-        round.label_nodes(&leaves);
+        round.label_nodes();
         let search = |leaves: &[(usize, Range<usize>)]| {
             let mut found = Vec::new();
             vectorised(
@@ -137,18 +134,18 @@ struct Round<'a> {
 
 impl Round<'_> {
     #[inline(always)]
-    fn reach(&self, point: usize) -> f64 {
+    fn bound(&self, point: usize) -> f64 {
         f64::from_bits(self.shortest[self.of_point[point] as usize].load(Relaxed))
     }
 
     #[inline(always)]
     fn shorten(&self, point: usize, square: f64) {
-        if square < self.reach(point) {
+        if square < self.bound(point) {
             self.shortest[self.of_point[point] as usize].fetch_min(square.to_bits(), Relaxed);
         }
     }
 
-    /// Points that follow each other in the tree are mostly near, which starts each search off.
+    /// Points that follow each other in the tree are mostly near, which gives each search a first bound.
     fn bound_by_next(&self, points: Range<usize>) {
         for point in
             points.filter(|&point| point > 0 && self.of_point[point - 1] != self.of_point[point])
@@ -159,14 +156,14 @@ impl Round<'_> {
         }
     }
 
-    fn label_nodes(&mut self, leaves: &[(usize, Range<usize>)]) {
+    fn label_nodes(&mut self) {
         let common =
             |all: &[u32]| if all.iter().all(|&one| one == all[0]) { all[0] } else { MIXED };
-        for (leaf, points) in leaves {
-            self.of_node[*leaf] = common(&self.of_point[points.clone()]);
-        }
-        for node in (1..self.tree.first_leaf).rev() {
-            self.of_node[node] = common(&self.of_node[2 * node..][..2]);
+        for node in (0..self.of_node.len()).rev() {
+            self.of_node[node] = match self.tree.index.children(node) {
+                Some(children) => common(&children.map(|child| self.of_node[child])),
+                None => common(&self.of_point[self.tree.index.nodes[node].slots()]),
+            };
         }
     }
 
@@ -176,9 +173,9 @@ impl Round<'_> {
     fn search(&self, leaf: usize, points: Range<usize>, found: &mut Vec<Edge>) {
         let (tree, own, first) = (self.tree, self.of_node[leaf], points.start);
         let mut nearest = [Edge::NEVER; CHUNK];
-        // The points that may reach the node entered last. Each reaches less as edges are found.
-        let (reaching, reach) = (Cell::new(0), [const { Cell::new(-1.0) }; CHUNK]);
-        points.clone().for_each(|point| reach[point - first].set(self.reach(point)));
+        // The points that may have an edge into the node entered last. Their bounds fall as edges are found.
+        let (active, bounds) = (Cell::new(0), [const { Cell::new(-1.0) }; CHUNK]);
+        points.clone().for_each(|point| bounds[point - first].set(self.bound(point)));
         let enter = identity(
             #[inline(always)]
             |node: usize| {
@@ -188,14 +185,14 @@ impl Round<'_> {
                 let squares = tree.cloud.squares_to_box(first, tree.bounds(node));
                 let mut near = 0;
                 for at in 0..CHUNK {
-                    near |= u32::from(squares[at] <= reach[at].get()) << at;
+                    near |= u32::from(squares[at] <= bounds[at].get()) << at;
                 }
                 if self.of_node[node] != MIXED && own == MIXED {
                     near &= mask(
                         self.of_point[points.clone()].iter().map(|&of| of != self.of_node[node]),
                     ) as u32;
                 }
-                reaching.set(near);
+                active.set(near);
                 near != 0
             },
         );
@@ -203,12 +200,12 @@ impl Round<'_> {
             #[inline(always)]
             |others: Range<usize>| {
                 let components = &self.of_point[others.clone()];
-                for at in bits(reaching.get().into()) {
+                for at in bits(active.get().into()) {
                     let (point, squares) =
                         (first + at, tree.cloud.squares(first + at, others.start));
                     let mut near = 0;
                     for (other, &square) in squares.iter().enumerate() {
-                        near |= u32::from(square <= reach[at].get()) << other;
+                        near |= u32::from(square <= bounds[at].get()) << other;
                     }
                     let foreign = mask(components.iter().map(|&of| of != self.of_point[point]));
                     for other in bits(u64::from(near) & foreign) {
@@ -218,23 +215,23 @@ impl Round<'_> {
                         }
                     }
                     self.shorten(point, nearest[at].length);
-                    reach[at].set(self.reach(point));
+                    bounds[at].set(self.bound(point));
                 }
             },
         );
         if enter(leaf) {
             scan(points.clone());
         }
-        let _ = tree.search(
+        let _ = tree.index.search(
             #[inline(always)]
             |node, _| node != leaf && enter(node),
             #[inline(always)]
             |_, others| {
-                scan(others);
+                scan(others.slots());
                 ControlFlow::Continue(())
             },
         );
-        let is_shortest = |edge: &Edge| edge.length <= self.reach(edge.ends[0] as usize);
+        let is_shortest = |edge: &Edge| edge.length <= self.bound(edge.ends[0] as usize);
         found.extend(nearest.into_iter().filter(is_shortest));
     }
 }

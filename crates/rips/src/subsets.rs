@@ -4,21 +4,20 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ndarray::ArrayView2;
 use persist_topo_core::Error as CoreError;
-use rayon::prelude::*;
 
 use crate::close_pairs::ClosePairs;
 use crate::cloud::Cloud;
+use crate::edge::pair_count;
 use crate::euclidean::Plan;
-use crate::filtration::pair_count;
-use crate::job::{Job, SWEEPING};
+use crate::job::{Job, MAX_EDGES, SWEEPING, dense_bytes, planar_bytes};
 use crate::link::{self, LANES, Table};
 use crate::{Algorithm, Error, Rips, planar};
 
 /// Planar subsets share a sweep while the cloud has at most this many points for each.
-const SHARED_PLANAR_POINTS: usize = 8;
+const MAX_PLANAR_POINTS_PER_MASK: usize = 8;
 
 /// From this many points, their positions settle a shared edge sooner than its link does.
-const SPINDLES_FROM: usize = 500;
+const MIN_POINTS_FOR_SPINDLES: usize = 500;
 
 /// One cloud, prepared by [`Rips::subsets`] for counting the holes and voids of its subsets.
 #[derive(Debug, Clone)]
@@ -42,6 +41,10 @@ impl Rips {
     /// assert_eq!(subsets.count_above(&masks, 0.5)?, [[0, 0], [1, 0]]);
     /// # Ok::<(), persist_topo_rips::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As [`check`](Self::check), or if the coordinates are not finite, or are too many or too
+    /// large.
     pub fn subsets(&self, points: ArrayView2<f64>) -> Result<Subsets, Error> {
         self.job(points.nrows())?;
         Ok(Subsets { rips: self.clone(), cloud: Cloud::new(points)?, table: None })
@@ -53,8 +56,8 @@ impl Subsets {
     ///
     /// A mask says for each point whether it is in the subset. The counts are those of the subset's
     /// own barcode, with censored bars ending at the cap, but the subsets share most of the work:
-    /// pass them all in one call. Those of a large cloud run in parallel, and the memory limit is
-    /// for each thread.
+    /// pass them all in one call. Those of a large cloud run in parallel, as many at once as the
+    /// memory allows.
     ///
     /// ```
     /// use ndarray::array;
@@ -67,6 +70,10 @@ impl Subsets {
     /// assert_eq!(subsets.count_above(&[vec![true; 4]], 1.0)?, [[0, 0]]);
     /// # Ok::<(), persist_topo_rips::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the threshold is negative or NaN, a mask has the wrong length, memory runs short, or the
+    /// callback asks to stop.
     pub fn count_above(
         &mut self,
         masks: &[Vec<bool>],
@@ -92,16 +99,19 @@ impl Subsets {
             masks.chunks(LANES).map(sweep).collect::<Result<Vec<_>, _>>()?.concat()
         } else {
             let done = AtomicUsize::new(0);
-            let count = |mask: &Vec<bool>| {
-                job.report(SWEEPING, done.fetch_add(1, Ordering::Relaxed), masks.len())?;
-                let members = members(cloud, mask);
-                count_alone(
-                    cloud.select(members.len(), |place| members[place]),
-                    threshold,
-                    &job.part(),
-                )
+            // A subset needs no more than the cloud, for which an estimate will do.
+            let need = match planar::applies(cloud, &job) {
+                true => planar_bytes(cloud.len()),
+                false => {
+                    let close = cloud.fraction_within(cloud.largest_square_within(job.cap));
+                    job.link_bytes(cloud.len(), (close * pair_count(cloud.len()) as f64) as usize)
+                }
             };
-            masks.par_iter().map(count).collect::<Result<_, _>>()?
+            job.map_parts(&vec![need; masks.len()], |mask, part| {
+                job.report(SWEEPING, done.fetch_add(1, Ordering::Relaxed), masks.len())?;
+                let members = members(cloud, &masks[mask]);
+                count_separately(cloud.select(members.len(), |at| members[at]), threshold, part)
+            })?
         };
         job.finish()?;
         Ok(counts)
@@ -131,26 +141,28 @@ fn may_share(cloud: &Cloud, masks: usize, job: &Job) -> bool {
         Algorithm::DenseLink => true,
         Algorithm::SparseLink | Algorithm::Planar => false,
         Algorithm::Auto if planar::applies(cloud, job) => {
-            cloud.len() <= SHARED_PLANAR_POINTS * masks.clamp(8, LANES)
+            cloud.len() <= MAX_PLANAR_POINTS_PER_MASK * masks.clamp(8, LANES)
         }
         Algorithm::Auto => masks > 2,
     }
 }
 
-/// The table of all the cloud's edges, unless it is too large or too empty to pay. The whole
-/// cloud's cone is no limit, as a subset may lack its tip.
+/// The table of all the cloud's edges, unless it is too large or too sparse to save time. The whole
+/// cloud's cone is no limit, as a subset may lack its apex.
 fn shared_table(cloud: &mut Cloud, job: &Job) -> Result<Option<Table>, Error> {
     let points = cloud.len();
-    let too_many =
-        |edges| edges > link::MAX_EDGES || link::dense_bytes(points, edges) > job.memory_limit;
+    let too_many = |edges| edges > MAX_EDGES || dense_bytes(points, edges) > job.memory_limit;
     let close = ClosePairs::count(cloud, cloud.largest_square_within(job.cap), job, too_many)?;
-    let bytes = link::dense_bytes(points, close.len());
-    let too_empty = job.algorithm == Algorithm::Auto && close.len() < pair_count(points) / 256;
-    if too_empty || too_many(close.len()) || job.afford(bytes, bytes).is_err() {
+    let bytes = dense_bytes(points, close.len());
+    let too_sparse = job.algorithm == Algorithm::Auto && close.len() < pair_count(points) / 256;
+    if too_sparse || too_many(close.len()) || job.check_memory(bytes, bytes).is_err() {
         return Ok(None);
     }
     let (table, rows) = (
-        Table::new(close.filtration(job)?, Some(close.cloud()).filter(|_| points >= SPINDLES_FROM)),
+        Table::new(
+            close.filtration(job)?,
+            Some(close.cloud()).filter(|_| points >= MIN_POINTS_FOR_SPINDLES),
+        ),
         close.cloud().rows.clone(),
     );
     if rows != cloud.rows {
@@ -159,7 +171,7 @@ fn shared_table(cloud: &mut Cloud, job: &Job) -> Result<Option<Table>, Error> {
     Ok(Some(table))
 }
 
-fn count_alone(subset: Cloud, threshold: f64, job: &Job) -> Result<[usize; 2], Error> {
+fn count_separately(subset: Cloud, threshold: f64, job: &Job) -> Result<[usize; 2], Error> {
     let (intervals, _) = match Plan::new(&subset, job, job.memory_limit)? {
         Plan::Planar => planar::run(&subset, job, threshold)?,
         plan => plan.run(&subset, job)?,

@@ -6,6 +6,9 @@ use crate::{Error, Pair, Pairs};
 
 impl Pairs {
     /// A row for each bar: `dim`, `birth` and `death`, which is infinity for a bar that stays open.
+    ///
+    /// # Errors
+    /// None in practice: its columns have one length.
     pub fn to_table(&self) -> Result<Table, Error> {
         Ok(self.barcode().to_table()?)
     }
@@ -22,6 +25,9 @@ impl Pairs {
     /// assert_eq!(pairs.edges_table()?.column("death_b"), Some(&deaths));
     /// # Ok::<(), persist_topo_rips::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// None in practice: its columns have one length.
     pub fn edges_table(&self) -> Result<Table, Error> {
         let pairs = || self.as_slice().iter();
         let ends = |edge: fn(&Pair) -> Option<[usize; 2]>, end: usize| {

@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 
 use ndarray::Array2;
-use persist_topo_core::{Detections, Parameters, Progress};
-use persist_topo_kernels::{Stream, stream};
-use persist_topo_rips::{Rips, Space};
+use persist_topo_core::{Cancelled, Detections, Parameters, Progress};
+use persist_topo_kernels::{Stream, map_within_budget, stream};
+use persist_topo_rips::{self as rips, Rips, Space};
 use rand_distr::Distribution;
 use rand_distr::weighted::WeightedAliasIndex;
-use rayon::prelude::*;
 
 use crate::cloud::Cloud;
 use crate::{Agreements, Clusters, Configuration, Error, Input, Shape, Skipped, Topology, Vote};
@@ -16,10 +15,16 @@ use crate::{Agreements, Clusters, Configuration, Error, Input, Shape, Skipped, T
 /// The default persistence, in nanometres.
 const DEFAULT_PERSISTENCE: f64 = 15.0;
 
-const MOST_REPLICATES: usize = 1_000_000;
+const MAX_REPLICATES: usize = 1_000_000;
 
 /// The fewest points that can enclose a hole.
-const FEWEST_FOR_A_HOLE: usize = 4;
+const MIN_POINTS_FOR_HOLE: usize = 4;
+
+/// The bytes that all threads share.
+const MEMORY_LIMIT: usize = Rips::DEFAULT_MEMORY_LIMIT;
+
+/// A cluster of this size takes long enough to be cancelled part of the way through.
+const MIN_POINTS_TO_INTERRUPT: usize = 1000;
 
 /// Replicates are drawn this many at a time, which bounds the memory of their masks.
 const BATCH: usize = 128;
@@ -120,16 +125,29 @@ impl Consensus {
         Self { seed, ..self }
     }
 
-    /// Reports each cluster as it is done.
+    /// Reports each cluster as it is done. During a large one the callback is also asked whether to
+    /// go on.
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
     }
 
-    /// Analyses every cluster, in parallel. One that cannot be done does not stop the others.
+    /// Checks the parameters before there are any clusters. [`run`](Self::run) checks them too.
     ///
     /// # Errors
-    /// If a parameter is out of range, the clusters are of other detections, the default
-    /// persistence does not suit the unit, or the call is cancelled.
+    /// If a parameter is out of range or NaN.
+    pub fn check(self) -> Result<Self, Error> {
+        self.check_parameters()?;
+        Ok(self)
+    }
+
+    /// Analyses every cluster, in parallel. One that cannot be done does not stop the others.
+    ///
+    /// The threads share one budget: 8 GiB, or less if the system has less to give. Fewer clusters
+    /// run at once if they would not fit it together.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check); if the clusters are not of these detections; if the default
+    /// persistence does not suit their unit; or if the callback asks to stop.
     pub fn run(&self, detections: &Detections, clusters: &Clusters) -> Result<Topology, Error> {
         self.run_except(detections, clusters, |_| false)
     }
@@ -141,44 +159,40 @@ impl Consensus {
         is_fiducial: impl Fn(usize) -> bool + Sync,
     ) -> Result<Topology, Error> {
         clusters.check(detections)?;
+        self.check_parameters()?;
         let persistence = self.persistence.unwrap_or(DEFAULT_PERSISTENCE);
         let max_dim = self.max_dim.unwrap_or(detections.dims() - 1);
-        self.check_parameters()?;
         if self.persistence.is_none() && !detections.nanometres {
             self.check_unit(detections, clusters)?;
         }
-        let rips = Rips::new(max_dim);
-        let rips = match self.max_scale {
-            Some(cap) => rips.max_scale(cap),
-            None => rips,
-        };
-        // Cost grows steeply with size, so threads take clusters from one queue, largest first.
-        let mut queue: Vec<usize> = (0..clusters.len()).collect();
-        queue.sort_by_key(|&index| Reverse(clusters.members(index).len()));
-        let tracker = self.progress.start(queue.len());
-        let analyse = |index| {
-            let shape = match is_fiducial(index) {
-                true => Err(Skipped::Fiducial),
-                false => self.shape(&rips, persistence, detections, clusters.members(index)),
+        let rips = Rips::new(max_dim).max_scale(self.max_scale.unwrap_or(f64::INFINITY));
+        let needs: Vec<usize> = clusters.iter().map(|rows| self.need(rows.len())).collect();
+        let tracker = self.progress.start(clusters.len());
+        let analyse = |index: usize, bytes: usize| {
+            let (rows, mut rips) = (clusters.members(index), rips.clone().memory_limit(bytes));
+            if rows.len() >= MIN_POINTS_TO_INTERRUPT {
+                rips = rips.progress(tracker.nested());
+            }
+            let is_alone = bytes == MEMORY_LIMIT;
+            let shape = if is_fiducial(index) {
+                Err(Skipped::Fiducial)
+            } else if rows.len() > self.max_points {
+                Err(Skipped::TooLarge { detections: rows.len(), limit: self.max_points })
+            } else {
+                match self.shape(&rips, persistence, detections, rows) {
+                    Err(error) if error.is_cancelled() || error.lacks_memory() && !is_alone => {
+                        return Err(error);
+                    }
+                    shape => shape.map_err(|error| Skipped::Failed(error.to_string())),
+                }
             };
-            tracker.advance(1).map(|()| (index, shape))
+            tracker.advance(1)?;
+            Ok(shape)
         };
-        let mut shapes: Vec<_> = match queue[..] {
-            [only] => vec![analyse(only)?],
-            _ => queue.into_iter().par_bridge().map(analyse).collect::<Result<_, _>>()?,
-        };
-        shapes.sort_unstable_by_key(|(index, _)| *index);
-        let shapes = shapes.into_iter().map(|(_, shape)| shape).collect();
+        // A cluster that lacks memory runs again alone, so only a cancellation comes out of this.
+        let shapes = map_within_budget(&needs, MEMORY_LIMIT, analyse, rips::Error::lacks_memory)
+            .map_err(|_| Cancelled)?;
         Ok(Topology { shapes, persistence, max_dim, replicates: self.replicates })
-    }
-
-    /// Checks the parameters, so that a mistake can be reported before anything is read.
-    ///
-    /// # Errors
-    /// If one is out of range or NaN.
-    pub fn check(self) -> Result<Self, Error> {
-        self.check_parameters()?;
-        Ok(self)
     }
 
     pub(crate) fn parameters(&self) -> Parameters {
@@ -193,30 +207,42 @@ impl Consensus {
     }
 
     fn check_parameters(&self) -> Result<(), Input> {
-        let persistence = self.persistence.unwrap_or(DEFAULT_PERSISTENCE);
-        let max_dim = self.max_dim.unwrap_or(0);
         let usable = |value: f64| value >= 0.0 && value.is_finite();
+        let persistence = self.persistence.unwrap_or(DEFAULT_PERSISTENCE);
         Input::check("the persistence", persistence, usable(persistence), "finite and at least 0")?;
         let mu = self.weighting;
         Input::check("the weighting", mu, usable(mu), "finite and at least 0")?;
-        Input::check("the highest dimension", max_dim as f64, max_dim <= 2, "0, 1 or 2")?;
+        if let Some(dim) = self.max_dim {
+            Input::check("the highest dimension", dim as f64, dim <= 2, "0, 1 or 2")?;
+        }
         if let Some(cap) = self.max_scale {
             Input::check("the maximum scale", cap, cap > 0.0, "above 0")?;
         }
-        Input::check_limit("replicates", self.replicates, MOST_REPLICATES)
+        Input::check_limit("replicates", self.replicates, MAX_REPLICATES)
+    }
+
+    /// The bytes to plan on for a cluster: those of a run in which every pair is an edge, and half
+    /// as many again for the replicates' classes.
+    fn need(&self, detections: usize) -> usize {
+        if detections > self.max_points {
+            return 0;
+        }
+        let complete = Space::metric(detections, |_, _| 0.0);
+        let edges = Rips::new(1).memory_estimate(complete).unwrap_or(usize::MAX);
+        edges.saturating_add(edges / 2).saturating_add(self.replicates * size_of::<[usize; 2]>())
     }
 
     /// Clusters too small for a hole at any scale say nothing about the unit, and are left out.
     fn check_unit(&self, detections: &Detections, clusters: &Clusters) -> Result<(), Error> {
         let (persistence, mut cloud) = (DEFAULT_PERSISTENCE, Cloud::default());
-        let sizes = FEWEST_FOR_A_HOLE..=self.max_points;
-        let telling = clusters.iter().filter(|rows| sizes.contains(&rows.len()));
-        let clusters = telling.clone().count();
+        let sizes = MIN_POINTS_FOR_HOLE..=self.max_points;
+        let informative = clusters.iter().filter(|rows| sizes.contains(&rows.len()));
+        let clusters = informative.clone().count();
         let is_small = |rows: &&[u32]| {
             cloud.load(&detections.coordinates, rows);
             cloud.is_narrower_than(persistence)
         };
-        match telling.filter(is_small).count() {
+        match informative.filter(is_small).count() {
             small if 2 * small > clusters => {
                 Err(Error::UnitUnknown { persistence, small, clusters })
             }
@@ -230,32 +256,28 @@ impl Consensus {
         persistence: f64,
         detections: &Detections,
         rows: &[u32],
-    ) -> Result<Shape, Skipped> {
-        if rows.len() > self.max_points {
-            return Err(Skipped::TooLarge { detections: rows.len(), limit: self.max_points });
-        }
-        let failed = |error: persist_topo_rips::Error| Skipped::Failed(error.to_string());
+    ) -> Result<Shape, rips::Error> {
         let points = Array2::from_shape_fn((rows.len(), detections.dims()), |(i, axis)| {
             detections.coordinates[[rows[i] as usize, axis]]
         });
-        let barcode = rips.compute(Space::points(points.view())).map_err(failed)?;
+        let barcode = rips.compute(Space::points(points.view()))?;
         let [holes, voids] = [1, 2].map(|dim| barcode.count_above(dim, persistence));
         let full = Configuration { holes, voids };
 
         let mut cloud = Cloud::default();
         cloud.load(&detections.coordinates, rows);
         let mut counts = Vec::with_capacity(self.replicates);
-        if rows.len() < FEWEST_FOR_A_HOLE || cloud.is_narrower_than(persistence) {
+        if rows.len() < MIN_POINTS_FOR_HOLE || cloud.is_narrower_than(persistence) {
             // No bar outlives the diameter, so no replicate has one to count.
             counts.resize(self.replicates, [0, 0]);
         } else if self.replicates > 0 {
-            let mut subsets = rips.subsets(points.view()).map_err(failed)?;
+            let mut subsets = rips.subsets(points.view())?;
             let mut sampler = Sampler::new(self, detections, rows);
             let mut masks = vec![vec![false; rows.len()]; self.replicates.min(BATCH)];
             while counts.len() < self.replicates {
                 masks.truncate(self.replicates - counts.len());
                 masks.iter_mut().for_each(|mask| sampler.draw(mask));
-                counts.extend(subsets.count_above(&masks, persistence).map_err(failed)?);
+                counts.extend(subsets.count_above(&masks, persistence)?);
             }
         }
         let (consensus, agreements) = vote(counts).unzip();
@@ -274,9 +296,9 @@ impl Sampler {
         // Halving keeps the range finite.
         let half =
             |&row: &u32| detections.uncertainty.as_ref().map_or(0.0, |u| 0.5 * u[row as usize]);
-        let least = rows.iter().map(half).fold(f64::INFINITY, f64::min);
-        let range = rows.iter().map(half).fold(least, f64::max) - least;
-        let scaled = |row| if range > 0.0 { (half(row) - least) / range } else { 0.0 };
+        let min = rows.iter().map(half).fold(f64::INFINITY, f64::min);
+        let range = rows.iter().map(half).fold(min, f64::max) - min;
+        let scaled = |row| if range > 0.0 { (half(row) - min) / range } else { 0.0 };
         let weights = rows.iter().map(|row| (-consensus.weighting * scaled(row)).exp()).collect();
         Self {
             weights: WeightedAliasIndex::new(weights).expect("weights are in [0, 1], and one is 1"),
@@ -294,11 +316,11 @@ impl Sampler {
 
 fn vote(mut counts: Vec<[usize; 2]>) -> Option<(Vote, Agreements)> {
     counts.sort_unstable();
-    let commonest = counts.chunk_by(|a, b| a == b).min_by_key(|run| Reverse(run.len()))?;
-    let [holes, voids] = commonest[0];
-    let agreement = commonest.len() as f64 / counts.len() as f64;
+    let mode = counts.chunk_by(|a, b| a == b).min_by_key(|run| Reverse(run.len()))?;
+    let [holes, voids] = mode[0];
+    let agreement = mode.len() as f64 / counts.len() as f64;
     let alone = |dim: usize| {
-        counts.iter().filter(|count| count[dim] == commonest[0][dim]).count() as f64
+        counts.iter().filter(|count| count[dim] == mode[0][dim]).count() as f64
             / counts.len() as f64
     };
     let vote = Vote { configuration: Configuration { holes, voids }, agreement };

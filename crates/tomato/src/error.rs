@@ -1,11 +1,10 @@
 use persist_topo_core::Cancelled;
-use persist_topo_kernels::memory::has_room;
 
 /// Why points could not be clustered.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A parameter, a size or a coordinate was refused, or the call was cancelled.
+    /// A parameter, a size or a coordinate was refused, memory ran short, or the call was cancelled.
     #[error(transparent)]
     Input(#[from] persist_topo_core::Error),
     /// The method does not work in this many dimensions.
@@ -40,18 +39,6 @@ pub enum Error {
         /// The number of modes that can be clusters.
         modes: usize,
     },
-    /// The system will not give the memory that the call needs.
-    #[error(
-        "clustering {points} points needs about {} MiB more memory, which the system cannot give; \
-         use fewer points or neighbours",
-        needed.div_ceil(1 << 20)
-    )]
-    OutOfMemory {
-        /// The number of points.
-        points: usize,
-        /// The bytes that the next step needs.
-        needed: usize,
-    },
 }
 
 impl Error {
@@ -65,7 +52,8 @@ impl Error {
     pub(crate) fn check_memory(points: usize, needed: usize) -> Result<(), Self> {
         const PASS_BYTES_PER_POINT: usize = 24;
         let needed = needed.saturating_add(points.saturating_mul(PASS_BYTES_PER_POINT));
-        has_room(needed).then_some(()).ok_or(Self::OutOfMemory { points, needed })
+        let what = format_args!("the neighbour graph of {points} points");
+        Ok(persist_topo_core::Error::check_memory(what, needed)?)
     }
 }
 

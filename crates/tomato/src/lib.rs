@@ -30,6 +30,7 @@ mod graph;
 mod labels;
 mod modes;
 mod nearest;
+mod neighbour_graph;
 mod order;
 mod parallel;
 mod points;
@@ -41,9 +42,10 @@ mod voronoi;
 
 pub use density::Density;
 pub use error::Error;
-pub use graph::{Graph, NeighbourGraph};
+pub use graph::Graph;
 pub use labels::{ClusterId, Labels};
 pub use modes::Modes;
+pub use neighbour_graph::NeighbourGraph;
 use persist_topo_kernels::GRAIN;
 pub use tomato::Tomato;
 

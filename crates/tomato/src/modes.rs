@@ -1,13 +1,11 @@
 //! The hierarchy of a density's peaks, and the ways to cut it into clusters.
 
-use ndarray::Array2;
 use persist_topo_core::{Bar, Barcode, Direction, End, Error as Input};
 use persist_topo_kernels::UnionFind;
-use petgraph::visit::{IntoEdgeReferences, NodeIndexable};
 
 use crate::labels::Numbering;
 use crate::parallel::tabulate;
-use crate::{Density, Error, Graph, Labels, NONE, Tomato};
+use crate::{Error, Labels, NONE};
 
 /// Two basins that join, and the density at which they do.
 type Saddle = ([u32; 2], f64);
@@ -60,19 +58,6 @@ impl Modes {
         let mut by_appearance = Vec::with_capacity(births.len());
         by_appearance.extend(basin.iter().copied().filter(is_new));
         Self { density, basin, by_appearance, births, deaths, saddles, floor: 0.0 }
-    }
-
-    /// The modes of a value on each node of a petgraph graph, with no coordinates.
-    /// Ties go to the lower node index.
-    ///
-    /// # Errors
-    /// If there is not one finite value for each node, or the graph is too large for the memory.
-    pub fn of_graph<G: IntoEdgeReferences + NodeIndexable>(
-        graph: G,
-        density: &[f64],
-    ) -> Result<Self, Error> {
-        let nowhere = Array2::<f64>::zeros((graph.node_bound(), 0));
-        Tomato::of(Density::Given(density.to_vec()), Graph::from_petgraph(graph)).fit(&nowhere)
     }
 
     /// Sets the density that a peak must rise from to be a cluster rather than noise. The default

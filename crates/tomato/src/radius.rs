@@ -8,6 +8,7 @@ use persist_topo_core::Cancelled;
 use persist_topo_kernels::kd_tree::KdTree;
 use persist_topo_kernels::power_of_two_scale;
 
+pub(crate) use self::kernel::KERNEL_CUTOFF;
 use self::kernel::KernelSum;
 use self::passes::{Contacts, Count, Earliest, NearestKept, Span};
 use self::walk::walk;
@@ -34,9 +35,6 @@ pub(crate) trait RadiusGraph: Links + Send {
     /// The slots by falling density, then by coordinates, then by row.
     fn order(&self, density: &Heights) -> Vec<u32>;
 }
-
-/// The Gaussian kernel is cut off at this many bandwidths.
-pub(crate) const KERNEL_CUTOFF: f64 = 4.0;
 
 pub(crate) fn radius_graph(points: &Points, radius: f64) -> Result<Box<dyn RadiusGraph>, Error> {
     // Only the radius needs a square that neither overflows nor underflows.

@@ -1,6 +1,7 @@
-use ndarray::{AsArray, Ix2};
+use ndarray::{Array2, AsArray, Ix2};
 use num_traits::ToPrimitive;
 use persist_topo_core::Progress;
+use petgraph::visit::{IntoEdgeReferences, NodeIndexable};
 
 use crate::stage::Stage;
 use crate::{Density, Error, Graph, Modes, NeighbourGraph};
@@ -41,7 +42,7 @@ impl PartialEq for Tomato {
 }
 
 impl Tomato {
-    pub(crate) fn of(density: Density, graph: Graph) -> Self {
+    fn of(density: Density, graph: Graph) -> Self {
         Self { density, graph, progress: Progress::default() }
     }
 
@@ -128,5 +129,20 @@ impl Tomato {
             NeighbourGraph::prepare(points.into(), &self.graph, searching)?
                 .modes(&self.density, rest)
         })
+    }
+}
+
+impl Modes {
+    /// The modes of a value on each node of a petgraph graph, with no coordinates.
+    /// Ties go to the lower node index.
+    ///
+    /// # Errors
+    /// If there is not one finite value for each node, or the graph is too large for the memory.
+    pub fn of_graph<G: IntoEdgeReferences + NodeIndexable>(
+        graph: G,
+        density: &[f64],
+    ) -> Result<Self, Error> {
+        let nowhere = Array2::<f64>::zeros((graph.node_bound(), 0));
+        Tomato::of(Density::Given(density.to_vec()), Graph::from_petgraph(graph)).fit(&nowhere)
     }
 }

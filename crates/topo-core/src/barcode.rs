@@ -102,7 +102,12 @@ impl Default for Norm {
 }
 
 impl Norm {
+    pub(crate) const MAXIMUM: Self = Self(f64::INFINITY);
+
     /// The norm with exponent `p`, which may be infinity.
+    ///
+    /// # Errors
+    /// If `p` is below 1 or NaN.
     pub fn new(p: f64) -> Result<Self, Error> {
         Error::check("norm", p, p >= 1.0, "at least 1")?;
         Ok(Self(p))
@@ -190,6 +195,9 @@ impl Barcode {
     /// assert_eq!(table.numbers("death")?, [0.0, f64::NEG_INFINITY]);
     /// # Ok::<(), persist_topo_core::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// None in practice: its columns have one length.
     pub fn to_table(&self) -> Result<Table, Error> {
         let never = self.direction.sign() * f64::INFINITY;
         let death = |bar: &Bar| if let End::Finite(death) = bar.end { death } else { never };

@@ -3,9 +3,28 @@ use crate::{Barcode, Direction, End};
 /// The number of live classes of one dimension, as a step function of the scale.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "Unchecked"))]
 pub struct BettiCurve {
     direction: Direction,
     steps: Vec<(f64, usize)>,
+}
+
+#[cfg(feature = "serde")]
+#[derive(serde::Deserialize)]
+struct Unchecked {
+    direction: Direction,
+    steps: Vec<(f64, usize)>,
+}
+
+#[cfg(feature = "serde")]
+impl TryFrom<Unchecked> for BettiCurve {
+    type Error = &'static str;
+
+    fn try_from(Unchecked { direction, steps }: Unchecked) -> Result<Self, Self::Error> {
+        let is_ordered = steps.is_sorted_by(|a, b| direction.sign() * a.0 < direction.sign() * b.0);
+        let curve = is_ordered.then_some(Self { direction, steps });
+        curve.ok_or("the steps of a Betti curve must follow the filtration's order")
+    }
 }
 
 impl Barcode {

@@ -1,10 +1,13 @@
 use ndarray::{Array2, ArrayView2, AsArray, Ix2};
 use num_traits::{AsPrimitive, ToPrimitive};
-
-use crate::Error;
 use persist_topo_kernels::memory::{all_finite, tabulate};
 
+use crate::Error;
+
 /// Copies points of any numeric type into a row-major `f64` array, refusing NaN and infinity.
+///
+/// # Errors
+/// If a coordinate is not finite.
 pub fn points_to_f64<T: ToPrimitive>(points: ArrayView2<'_, T>) -> Result<Array2<f64>, Error> {
     let converted =
         Array2::from_shape_fn(points.dim(), |at| points[at].to_f64().unwrap_or(f64::NAN));
@@ -73,11 +76,18 @@ impl Detections {
     pub const LIMIT: usize = 2_000_000_000;
 
     /// Detections at these points, which have 2 or 3 columns.
+    ///
+    /// # Errors
+    /// If there are not 2 or 3 columns, a coordinate is not finite, or there are more rows than
+    /// [`LIMIT`](Self::LIMIT).
     pub fn new<'a, T: ToPrimitive + 'a>(points: impl AsArray<'a, T, Ix2>) -> Result<Self, Error> {
         Self::from_coordinates(points_to_f64(points.into())?)
     }
 
     /// As [`new`](Self::new), without a copy.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
     pub fn from_coordinates(coordinates: Array2<f64>) -> Result<Self, Error> {
         Error::check_limit("detections", coordinates.nrows(), Self::LIMIT)?;
         let detections = Self {
@@ -110,6 +120,9 @@ impl Detections {
     }
 
     /// Checks that the columns agree in length and that coordinates and uncertainties are finite.
+    ///
+    /// # Errors
+    /// If they do not, if there are not 2 or 3 coordinates, or if a category code has no name.
     pub fn validate(&self) -> Result<(), Error> {
         let dims = self.dims();
         Error::check("the number of coordinates", dims as f64, matches!(dims, 2 | 3), "2 or 3")?;
@@ -129,7 +142,7 @@ impl Detections {
                 Error::check_index("category", code as usize, categories.names.len())?;
             }
         }
-        // Every step validates, so the search for a culprit is made only if there may be one.
+        // Every step validates, so the search for the offending row is made only if there may be one.
         let columns =
             [self.coordinates.as_slice(), Some(self.uncertainty.as_deref().unwrap_or(&[]))];
         if columns.iter().all(|values| values.is_some_and(all_finite)) {

@@ -52,6 +52,17 @@ pub enum Error {
         /// The largest count allowed.
         limit: usize,
     },
+    /// The system will not give the memory that a step needs.
+    #[error(
+        "{what} needs about {} MiB more memory, which the system cannot give",
+        needed.div_ceil(1 << 20)
+    )]
+    OutOfMemory {
+        /// The step, with the sizes that decide its need.
+        what: String,
+        /// The bytes that it needs beyond those in use.
+        needed: usize,
+    },
     /// A table lacks a column, or the column holds the wrong type.
     #[error("no column `{name}` that holds {kind}")]
     Column {
@@ -139,6 +150,18 @@ impl Error {
             return Ok(());
         }
         Err(Self::Index { what, index, len })
+    }
+
+    /// Checks that the system has room for `needed` more bytes, within any limit of the process's
+    /// container or job. `what` names the step.
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`] if it has not.
+    pub fn check_memory(what: impl std::fmt::Display, needed: usize) -> Result<(), Self> {
+        if persist_topo_kernels::memory::has_room(needed) {
+            return Ok(());
+        }
+        Err(Self::OutOfMemory { what: what.to_string(), needed })
     }
 
     /// Checks a count against a limit.

@@ -1,6 +1,7 @@
 use ndarray::{ArrayBase, Axis, Data, Ix1, Ix2};
 use num_traits::ToPrimitive;
 
+use crate::matrix::number;
 use crate::{Error, SparseMatrix};
 
 /// The values of one feature that are not 0, in increasing order of well.
@@ -90,8 +91,24 @@ impl IntoMatrix for SparseMatrix {
     }
 }
 
-pub(crate) fn number(value: &impl ToPrimitive) -> f64 {
-    value.to_f64().unwrap_or(f64::NAN)
+impl Features for SparseMatrix {
+    fn wells(&self) -> usize {
+        self.well_count()
+    }
+
+    fn features(&self) -> usize {
+        self.feature_count()
+    }
+
+    fn read_feature(&self, feature: usize, column: &mut FeatureColumn) {
+        let (wells, values) = self.feature(feature);
+        wells.clone_into(&mut column.wells);
+        values.clone_into(&mut column.values);
+    }
+
+    fn to_sparse(&self) -> Result<Self, Error> {
+        Ok(self.clone())
+    }
 }
 
 impl<S: Data<Elem: ToPrimitive> + Sync> Features for ArrayBase<S, Ix2> {

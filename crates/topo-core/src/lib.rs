@@ -3,7 +3,7 @@
 //! | To | Use |
 //! |---|---|
 //! | measure a barcode | [`Barcode`], [`Norm`], [`Barcode::betti_curve`] |
-//! | compare two barcodes | [`Barcode::bottleneck`], [`Barcode::wasserstein`] |
+//! | compare two barcodes | [`Barcode::bottleneck`], [`Barcode::wasserstein`], [`DiagramDistance`] |
 //! | take H0 of a function on a graph or an image | [`graph_h0`], [`image_h0`] |
 //! | pass a wells × features matrix | [`Features`], [`SparseMatrix`] |
 //! | hold a file's contents | [`SpatialData`], [`Detections`], [`RipsInput`] |
@@ -33,6 +33,7 @@ mod table;
 pub use barcode::{Bar, Barcode, Direction, End, Norm};
 pub use betti::BettiCurve;
 pub use detections::{Categories, Detections, points_to_f64};
+pub use distance::DiagramDistance;
 pub use error::Error;
 pub use features::{FeatureColumn, Features, IntoMatrix};
 pub use matrix::SparseMatrix;

@@ -1,7 +1,6 @@
 use num_traits::ToPrimitive;
 
-use crate::features::number;
-use crate::{Error, FeatureColumn, Features};
+use crate::Error;
 
 /// A sparse wells × features matrix, stored feature by feature.
 ///
@@ -169,6 +168,14 @@ impl SparseMatrix {
         (&self.wells[range.clone()], &self.values[range])
     }
 
+    pub(crate) fn well_count(&self) -> usize {
+        self.well_count
+    }
+
+    pub(crate) fn feature_count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
     /// The number of values that are not 0.
     pub fn non_zeros(&self) -> usize {
         self.values.len()
@@ -226,22 +233,6 @@ fn check_starts(starts: &[usize], indices: usize, values: usize) -> Result<(), E
     Error::check_shape("values", indices, values)
 }
 
-impl Features for SparseMatrix {
-    fn wells(&self) -> usize {
-        self.well_count
-    }
-
-    fn features(&self) -> usize {
-        self.starts.len() - 1
-    }
-
-    fn read_feature(&self, feature: usize, column: &mut FeatureColumn) {
-        let (wells, values) = self.feature(feature);
-        wells.clone_into(&mut column.wells);
-        values.clone_into(&mut column.values);
-    }
-
-    fn to_sparse(&self) -> Result<Self, Error> {
-        Ok(self.clone())
-    }
+pub(crate) fn number(value: &impl ToPrimitive) -> f64 {
+    value.to_f64().unwrap_or(f64::NAN)
 }

@@ -7,8 +7,8 @@ use crate::{Bar, Barcode, Direction, End, Error, Sweep};
 /// H0 of the lower-star (sublevel) or upper-star (superlevel) filtration of a graph.
 ///
 /// `values` has one entry for each node, by index, and an edge enters with the later of its ends.
-/// Edge directions are ignored. Bars of length 0 are dropped, and each connected piece has one
-/// essential bar. See Edelsbrunner and Harer, *Computational Topology* (2010), chapter VII.
+/// Edge directions are ignored. Bars of length 0 are dropped, and each connected component has
+/// one essential bar. See Edelsbrunner and Harer, *Computational Topology* (2010), chapter VII.
 /// The graph may have up to 2³² − 2 vertices.
 ///
 /// ```
@@ -20,6 +20,9 @@ use crate::{Bar, Barcode, Direction, End, Error, Sweep};
 /// assert_eq!(barcode.bars()[0], Bar::finite(0, 3.0, 1.0));
 /// # Ok::<(), persist_topo_core::Error>(())
 /// ```
+///
+/// # Errors
+/// If there is not one finite value for each node, or there are too many nodes.
 pub fn graph_h0<G, T>(graph: G, values: &[T], direction: Direction) -> Result<Barcode, Error>
 where
     G: IntoEdgeReferences + NodeCompactIndexable,
@@ -43,6 +46,9 @@ where
 /// assert_eq!(barcode.count_above(0, 3.0), 2);
 /// # Ok::<(), persist_topo_core::Error>(())
 /// ```
+///
+/// # Errors
+/// If a value is not finite, or there are too many pixels.
 pub fn image_h0<'a, T: ToPrimitive + 'a, D: Dimension>(
     image: impl AsArray<'a, T, D>,
     direction: Direction,

@@ -8,7 +8,7 @@ const UNKNOWN: u32 = u32::MAX;
 pub struct VertexPair {
     /// The component's lowest vertex.
     pub birth: u32,
-    /// The vertex at which it joins a deeper component; none for the last of a piece of the graph.
+    /// The vertex at which it joins a deeper component; none for the oldest of a connected component.
     pub death: Option<u32>,
 }
 

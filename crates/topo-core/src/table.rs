@@ -11,9 +11,21 @@ pub enum Column {
     /// Whole numbers.
     Integer(Vec<Option<i64>>),
     /// Real numbers, with NaN for a missing value.
-    Float(Vec<f64>),
+    Float(#[cfg_attr(feature = "serde", serde(deserialize_with = "null_as_nan"))] Vec<f64>),
     /// Flags.
     Boolean(Vec<Option<bool>>),
+}
+
+/// JSON has no NaN, and writes `null` for it. Binary formats write the number itself.
+#[cfg(feature = "serde")]
+fn null_as_nan<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<f64>, D::Error> {
+    use serde::Deserialize;
+
+    if !input.is_human_readable() {
+        return Vec::deserialize(input);
+    }
+    let values = Vec::<Option<f64>>::deserialize(input)?;
+    Ok(values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect())
 }
 
 impl Column {
@@ -67,6 +79,9 @@ pub struct Table {
 
 impl Table {
     /// A table of these columns, which must have different names and one length.
+    ///
+    /// # Errors
+    /// If two names are equal or two lengths differ.
     pub fn from_columns(columns: Vec<(String, Column)>) -> Result<Self, Error> {
         let table = Self { columns };
         let mut names = HashSet::new();
@@ -84,6 +99,9 @@ impl Table {
     }
 
     /// Appends a column, or replaces the one of that name. Its length must be that of the others.
+    ///
+    /// # Errors
+    /// If its length differs.
     pub fn with(mut self, name: impl Into<String>, column: Column) -> Result<Self, Error> {
         let name = name.into();
         if !self.columns.is_empty() {
@@ -97,6 +115,9 @@ impl Table {
     }
 
     /// Adds each of another table's columns, as [`with`](Self::with) does.
+    ///
+    /// # Errors
+    /// If the tables differ in their number of rows.
     pub fn join(self, other: Self) -> Result<Self, Error> {
         other.columns.into_iter().try_fold(self, |table, (name, column)| table.with(name, column))
     }
@@ -117,6 +138,9 @@ impl Table {
     }
 
     /// A numeric column as floats, with NaN where a value is missing.
+    ///
+    /// # Errors
+    /// If there is no column of numbers by this name.
     pub fn numbers(&self, name: &str) -> Result<Vec<f64>, Error> {
         match self.column(name) {
             Some(Column::Float(values)) => Ok(values.clone()),
@@ -128,6 +152,9 @@ impl Table {
     }
 
     /// A text column.
+    ///
+    /// # Errors
+    /// If there is no column of text by this name.
     pub fn text(&self, name: &str) -> Result<&[String], Error> {
         match self.column(name) {
             Some(Column::Text(values)) => Ok(values),
@@ -136,6 +163,9 @@ impl Table {
     }
 
     /// A column of flags.
+    ///
+    /// # Errors
+    /// If there is no column of flags by this name.
     pub fn flags(&self, name: &str) -> Result<&[Option<bool>], Error> {
         match self.column(name) {
             Some(Column::Boolean(values)) => Ok(values),

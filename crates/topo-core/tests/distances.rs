@@ -1,7 +1,9 @@
 //! Diagram distances and Betti curves against brute force and GUDHI.
 
+use std::ops::ControlFlow;
+
 use approx::assert_relative_eq;
-use persist_topo_core::{Bar, Barcode, Direction, End, Error, Norm};
+use persist_topo_core::{Bar, Barcode, DiagramDistance, Direction, End, Error, Norm, Progress};
 use persist_topo_kernels::stream;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -229,4 +231,30 @@ fn bad_barcodes_are_refused() {
     assert!(matches!(good.bottleneck(&bad, 1), Err(Error::NotFinite { row: 1, .. })));
     let falling = Barcode::new(Direction::Superlevel, Vec::new());
     assert_eq!(good.bottleneck(&falling, 1), Err(Error::Directions));
+}
+
+#[test]
+fn a_long_distance_can_be_followed_and_cancelled() {
+    let mut rng = stream(5, 0);
+    // Bars with one birth take another route than scattered ones.
+    for births in [0.0, 1.0] {
+        let mut bar = || [births * rng.random::<f64>(), 1.0 + rng.random::<f64>()];
+        let [a, b] = [(); 2].map(|()| barcode(&(0..400).map(|_| bar()).collect::<Vec<_>>()));
+        let two = Norm::default();
+        for distance in [DiagramDistance::bottleneck(), DiagramDistance::wasserstein(two, two)] {
+            let stopping = |stops: fn(usize, usize) -> bool| {
+                distance.clone().progress(Progress::new(move |done, total| {
+                    match stops(done, total) {
+                        true => ControlFlow::Break(()),
+                        false => ControlFlow::Continue(()),
+                    }
+                }))
+            };
+            let plain = distance.between(&a, &b, 1).unwrap();
+            assert_eq!(stopping(|done, total| done > total).between(&a, &b, 1), Ok(plain));
+            for stops in [|done, total| done < total, |done, total| done == total] {
+                assert!(stopping(stops).between(&a, &b, 1).unwrap_err().is_cancelled());
+            }
+        }
+    }
 }

@@ -1,15 +1,25 @@
-//! Input that is too large is refused under a memory cap.
+//! Under a memory cap, a run works or is refused.
 
-use std::process::Command;
+use std::fmt::Write;
+use std::process::{Command, Output};
 
 use crate::{BINARY, Bench};
 
 /// Runs a shell command, in which `$0` is the binary, under a cap in kilobytes.
-fn assert_refused(bench: &Bench, cap: usize, command: &str, cause: &str) {
+fn run_capped(bench: &Bench, cap: usize, command: &str) -> Output {
     let script = format!("ulimit -v {cap}; {command}");
     let shell =
         Command::new("sh").args(["-c", &script, BINARY]).current_dir(bench.path("")).output();
-    let output = shell.unwrap();
+    shell.unwrap()
+}
+
+fn assert_works(bench: &Bench, cap: usize, command: &str) {
+    let output = run_capped(bench, cap, command);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+fn assert_refused(bench: &Bench, cap: usize, command: &str, cause: &str) {
+    let output = run_capped(bench, cap, command);
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.code() == Some(1) && message.contains(cause), "{message}");
 }
@@ -94,4 +104,52 @@ fn spectra_that_are_many_or_finely_gathered() {
     let command = r#""$0" coss a.imzML --threads 1"#;
     assert_refused(&write(1000, 100_000), 900_000, command, "too large for the memory");
     assert_refused(&write(4, 2), 900_000, &format!("{command} --ppm 0.24"), "needs more memory");
+}
+
+/// Writes `field.csv`: groups of points that each fill a cube evenly.
+fn cubes(groups: usize, points: usize) -> Bench {
+    let mut text = String::from("x,y,z,cube\n");
+    for row in 0..groups * points {
+        let [x, y, z] = [2f64, 3.0, 5.0].map(|root| 100.0 * (row as f64 * root.sqrt()).fract());
+        writeln!(text, "{x:.4},{y:.4},{z:.4},{}", row / points).unwrap();
+    }
+    let bench = Bench::new();
+    bench.put("field.csv", &text);
+    bench
+}
+
+/// Each cluster needs about 200 MB, and the eight together more than the cap.
+#[test]
+fn threads_share_one_budget_for_topology() {
+    let bench = cubes(8, 3500);
+    let words = "topology field.csv --group-by cube --max-dim 1 --replicates 3 --no-report";
+    assert_works(&bench, 1_300_000, &format!(r#""$0" {words} --threads 8 --out capped"#));
+    bench.ok(&format!("{words} --threads 1 --out free"));
+    for table in ["clusters.csv", "bars.csv"] {
+        assert!(bench.text(&format!("capped/{table}")) == bench.text(&format!("free/{table}")));
+    }
+}
+
+#[test]
+fn many_nearest_neighbours() {
+    let bench = cubes(1, 100_000);
+    let command = |neighbours| {
+        format!(
+            r#""$0" cluster field.csv --graph knn --neighbours {neighbours} --threads 1 --no-report"#
+        )
+    };
+    assert_works(&bench, 330_000, &command(300));
+    assert_refused(&bench, 330_000, &command(2000), "the neighbour graph of 100000 points needs");
+}
+
+#[test]
+fn a_large_simulated_tissue() {
+    let command = |side, genes| {
+        let sizes = format!("--columns {side} --rows {side} --genes {genes}");
+        format!(r#""$0" simulate tissue {sizes} --threads 1 --no-report"#)
+    };
+    let bench = Bench::new();
+    assert_works(&bench, 400_000, &command(100, 3000));
+    assert_refused(&bench, 2_000_000, &command(250, 16_000), "62500 wells and 16000 genes needs");
+    assert_refused(&bench, 2_000_000, &command(4000, 18), "16000000 wells and 18 genes needs");
 }

@@ -9,10 +9,10 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use robust::{Coord, incircle, orient2d};
 
-use super::{GHOST, next, previous};
+use super::half_edge::{GHOST, next, previous};
 use crate::memory::tabulate;
 
-/// A mesh in the making. Point `p` brings the six half-edges that end before `6p`.
+/// A mesh under construction. Point `p` brings the six half-edges that end before `6p`.
 pub(super) struct Draft<'a> {
     points: &'a [[f64; 2]],
     pub origin: Vec<AtomicU32>,
@@ -44,7 +44,7 @@ impl<'a> Draft<'a> {
 
     /// Whether this is a point, and not one of the first triangle.
     #[inline]
-    pub(super) fn awaits(&self, point: u32) -> bool {
+    pub(super) fn is_uninserted(&self, point: u32) -> bool {
         point >= 2 && point != self.third && (point as usize) < self.points.len()
     }
 }
@@ -57,7 +57,7 @@ fn at(points: &[[f64; 2]], point: u32) -> Coord<f64> {
 
 /// Whether `point` is strictly inside the circle through three corners, counter-clockwise.
 #[inline(always)]
-fn is_encircled([a, b, c]: [Coord<f64>; 3], point: Coord<f64>) -> bool {
+fn in_circle([a, b, c]: [Coord<f64>; 3], point: Coord<f64>) -> bool {
     let from_point = |corner: Coord<f64>| [corner.x - point.x, corner.y - point.y];
     let cross = |a: [f64; 2], b: [f64; 2]| a[0] * b[1] - a[1] * b[0];
     let square = |[x, y]: [f64; 2]| x * x + y * y;
@@ -118,7 +118,7 @@ impl View<'_> {
                 let before = |a: u32, b: u32| self.points[a as usize] < self.points[b as usize];
                 side > 0.0 || (side == 0.0 && before(a, point) == before(point, b))
             }
-            [a, b, c] => is_encircled([at(a), at(b), at(c)], at(point)),
+            [a, b, c] => in_circle([at(a), at(b), at(c)], at(point)),
         }
     }
 
@@ -153,7 +153,7 @@ pub(super) struct Inserter<'a> {
     /// Half-edges on the far side of the cavity's, whose triangles are yet to be tested.
     pending: Vec<u32>,
     /// The cavity's boundary in order: each side's start, and the half-edge outside it.
-    rim: Vec<(u32, u32)>,
+    boundary: Vec<(u32, u32)>,
     /// The first half-edges of the cavity's triangles.
     freed: Vec<u32>,
 }
@@ -171,7 +171,7 @@ impl<'a> Inserter<'a> {
 
     fn new(Draft { points, origin, twin, .. }: &'a Draft, owned: (u32, u32)) -> Self {
         let view = View { points, origin, twin, owned };
-        Self { view, start: 0, pending: Vec::new(), rim: Vec::new(), freed: Vec::new() }
+        Self { view, start: 0, pending: Vec::new(), boundary: Vec::new(), freed: Vec::new() }
     }
 
     /// A start for the owner of a point that is in the mesh. It stays one whatever the parts
@@ -189,16 +189,16 @@ impl<'a> Inserter<'a> {
         if !view.corners(found).iter().all(|&corner| view.owns(corner)) {
             return false;
         }
-        self.rim.clear();
+        self.boundary.clear();
         self.freed.clear();
         self.freed.push(found - found % 3);
-        // The cavity has no inner vertex, so this walks a tree, and meets the rim in order.
+        // The cavity has no inner vertex, so this walks a tree, and meets the boundary in order.
         self.pending.extend([view.twin(previous(found)), view.twin(next(found))]);
         let mut outside = view.twin(found);
         loop {
             let corners = view.corners(outside);
             if !view.conflicts(corners, point) {
-                self.rim.push((corners[1], outside));
+                self.boundary.push((corners[1], outside));
                 let Some(following) = self.pending.pop() else { break };
                 outside = following;
             } else if view.owns(corners[2]) {
@@ -219,9 +219,9 @@ impl<'a> Inserter<'a> {
     fn fill_cavity(&mut self, point: u32) {
         let View { points, origin, twin, .. } = self.view;
         let ([x, y], mut largest) = (points[point as usize], f64::NEG_INFINITY);
-        let last = self.rim.len() - 1;
-        let ((mut begin, mut outside), mut half) = (self.rim[last], self.freed[last]);
-        for (&(end, beyond), &following) in self.rim.iter().zip(&self.freed) {
+        let last = self.boundary.len() - 1;
+        let ((mut begin, mut outside), mut half) = (self.boundary[last], self.freed[last]);
+        for (&(end, beyond), &following) in self.boundary.iter().zip(&self.freed) {
             for (origin, corner) in origin[half as usize..][..3].iter().zip([begin, end, point]) {
                 origin.store(corner, Relaxed);
             }

@@ -1,9 +1,10 @@
 //! A Delaunay triangulation by Bowyer-Watson insertion, with exact predicates.
 //!
-//! Points go in by rounds of ever larger random samples (Amenta, Choi and Rote 2003), so lines,
+//! Points go in by a biased randomised insertion order (Amenta, Choi and Rote 2003), so lines,
 //! strips and circles take about as long as scattered points. The draws are the same in every run,
 //! and so are the parts of a round that threads share.
 
+mod half_edge;
 mod insertion;
 
 use std::ops::Range;
@@ -11,6 +12,7 @@ use std::sync::atomic::AtomicU32;
 
 use rayon::prelude::*;
 
+pub use self::half_edge::{GHOST, next, previous};
 use self::insertion::{Draft, Inserter};
 use crate::memory::tabulate;
 
@@ -18,17 +20,15 @@ use crate::memory::tabulate;
 const MAX_PARTS: usize = 16;
 /// A smaller part would be mostly border.
 const BLOCKS_PER_PART: usize = 1 << 11;
-/// A part may lie in several pieces with no way between, so its walks start afresh this often.
+/// A part may have several connected components, so its walks restart this often.
 const BLOCKS_PER_RUN: usize = 128;
 const BLOCKS_PER_REPORT: usize = 1 << 12;
 
 /// The most points, so that six half-edges for each can be numbered in 32 bits.
 pub const MAX_POINTS: usize = 700_000_000;
 
-/// The vertex at infinity. Joining the hull to it gives every half-edge a twin.
-pub const GHOST: u32 = u32::MAX;
-
 /// Triangle `t` has the half-edges `3t`, `3t + 1` and `3t + 2`, counter-clockwise.
+#[derive(Debug)]
 pub struct Mesh {
     /// Where each half-edge starts.
     pub origin: Vec<u32>,
@@ -36,24 +36,12 @@ pub struct Mesh {
     pub twin: Vec<u32>,
 }
 
-/// The half-edge that follows in the same triangle.
-#[inline(always)]
-pub fn next(half: u32) -> u32 {
-    half + 1 - 3 * u32::from(half % 3 == 2)
-}
-
-/// The half-edge that comes before in the same triangle.
-#[inline(always)]
-pub fn previous(half: u32) -> u32 {
-    half + 3 * u32::from(half.is_multiple_of(3)) - 1
-}
-
 /// One quarter of a block of `4^level` consecutive points, as a block of the level below.
 /// A fixed quarter could keep to one side of a strip, and the other would take quadratic time.
 #[inline(always)]
 fn drawn_quarter(level: u32, block: u32) -> u32 {
-    let stir = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    4 * block + (stir(stir(u64::from(block) << 5 | u64::from(level))) >> 62) as u32
+    let mix = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    4 * block + (mix(mix(u64::from(block) << 5 | u64::from(level))) >> 62) as u32
 }
 
 /// The point of a block that the samples coarser than its level hold.
@@ -81,7 +69,7 @@ impl Round<'_> {
             let taken = (!self.is_first).then(|| drawn_quarter(self.level, block));
             for quarter in (4 * block..4 * block + 4).filter(|&part| Some(part) != taken) {
                 let point = drawn_point(self.level - 1, quarter);
-                if self.draft.awaits(point) {
+                if self.draft.is_uninserted(point) {
                     insert(point);
                 }
             }
@@ -120,7 +108,7 @@ impl Round<'_> {
         let mut left: Vec<_> =
             (0..parts).into_par_iter().with_max_len(1).map(insert).collect::<Result<_, E>>()?;
         // Most borders lie within one half of the parts.
-        if parts > 2 && self.pays(left.iter().map(Vec::len).sum()) {
+        if parts > 2 && self.is_worth_splitting(left.iter().map(Vec::len).sum()) {
             left.par_chunks_mut(parts / 2).zip([0, parts / 2]).for_each(|(left, first)| {
                 let mut inserter =
                     Inserter::part(self.draft, first_point(first)..first_point(first + parts / 2));
@@ -134,14 +122,14 @@ impl Round<'_> {
     }
 
     /// Whether parts are worth trying, if they leave this many points.
-    fn pays(&self, left: usize) -> bool {
+    fn is_worth_splitting(&self, left: usize) -> bool {
         left < self.blocks()
     }
 }
 
 impl Mesh {
     /// Triangulates distinct points, given so that neighbours in the list are near each other.
-    /// Gives `None` if they are all on one line. `report` is now and then told how many are done.
+    /// Gives `None` if they are all on one line. `report` is periodically told how many are done.
     ///
     /// The caller keeps to [`MAX_POINTS`], and scales the points so that products of four
     /// coordinate differences neither overflow nor underflow.
@@ -154,18 +142,21 @@ impl Mesh {
     /// assert_eq!(mesh.edges().len(), 5);
     /// assert!(mesh.edges().contains(&[2, 3]));
     /// ```
+    ///
+    /// # Errors
+    /// The first error of `report`.
     pub fn new<E: Send>(
         points: &[[f64; 2]],
         report: impl Fn(usize) -> Result<(), E> + Sync,
     ) -> Result<Option<Self>, E> {
         let Some(draft) = Draft::new(points) else { return Ok(None) };
-        let (mut whole, mut parts_pay) = (Inserter::whole(&draft), true);
+        let (mut whole, mut is_worth_splitting) = (Inserter::whole(&draft), true);
         // Ever finer samples keep cavities small, while each sample's order keeps walks short.
         let top = points.len().ilog2() / 2 + 1;
         for level in (1..=top).rev() {
             let round = Round { draft: &draft, level, is_first: level == top };
             let parts = 1 << (round.blocks() / BLOCKS_PER_PART).clamp(1, MAX_PARTS).ilog2();
-            if parts == 1 || !parts_pay {
+            if parts == 1 || !is_worth_splitting {
                 for first in (0..round.blocks()).step_by(BLOCKS_PER_REPORT) {
                     if first > 0 {
                         report(round.blocks() + 3 * first)?;
@@ -178,7 +169,7 @@ impl Mesh {
             }
             let borders = round.insert_in_parts(parts, whole.start, &report)?;
             // Along a curve, nearly every triangle reaches another part.
-            parts_pay = round.pays(borders.len());
+            is_worth_splitting = round.is_worth_splitting(borders.len());
             for some in borders.chunks(3 * BLOCKS_PER_REPORT) {
                 report(round.blocks())?;
                 some.iter().for_each(|&point| _ = whole.insert(point));

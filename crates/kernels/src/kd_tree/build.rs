@@ -1,13 +1,14 @@
 //! Builds the tree: one pass scatters the points into the cells of a grid, which stands for the top
 //! levels, and each cell is then halved in the cache.
 
-use super::{Bounds, KdTree, MAX_LEAF, Node};
+use super::bounds::Bounds;
+use super::tree::{KdTree, MAX_LEAF, Node};
 use crate::bits::{bits, mask, sort_key};
 use crate::memory::tabulate;
 use crate::{Buckets, GRAIN};
 
 /// Below this depth nodes split at the median, which bounds the depth whatever the spacing.
-const MIDPOINT_DEPTH: usize = 48;
+const MAX_MIDPOINT_SPLITS: usize = 48;
 
 /// The mean number of points in a cell, and the most cells, all of which are written to at once.
 const CELL: usize = 512;
@@ -51,8 +52,27 @@ impl<const D: usize> KdTree<D> {
         leaf_size: usize,
         at: impl Fn(usize) -> [f64; D] + Sync + Send,
     ) -> Self {
+        Self::build(len, leaf_size, MAX_MIDPOINT_SPLITS, at)
+    }
+
+    /// As [`with_leaf_size`](Self::with_leaf_size), but every node splits at its median. The tree
+    /// takes longer to build and has the least midpoint_splits, which suits many descents among few points.
+    pub fn balanced(
+        len: usize,
+        leaf_size: usize,
+        at: impl Fn(usize) -> [f64; D] + Sync + Send,
+    ) -> Self {
+        Self::build(len, leaf_size, 0, at)
+    }
+
+    fn build(
+        len: usize,
+        leaf_size: usize,
+        midpoint_splits: usize,
+        at: impl Fn(usize) -> [f64; D] + Sync + Send,
+    ) -> Self {
         debug_assert!((1..=MAX_LEAF).contains(&leaf_size));
-        let (mut points, mut rows, cells) = if len < GRAIN {
+        let (mut points, mut rows, cells) = if len < GRAIN || midpoint_splits == 0 {
             ((0..len).map(at).collect(), (0..len as u32).collect(), vec![0, len])
         } else {
             let grid = Grid::new(len, &at);
@@ -64,7 +84,7 @@ impl<const D: usize> KdTree<D> {
             points: &mut points,
             rows: &mut rows,
             start: 0,
-            depth: 0,
+            midpoint_splits,
             leaf_size,
             cells: &cells,
         };
@@ -117,7 +137,8 @@ struct Part<'a, const D: usize> {
     points: &'a mut [[f64; D]],
     rows: &'a mut [u32],
     start: usize,
-    depth: usize,
+    /// How many more levels may split at the midpoint.
+    midpoint_splits: usize,
     leaf_size: usize,
     /// The slots at which its cells start, and at which the last ends.
     cells: &'a [usize],
@@ -171,7 +192,7 @@ impl<'a, const D: usize> Part<'a, D> {
     fn halve(&mut self) -> usize {
         let bounds = Bounds::of(self.points);
         let (axis, len) = (bounds.widest_axis(), self.rows.len());
-        if self.depth < MIDPOINT_DEPTH {
+        if self.midpoint_splits > 0 {
             let mean = || self.points.iter().map(|at| at[axis]).sum::<f64>() / len as f64;
             let middle = if len <= 4 * self.leaf_size { mean() } else { bounds.middle()[axis] };
             let below = self.move_to_front(|at, _| at[axis] < middle);
@@ -203,14 +224,22 @@ impl<'a, const D: usize> Part<'a, D> {
 
     fn split_at(self, cut: usize, cells: [&'a [usize]; 2]) -> [Self; 2] {
         let (points, rows) = (self.points.split_at_mut(cut), self.rows.split_at_mut(cut));
-        let (start, depth, leaf_size) = (self.start, self.depth + 1, self.leaf_size);
+        let (start, leaf_size) = (self.start, self.leaf_size);
+        let midpoint_splits = self.midpoint_splits.saturating_sub(1);
         [
-            Self { points: points.0, rows: rows.0, start, depth, leaf_size, cells: cells[0] },
+            Self {
+                points: points.0,
+                rows: rows.0,
+                start,
+                midpoint_splits,
+                leaf_size,
+                cells: cells[0],
+            },
             Self {
                 points: points.1,
                 rows: rows.1,
                 start: start + cut,
-                depth,
+                midpoint_splits,
                 leaf_size,
                 cells: cells[1],
             },

@@ -1,6 +1,7 @@
 //! Exact k nearest neighbours. Of equally distant points, the first in the input is the nearer.
 
-use super::{KdTree, MAX_LEAF, distance2};
+use super::bounds::distance2;
+use super::tree::{KdTree, MAX_LEAF};
 use crate::bits::{bits, mask};
 
 /// A point as a neighbour: its squared distance, row and slot, in one integer that orders by those.

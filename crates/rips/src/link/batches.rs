@@ -9,14 +9,14 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::Complex;
 use super::classes::{Classes, Word};
+use super::complex::Complex;
 use super::holes::loop_around;
 use super::homology::{Homology, Rewriter};
 use super::neighbours::Neighbours;
+use super::screening::{Event, Scratch};
 use super::shape::Depth;
-use super::sparse::Scratch;
-use super::walker::share;
+use super::walker::nth_part;
 use crate::Error;
 use crate::job::{Job, SWEEPING};
 
@@ -25,22 +25,7 @@ const BATCHES: usize = 32;
 const BOUNDARIES_PER_BATCH: Range<usize> = 16..1 << 15;
 /// A thread is worth waking for this many edges.
 const EDGES_PER_THREAD: usize = 64;
-const EDGES_PER_PIECE: usize = 16;
-
-/// An edge whose link can change homology.
-#[derive(Clone, Copy)]
-pub(super) struct Event {
-    pub rank: u32,
-    pub owner: u32,
-    pub components: u32,
-    pub loops: u32,
-}
-
-impl Event {
-    fn boundaries(&self) -> usize {
-        self.components.saturating_sub(1) as usize + self.loops as usize
-    }
-}
+const EDGES_PER_CHUNK: usize = 16;
 
 /// Adds the edges that matter, which are in order. The run holds `fixed` bytes beside its classes.
 pub(super) fn add_in_batches<'a>(
@@ -52,7 +37,8 @@ pub(super) fn add_in_batches<'a>(
 ) -> Result<(), Error> {
     let (total, boundaries) = (events.len(), events.iter().map(Event::boundaries).sum::<usize>());
     let limit = (boundaries / BATCHES).clamp(BOUNDARIES_PER_BATCH.start, BOUNDARIES_PER_BATCH.end);
-    let mut team = Team { graph, workers: Vec::new(), fixed, job };
+    let threads = job.threads(total / EDGES_PER_THREAD, fixed, Scratch::bytes(graph));
+    let mut team = Team { graph, workers: Vec::new(), threads, fixed, job };
     while !events.is_empty() {
         job.report(SWEEPING, 2 * total - events.len(), 2 * total)?;
         let mut boundaries = 0;
@@ -72,6 +58,8 @@ pub(super) fn add_in_batches<'a>(
 struct Team<'a, 'j> {
     graph: &'a Neighbours<'a>,
     workers: Vec<Worker<'a>>,
+    /// The most workers that there is memory for.
+    threads: usize,
     fixed: usize,
     job: &'j Job<'j>,
 }
@@ -85,7 +73,7 @@ impl<'a> Team<'a, '_> {
     ) -> Result<(), Error> {
         let (graph, wants_voids) = (self.graph, self.job.max_dim == 2);
         for event in batch.iter().filter(|event| event.components == 0) {
-            homology.add_bare_edge(event.rank);
+            homology.add_edge_with_empty_link(event.rank);
             homology.check_memory(self.fixed, self.job)?;
         }
         let may_kill = |classes: &Classes, event: &Event| {
@@ -96,7 +84,7 @@ impl<'a> Team<'a, '_> {
         let split = batch
             .iter()
             .filter(|event| event.components > 1 && (wants_voids || may_kill(holes, event)));
-        self.share(split, |Worker { scratch, rewriter, found }, event| {
+        self.distribute(split, |Worker { scratch, rewriter, found }, event| {
             scratch.revisit(event, Depth::Components, |shape| {
                 for roots in shape.splits() {
                     rewriter.loops.rewrite(
@@ -116,7 +104,7 @@ impl<'a> Team<'a, '_> {
         let voids = &homology.voids;
         let looped =
             batch.iter().filter(|event| event.loops > 0 && may_kill(&voids.classes, event));
-        self.share(looped, |Worker { scratch, rewriter, found }, event| {
+        self.distribute(looped, |Worker { scratch, rewriter, found }, event| {
             scratch.revisit(event, Depth::Loops, |shape| {
                 for link_loop in shape.loops() {
                     rewriter.surfaces.rewrite(
@@ -127,7 +115,7 @@ impl<'a> Team<'a, '_> {
                         &mut rewriter.sum,
                     );
                     found.push(event.rank, [0; 2], &voids.classes, rewriter);
-                    // Most loops are spare, and are boundaries already.
+                    // Most loops are redundant, and are boundaries already.
                     found.boundaries.pop_if(|boundary| boundary.words.is_empty());
                 }
             });
@@ -136,23 +124,23 @@ impl<'a> Team<'a, '_> {
     }
 
     /// Gives each worker the events of a range of owners, which stays much the same in each batch.
-    /// One that is done helps the others, from the far end of their ranges.
-    fn share<'e>(
+    /// One that is done steals from the others, at the far end of their ranges.
+    fn distribute<'e>(
         &mut self,
         events: impl Iterator<Item = &'e Event>,
         work: impl Fn(&mut Worker<'a>, &Event) + Sync,
     ) {
         let mut events: Vec<Event> = events.copied().collect();
         events.sort_unstable_by_key(|event| event.owner);
-        let threads = (events.len() / EDGES_PER_THREAD).clamp(1, rayon::current_num_threads());
+        let threads = (events.len() / EDGES_PER_THREAD).clamp(1, self.threads);
         self.workers.resize_with(threads.max(self.workers.len()), || Worker {
             scratch: Scratch::new(self.graph),
             rewriter: Rewriter::default(),
             found: Found::default(),
         });
-        let pieces: Vec<_> = events.chunks(EDGES_PER_PIECE).collect();
+        let chunks: Vec<_> = events.chunks(EDGES_PER_CHUNK).collect();
         let shares: Vec<_> = (0..threads)
-            .map(|thread| Mutex::new(share(&(0..pieces.len()), thread, threads)))
+            .map(|thread| Mutex::new(nth_part(&(0..chunks.len()), thread, threads)))
             .collect();
         let take = |thread: usize, from: usize| {
             let mut left = shares[from % threads].lock().ok()?;
@@ -160,8 +148,8 @@ impl<'a> Team<'a, '_> {
         };
         self.workers[..threads].par_iter_mut().enumerate().for_each(|(thread, worker)| {
             for from in thread..thread + threads {
-                while let Some(piece) = take(thread, from) {
-                    pieces[piece].iter().for_each(|event| work(worker, event));
+                while let Some(chunk) = take(thread, from) {
+                    chunks[chunk].iter().for_each(|event| work(worker, event));
                 }
             }
             worker.found.boundaries.sort_by_key(|boundary| boundary.rank);

@@ -18,14 +18,14 @@ use crate::pairs::Intervals;
 use crate::simd::vectorised;
 
 /// Edges are swept in rounds, which grow while no deeper look becomes necessary. They grow slowly,
-/// as what scouts did beyond that point is lost.
+/// as screening done beyond that point is lost.
 const ROUND: Range<usize> = 1 << 12..1 << 16;
 /// Threads share a round if each gets this much work, as edges times points.
 const WORK_PER_THREAD: usize = 1 << 22;
 /// Threads take the edges of a round this many at a time.
 const BLOCK: usize = 256;
 /// From this many points, their positions settle an edge sooner than its link does.
-const SPINDLES_FROM: usize = 2049;
+const MIN_POINTS_FOR_SPINDLES: usize = 2049;
 
 pub(super) fn run(
     filtration: Filtration,
@@ -33,42 +33,41 @@ pub(super) fn run(
     job: &Job,
 ) -> Result<Intervals, Error> {
     let points = filtration.points;
-    let table = Table::new(filtration, cloud.filter(|_| points >= SPINDLES_FROM));
+    let table = Table::new(filtration, cloud.filter(|_| points >= MIN_POINTS_FOR_SPINDLES));
     let absent = vec![0; points];
     let mut homology = Homology::new(Dense { table: &table, absent: &absent }, points, job);
     with_bits!(points, B => sweep::<B>(&table, &mut homology, job))?;
-    homology.finish(points, super::bytes(points, table.filtration.edges.len(), job), job)
+    homology.finish(points, job.link_bytes(points, table.filtration.edges.len()), job)
 }
 
 fn sweep<B: Bits>(table: &Table, homology: &mut Homology<Dense>, job: &Job) -> Result<(), Error> {
     let (points, edges) = (table.filtration.points, table.filtration.edges.len());
-    let fixed = super::bytes(points, edges, job);
+    let fixed = job.link_bytes(points, edges);
     let (mut walkers, mut shape) = (vec![Walker::<B>::new(&table.filtration)], Shape::default());
+    let max_threads = job.threads(MAX_WALKERS, fixed, Walker::<B>::bytes(points));
     let (mut start, mut len) = (0, ROUND.start);
     while start < edges {
         job.report(SWEEPING, start, edges)?;
         let (round, depth) = (start..edges.min(start + len), homology.depth());
         (start, len) = (round.end, ROUND.end.min(len + len / 8));
-        // Scouts only narrow the round down, so the result does not depend on their number.
-        let threads = (round.len().saturating_mul(points) / WORK_PER_THREAD)
-            .min(MAX_WALKERS)
-            .min(rayon::current_num_threads());
-        let stretches = if threads < 2 {
+        // Screening only narrows the round down, so the result does not depend on the threads.
+        let threads = (round.len().saturating_mul(points) / WORK_PER_THREAD).min(max_threads);
+        let ranges = if threads < 2 {
             vec![(round, None)]
         } else {
             let more = (walkers.len()..threads).into_par_iter();
             walkers.par_extend(more.map(|_| Walker::new(&table.filtration)));
-            scout(table, &mut walkers[..threads], round, depth)
+            screen(table, &mut walkers[..threads], round, depth)
         };
-        'round: for (mut stretch, scouted) in stretches {
-            while !stretch.is_empty() {
-                let (rank, link) = match &scouted {
-                    Some(link) if homology.depth() == depth => (stretch.next(), link),
+        'round: for (mut range, screened) in ranges {
+            while !range.is_empty() {
+                let (rank, link) = match &screened {
+                    Some(link) if homology.depth() == depth => (range.next(), link),
                     _ => (
                         next_event(
                             table,
                             &mut walkers[0],
-                            &mut stretch,
+                            &mut range,
                             homology.depth(),
                             &mut shape,
                         ),
@@ -88,15 +87,15 @@ fn sweep<B: Bits>(table: &Table, homology: &mut Homology<Dense>, job: &Job) -> R
     Ok(())
 }
 
-/// The edges of a round that matter at `depth`, each as a stretch of its own, with its link.
-fn scout<B: Bits>(
+/// The edges of a round that matter at `depth`, each as a range of its own, with its link.
+fn screen<B: Bits>(
     table: &Table,
-    scouts: &mut [Walker<B>],
+    walkers: &mut [Walker<B>],
     round: Range<usize>,
     depth: Depth,
 ) -> Vec<(Range<usize>, Option<Shape>)> {
     let next_block = AtomicUsize::new(round.start);
-    let events = scouts.par_iter_mut().flat_map_iter(|scout| {
+    let events = walkers.par_iter_mut().flat_map_iter(|walker| {
         let (mut events, mut shape) = (Vec::new(), Shape::default());
         loop {
             let start = next_block.fetch_add(BLOCK, Ordering::Relaxed);
@@ -104,25 +103,25 @@ fn scout<B: Bits>(
             if block.is_empty() {
                 return events;
             }
-            while let Some(rank) = next_event(table, scout, &mut block, depth, &mut shape) {
+            while let Some(rank) = next_event(table, walker, &mut block, depth, &mut shape) {
                 events.push((rank..rank + 1, Some(shape.copy())));
             }
         }
     });
     let mut events: Vec<_> = events.collect();
-    events.sort_by_key(|(stretch, _)| stretch.start);
+    events.sort_by_key(|(range, _)| range.start);
     events
 }
 
-/// Takes ranks off a stretch up to the first whose link matters, and leaves that link in `shape`.
+/// Takes ranks off a range up to the first whose link matters, and leaves that link in `shape`.
 fn next_event<B: Bits>(
     table: &Table,
     walker: &mut Walker<B>,
-    stretch: &mut Range<usize>,
+    range: &mut Range<usize>,
     depth: Depth,
     shape: &mut Shape,
 ) -> Option<usize> {
-    let (ranks, edges) = (stretch.clone(), &table.filtration.edges);
+    let (ranks, edges) = (range.clone(), &table.filtration.edges);
     let spindles = table.spindles.as_ref().filter(|_| depth > Depth::Emptiness);
     let found = vectorised(
         #[inline(always)]
@@ -141,6 +140,6 @@ fn next_event<B: Bits>(
             None
         },
     );
-    stretch.start = found.map_or(stretch.end, |rank| rank + 1);
+    range.start = found.map_or(range.end, |rank| rank + 1);
     found
 }

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Complex;
 use super::classes::{Chain, Classes, Sum};
+use super::complex::Complex;
 
 /// A map of the edges met starts with room for this many, which spares a small cloud its growth.
-pub(super) const FIRST_ROOM: usize = 100;
+pub(super) const INITIAL_CAPACITY: usize = 100;
 
 /// What an edge equals, in terms of earlier ones.
 #[derive(Debug, Clone, Copy)]
@@ -52,7 +52,7 @@ impl LoopRewriter {
     ) {
         let Some(horizon) = holes.horizon() else { return };
         if self.steps.is_empty() {
-            self.steps.reserve(FIRST_ROOM);
+            self.steps.reserve(INITIAL_CAPACITY);
         }
         sides.into_iter().filter(|&side| side >= horizon).for_each(|side| self.chain.add(side));
         while let Some(rank) = self.chain.pop() {

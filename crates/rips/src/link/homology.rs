@@ -2,14 +2,14 @@
 
 use persist_topo_kernels::UnionFind;
 
-use super::Complex;
 use super::classes::{Classes, Sum};
+use super::complex::Complex;
 use super::holes::{LoopRewriter, loop_around};
 use super::open_cycles::Skeleton;
 use super::shape::{Depth, Shape};
 use super::voids::{SurfaceRewriter, Voids};
 use crate::Error;
-use crate::filtration::Edge;
+use crate::edge::Edge;
 use crate::job::{Job, SWEEPING};
 use crate::pairs::Intervals;
 
@@ -25,8 +25,8 @@ pub(super) struct Homology<C> {
     intervals: Intervals,
     /// The bytes of the rewriters that other threads use.
     pub held_elsewhere: usize,
-    /// The growing memory that was last found affordable.
-    afforded: usize,
+    /// The memory of the classes may grow to this before it is checked again.
+    checked_up_to: usize,
 }
 
 /// One thread's means to write boundaries as sums of classes.
@@ -64,7 +64,7 @@ impl<C: Complex> Homology<C> {
             cycles: job.cycles.then(Cycles::default),
             intervals: Intervals::of_forest(points, Vec::with_capacity(points)),
             held_elsewhere: 0,
-            afforded: 0,
+            checked_up_to: 0,
         }
     }
 
@@ -81,7 +81,7 @@ impl<C: Complex> Homology<C> {
     }
 
     /// Adds an edge whose link is empty.
-    pub(super) fn add_bare_edge(&mut self, rank: u32) {
+    pub(super) fn add_edge_with_empty_link(&mut self, rank: u32) {
         let edge = self.complex.edges()[rank as usize];
         let joins = self.sets.union(edge.ends[0], edge.ends[1]).is_some();
         if joins {
@@ -100,7 +100,7 @@ impl<C: Complex> Homology<C> {
     #[inline(never)]
     pub(super) fn add_edge(&mut self, rank: u32, shape: &Shape) {
         if shape.roots.is_empty() {
-            return self.add_bare_edge(rank);
+            return self.add_edge_with_empty_link(rank);
         }
         for link_loop in shape.loops() {
             let Rewriter { surfaces, sum, .. } = &mut self.rewriter;
@@ -122,7 +122,7 @@ impl<C: Complex> Homology<C> {
         }
     }
 
-    /// Makes the rewriter's sum of holes a boundary, at an edge whose link parts these roots.
+    /// Makes the rewriter's sum of holes a boundary, at an edge whose link separates these roots.
     pub(super) fn fill_hole(&mut self, rank: u32, roots: [u32; 2]) {
         let filled = self.holes.kill(&mut self.rewriter.sum);
         if self.max_dim == 2 {
@@ -154,10 +154,10 @@ impl<C: Complex> Homology<C> {
             + self.rewriter.bytes()
             + self.held_elsewhere
             + cycles;
-        if held > self.afforded {
+        if held > self.checked_up_to {
             // A vector or map that grows holds its old and new storage at once.
-            job.afford(fixed + held, 2 * held)?;
-            self.afforded = held + held / 8;
+            job.check_memory(fixed + held, 2 * held)?;
+            self.checked_up_to = held + held / 8;
         }
         Ok(fixed + held)
     }

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
-use super::walker::share;
-use crate::filtration::Edge;
+use super::walker::nth_part;
+use crate::edge::Edge;
 
 /// A thread is worth its cost with this many edges to list.
 const EDGES_PER_THREAD: usize = 1 << 16;
@@ -30,7 +30,7 @@ impl Lists {
     pub(super) fn by_rank(points: usize, edges: &[Edge]) -> Self {
         let threads = threads(points, edges.len());
         Self::new(points, threads, |thread| {
-            let ranks = share(&(0..edges.len()), thread, threads);
+            let ranks = nth_part(&(0..edges.len()), thread, threads);
             (ranks.start as u32..).zip(&edges[ranks]).flat_map(
                 |(rank, &Edge { ends: [a, b], .. })| {
                     [(a, Neighbour { vertex: b, rank }), (b, Neighbour { vertex: a, rank })]
@@ -44,7 +44,7 @@ impl Lists {
         let points = self.starts.len() - 1;
         let threads = threads(points, self.all.len() / 2);
         Self::new(points, threads, |thread| {
-            share(&(0..points), thread, threads).map(|vertex| vertex as u32).flat_map(|vertex| {
+            nth_part(&(0..points), thread, threads).map(|vertex| vertex as u32).flat_map(|vertex| {
                 let neighbours = self.of(vertex).iter();
                 neighbours.map(move |other| (other.vertex, Neighbour { vertex, rank: other.rank }))
             })

@@ -1,8 +1,9 @@
 //! A filtration as neighbour lists.
 
+use super::complex::{ABSENT, Complex};
 use super::lists::{Lists, Neighbour};
-use super::{ABSENT, Complex};
-use crate::filtration::{Edge, Filtration};
+use crate::edge::Edge;
+use crate::filtration::Filtration;
 
 pub(super) struct Neighbours<'a> {
     pub filtration: &'a Filtration,

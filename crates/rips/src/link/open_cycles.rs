@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::filtration::Edge;
+use crate::edge::Edge;
 
 /// The edges with an empty link, which connect all that the other edges do.
 pub(super) struct Skeleton<'a> {

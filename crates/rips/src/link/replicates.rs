@@ -10,18 +10,18 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::bits::{Bits, with_bits};
+use super::complex::{ABSENT, Complex};
 use super::homology::Homology;
 use super::shape::{Depth, Shape};
 use super::table::{Dense, Table};
-use super::walker::{MAX_WALKERS, Walker, share};
-use super::{ABSENT, Complex};
+use super::walker::{MAX_WALKERS, Walker, nth_part};
 use crate::Error;
-use crate::job::{Job, SWEEPING};
+use crate::job::{Job, SWEEPING, dense_bytes};
 use crate::simd::vectorised;
 
 type Lanes = u128;
 pub(crate) const LANES: usize = Lanes::BITS as usize;
-/// Between rounds, the lanes drop the classes whose fate is known.
+/// Between rounds, the lanes drop the classes whose count is decided.
 const ROUNDS: usize = 64;
 /// A thread is worth its cost with this many edges to sweep.
 const EDGES_PER_THREAD: usize = 1 << 15;
@@ -71,15 +71,15 @@ struct Group<'a, B> {
 }
 
 /// The edges that may matter, each with the lanes in which it may.
-type Suspects = Vec<(usize, Lanes)>;
+type Candidates = Vec<(usize, Lanes)>;
 
 impl Sweep<'_> {
     fn run<B: Bits>(&self) -> Result<Vec<[usize; 2]>, Error> {
         let edges = &self.table.filtration.edges;
-        let threads = (edges.len() / EDGES_PER_THREAD)
-            .clamp(1, MAX_WALKERS)
-            .min(rayon::current_num_threads());
-        let group = |index| self.group::<B>(share(&(0..self.subsets.len()), index, threads));
+        let wanted = (edges.len() / EDGES_PER_THREAD).min(MAX_WALKERS);
+        let threads =
+            self.job.threads(wanted, self.fixed_bytes(), Walker::<B>::bytes(self.holders.len()));
+        let group = |index| self.group::<B>(nth_part(&(0..self.subsets.len()), index, threads));
         let mut groups: Vec<_> = (0..threads).into_par_iter().map(group).collect();
         let mut active = Lanes::MAX >> (LANES - self.subsets.len());
         let step = (edges.len() / ROUNDS).clamp(16, 1 << 15);
@@ -89,14 +89,18 @@ impl Sweep<'_> {
                 break;
             }
             self.job.report(SWEEPING, start, edges.len())?;
-            let suspects =
+            let candidates =
                 self.screen(&mut groups, start..edges.len().min(start + step), active, deep);
-            groups.par_iter_mut().for_each(|group| group.add_edges(&suspects));
+            groups.par_iter_mut().for_each(|group| group.add_edges(&candidates));
         }
         // What still lives is censored at the cap.
         self.review(&mut groups, &mut active, self.job.cap)?;
         let lanes = groups.iter().flat_map(|group| &group.lanes);
         Ok(lanes.map(|lane| lane.homology.count_above(self.threshold)).collect())
+    }
+
+    fn fixed_bytes(&self) -> usize {
+        dense_bytes(self.holders.len(), self.table.filtration.edges.len())
     }
 
     fn group<B: Bits>(&self, indices: Range<usize>) -> Group<'_, B> {
@@ -126,7 +130,7 @@ impl Sweep<'_> {
         active: &mut Lanes,
         now: f64,
     ) -> Result<Lanes, Error> {
-        let mut held = super::dense_bytes(self.holders.len(), self.table.filtration.edges.len());
+        let mut held = self.fixed_bytes();
         let mut deep = 0;
         for (index, lane) in groups.iter_mut().flat_map(|group| &mut group.lanes).enumerate() {
             if *active >> index & 1 == 1 {
@@ -136,6 +140,8 @@ impl Sweep<'_> {
                 deep |= Lanes::from(lane.homology.depth() > Depth::Emptiness) << index;
             }
         }
+        // Each lane alone may be too small for the system to have been asked.
+        self.job.check_memory(held, held - self.fixed_bytes())?;
         Ok(deep)
     }
 
@@ -145,18 +151,18 @@ impl Sweep<'_> {
         round: Range<usize>,
         active: Lanes,
         mut deep: Lanes,
-    ) -> Vec<Suspects> {
+    ) -> Vec<Candidates> {
         let parts = groups.len();
         loop {
             let screen_part = |(part, group): (usize, &mut Group<B>)| {
-                self.screen_part(&mut group.walker, share(&round, part, parts), active, deep)
+                self.screen_part(&mut group.walker, nth_part(&round, part, parts), active, deep)
             };
-            let (suspects, deepened): (_, Vec<Lanes>) =
+            let (candidates, deepened): (_, Vec<Lanes>) =
                 groups.par_iter_mut().enumerate().map(screen_part).collect();
             // A hole opened in one part needs a deep look in the later ones.
             let needed = deepened[..parts - 1].iter().fold(deep, |all, lanes| all | lanes);
             if std::mem::replace(&mut deep, needed) == needed {
-                return suspects;
+                return candidates;
             }
         }
     }
@@ -168,8 +174,8 @@ impl Sweep<'_> {
         ranks: Range<usize>,
         active: Lanes,
         mut deep: Lanes,
-    ) -> (Suspects, Lanes) {
-        let mut suspects = Vec::new();
+    ) -> (Candidates, Lanes) {
+        let mut candidates = Vec::new();
         vectorised(
             #[inline(always)]
             || {
@@ -183,8 +189,8 @@ impl Sweep<'_> {
                             rank,
                             edge,
                             #[inline(always)]
-                            |tip| {
-                                holding &= !self.holders[tip];
+                            |apex| {
+                                holding &= !self.holders[apex];
                                 holding == 0
                             },
                         )
@@ -192,17 +198,17 @@ impl Sweep<'_> {
                         continue;
                     }
                     let lune = walker.lune(rank);
-                    let bare = self.without_any(holding, &lune);
+                    let empty = self.without_any(holding, &lune);
                     let lanes =
-                        bare | self.without_cone(holding & deep & !bare, &lune, &walker.stars);
-                    deep |= bare;
+                        empty | self.without_cone(holding & deep & !empty, &lune, &walker.stars);
+                    deep |= empty;
                     if lanes != 0 {
-                        suspects.push((rank, lanes));
+                        candidates.push((rank, lanes));
                     }
                 }
             },
         );
-        (suspects, deep)
+        (candidates, deep)
     }
 
     /// Those of `lanes` that hold none of `vertices`.
@@ -222,12 +228,12 @@ impl Sweep<'_> {
     fn without_cone<B: Bits>(&self, mut lanes: Lanes, lune: &B, stars: &[B]) -> Lanes {
         let mut candidates = lune.clone();
         while lanes != 0 {
-            let Some(tip) = candidates.first() else { break };
-            candidates.toggle(tip);
-            let missed = lune.minus(&stars[tip]);
-            let cones = self.without_any(lanes & self.holders[tip], &missed);
+            let Some(apex) = candidates.first() else { break };
+            candidates.toggle(apex);
+            let missed = lune.minus(&stars[apex]);
+            let cones = self.without_any(lanes & self.holders[apex], &missed);
             lanes &= !cones;
-            // A vertex that spoils this tip in every lane would spoil most others that miss it.
+            // A vertex that spoils this apex in every lane would spoil most others that miss it.
             if let (0, Some(vertex)) = (cones, missed.first()) {
                 candidates.keep(&stars[vertex]);
             }
@@ -237,12 +243,12 @@ impl Sweep<'_> {
 }
 
 impl<B: Bits> Group<'_, B> {
-    fn add_edges(&mut self, suspects: &[Suspects]) {
+    fn add_edges(&mut self, candidates: &[Candidates]) {
         let own = Lanes::MAX.unbounded_shr((LANES - self.lanes.len()) as u32);
         vectorised(
             #[inline(always)]
             || {
-                for &(rank, lanes) in suspects.iter().flatten() {
+                for &(rank, lanes) in candidates.iter().flatten() {
                     let (mut lanes, lune) = (lanes >> self.first & own, self.walker.lune(rank));
                     while lanes != 0 {
                         let Lane { present, homology, .. } =

@@ -115,8 +115,8 @@ impl Shape {
         self.parent.resize(self.parent.len().max(64 * lune.words().len()), 0);
         let cone = lune.and(graph.star(centre));
         let mut done = cone.clone();
-        // Most loops would be filled by a later vertex, so vertices that make one wait.
-        let mut patient = true;
+        // Most loops would be filled by a later vertex, so vertices that make one are deferred.
+        let mut defers_loops = true;
         loop {
             let waiting = lune.minus(&done);
             let Some(first) = waiting.first() else { return };
@@ -126,7 +126,7 @@ impl Shape {
                 let Some(parent) = near.first() else { continue };
                 let mut rest = without_component(&near, parent, graph);
                 touched = true;
-                if patient && !rest.is_empty() {
+                if defers_loops && !rest.is_empty() {
                     continue;
                 }
                 self.parent[vertex] = parent as u32;
@@ -142,7 +142,7 @@ impl Shape {
                 self.parent[first] = first as u32;
                 done.insert(first);
             }
-            patient &= grew || !touched;
+            defers_loops &= grew || !touched;
         }
     }
 

@@ -5,18 +5,19 @@
 //! In a dense cloud most edges have such a point, and it is near their middle.
 
 use persist_topo_kernels::bits::{bits, mask};
+use persist_topo_kernels::kd_tree::KdTree;
 use rayon::prelude::*;
 
 use crate::cloud::Cloud;
-use crate::filtration::{Edge, Filtration, pair_count};
-use crate::tree::Tree;
+use crate::edge::{Edge, pair_count};
+use crate::filtration::Filtration;
 
 /// Points are tested this many at a time.
 const GROUP: usize = 8;
 const GROUPS_PER_CELL: usize = 4;
 const POINTS_PER_LEAF: usize = 8;
 /// With fewer edges for each point, spindles are mostly empty.
-const LEAST_EDGES_PER_POINT: usize = 64;
+const MIN_EDGES_PER_POINT: usize = 64;
 /// The squared cosine of 150° is 3/4. The rest is a margin for rounding.
 const SQUARED_COSINE: f64 = 0.76;
 /// Points that are nearer to an end than this share of the edge leave no such margin.
@@ -29,53 +30,58 @@ struct Group {
     points: [u32; GROUP],
 }
 
+#[derive(Debug, Clone, Copy)]
+enum Step {
+    /// Past half of `twice` on the axis lies the `second` child, and before it the next node.
+    Split {
+        axis: u8,
+        twice: f64,
+        second: u32,
+    },
+    Cell(u32),
+}
+
 /// A division of space into cells, each with the points nearest to its centre.
 #[derive(Debug, Clone)]
 pub(super) struct Spindles {
     positions: Vec<[f64; 3]>,
-    /// For each inner node of a [`Tree`], the axis and twice the coordinate that part its children.
-    splits: Vec<(usize, f64)>,
+    /// For each node of a k-d tree, how to go on towards a cell.
+    steps: Vec<Step>,
     cells: Vec<[Group; GROUPS_PER_CELL]>,
     first_rank: usize,
 }
 
 impl Spindles {
-    /// Gives `None` where they would not pay.
+    /// Gives `None` where they would save no time.
     pub(super) fn new(cloud: &Cloud, filtration: &Filtration) -> Option<Self> {
         let (points, edges) = (cloud.len(), &filtration.edges);
         // Subnormal lengths round too coarsely to order the edges as the positions do.
         let first_normal = edges.partition_point(|edge| edge.length < f64::MIN_POSITIVE);
-        let first_rank = first_normal.max(LEAST_EDGES_PER_POINT * points);
+        let first_rank = first_normal.max(MIN_EDGES_PER_POINT * points);
         if cloud.dims > 3 || edges.len() <= (2 * first_rank).max(pair_count(points) / 16) {
             return None;
         }
-        let padded = |along: &dyn Fn(usize) -> f64| {
-            [0, 1, 2].map(|axis| if axis < cloud.dims { along(axis) } else { 0.0 })
-        };
+        let padded =
+            |point: usize, axis| if axis < cloud.dims { cloud.axis(axis)[point] } else { 0.0 };
         let positions: Vec<_> =
-            (0..points).map(|point| padded(&|axis| cloud.axis(axis)[point])).collect();
-        let tree = Tree::new(cloud, POINTS_PER_LEAF);
-        let split = |node: usize| {
-            let sides =
-                |axis: usize| (tree.bounds(2 * node)[axis][1], tree.bounds(2 * node + 1)[axis][0]);
-            let gap = |axis: &usize| sides(*axis).1 - sides(*axis).0;
+            (0..points).map(|point| [0, 1, 2].map(|axis| padded(point, axis))).collect();
+        let tree = KdTree::balanced(points, POINTS_PER_LEAF, |point| positions[point]);
+        let (mut steps, mut centres) = (Vec::with_capacity(tree.nodes.len()), Vec::new());
+        for (index, node) in tree.nodes.iter().enumerate() {
+            let Some(children) = tree.children(index) else {
+                steps.push(Step::Cell(centres.len() as u32));
+                centres.push(node.bounds.middle());
+                continue;
+            };
+            let [below, above] = children.map(|child| tree.nodes[child].bounds);
+            let gap = |axis: &usize| above.low[*axis] - below.high[*axis];
             let axis = (0..cloud.dims).max_by(|a, b| gap(a).total_cmp(&gap(b))).unwrap_or(0);
-            (axis, sides(axis).0 + sides(axis).1)
-        };
-        let cell = |order: &mut Vec<(u64, u32)>, leaf: usize| {
-            let centre = padded(&|axis| {
-                f64::midpoint(tree.bounds(leaf)[axis][0], tree.bounds(leaf)[axis][1])
-            });
-            nearest(&positions, centre, order)
-        };
-        let cells = (tree.first_leaf..2 * tree.first_leaf).into_par_iter().with_min_len(64);
-        let cells = cells.map_init(Vec::new, cell).collect();
-        Some(Self {
-            splits: (0..tree.first_leaf).map(split).collect(),
-            cells,
-            positions,
-            first_rank,
-        })
+            let (twice, second) = (below.high[axis] + above.low[axis], children[1] as u32);
+            steps.push(Step::Split { axis: axis as u8, twice, second });
+        }
+        let cells = centres.into_par_iter().with_min_len(64);
+        let cells = cells.map_init(Vec::new, |order, at| nearest(&positions, at, order)).collect();
+        Some(Self { positions, steps, cells, first_rank })
     }
 
     /// Whether `is_enough` holds for one of the points found in the spindle of an edge.
@@ -90,13 +96,19 @@ impl Spindles {
             return false;
         }
         let (a, b) = (self.positions[edge.ends[0] as usize], self.positions[edge.ends[1] as usize]);
-        let (twice_middle, mut node) = ([a[0] + b[0], a[1] + b[1], a[2] + b[2]], 1);
-        while let Some(&(axis, split)) = self.splits.get(node) {
-            node = 2 * node + usize::from(twice_middle[axis] > split);
-        }
+        let (twice_middle, mut node) = ([a[0] + b[0], a[1] + b[1], a[2] + b[2]], 0);
+        let cell = loop {
+            match self.steps[node] {
+                Step::Cell(cell) => break cell as usize,
+                Step::Split { axis, twice, second } => {
+                    let is_above = twice_middle[usize::from(axis)] > twice;
+                    node = std::hint::select_unpredictable(is_above, second as usize, node + 1);
+                }
+            }
+        };
         let side = minus(a, b);
         let margin = -NEAR_END * dot(side, side);
-        for Group { axes: [x, y, z], points } in &self.cells[node - self.splits.len()] {
+        for Group { axes: [x, y, z], points } in &self.cells[cell] {
             let mut inside = [false; GROUP];
             for at in 0..GROUP {
                 let (to_a, to_b) =

@@ -5,16 +5,17 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
+use super::complex::{ABSENT, Complex};
 use super::lists::Lists;
 use super::spindles::Spindles;
-use super::{ABSENT, Complex};
 use crate::cloud::Cloud;
-use crate::filtration::{Edge, Filtration};
+use crate::edge::Edge;
+use crate::filtration::Filtration;
 use crate::simd::vectorised;
 
 const EDGES_PER_TASK: usize = 1 << 16;
 /// From this many points, two rows of ranks take longer to read than a short list.
-const LISTS_FROM: usize = 768;
+const MIN_POINTS_FOR_LISTS: usize = 768;
 /// Lists hold the first edges, this many for each point.
 const LISTED_PER_POINT: usize = 24;
 
@@ -44,7 +45,7 @@ impl Table {
             },
         );
         let ranks = ranks.into_iter().map(AtomicU32::into_inner).collect();
-        let short = (points >= LISTS_FROM).then(|| {
+        let short = (points >= MIN_POINTS_FOR_LISTS).then(|| {
             let listed = filtration.edges.len().min(LISTED_PER_POINT * points);
             (listed as u32, Lists::by_rank(points, &filtration.edges[..listed]))
         });

@@ -6,9 +6,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Complex;
 use super::classes::{Chain, Classes, Sum};
-use super::holes::FIRST_ROOM;
+use super::complex::Complex;
+use super::holes::INITIAL_CAPACITY;
 
 /// The root of one component of a link, and the void born at its triangle if one was.
 type Root = (u32, Option<u32>);
@@ -67,7 +67,7 @@ impl SurfaceRewriter {
     ) {
         let Some(horizon) = voids.classes.horizon() else { return };
         if self.links.is_empty() {
-            self.links.reserve(FIRST_ROOM);
+            self.links.reserve(INITIAL_CAPACITY);
         }
         for &side in link_loop {
             add_faces(&mut self.chain, ends, side, horizon, complex);

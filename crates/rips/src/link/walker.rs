@@ -1,7 +1,8 @@
 //! The graph at one moment of a filtration, as a set of neighbours for every point.
 
 use super::bits::Bits;
-use crate::filtration::{Edge, Filtration};
+use crate::edge::Edge;
+use crate::filtration::Filtration;
 
 /// Every thread replays all edges on its own walker, so more than these would gain little.
 pub(super) const MAX_WALKERS: usize = 16;
@@ -21,6 +22,11 @@ impl<'a, B: Bits> Walker<'a, B> {
         let mut stars = vec![B::empty(filtration.points); filtration.points];
         stars.iter_mut().enumerate().for_each(|(vertex, star)| star.insert(vertex));
         Self { edges: &filtration.edges, added: 0, stars }
+    }
+
+    /// The size of a walker, which has a bit for each pair of points.
+    pub(super) fn bytes(points: usize) -> usize {
+        points * points.div_ceil(8)
     }
 
     /// Moves to just before the edge of this rank, and gives that edge's lune.
@@ -44,7 +50,7 @@ impl<'a, B: Bits> Walker<'a, B> {
 }
 
 /// One of `parts` nearly equal parts of a range.
-pub(super) fn share(
+pub(super) fn nth_part(
     range: &std::ops::Range<usize>,
     part: usize,
     parts: usize,

@@ -4,16 +4,17 @@ use persist_topo_kernels::delaunay::{GHOST, Mesh, next, previous};
 use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
-use super::{LEAST_DEATH, Plane, large_face, small_face, square};
+use super::plane::{MIN_DEATH_RATIO, Plane, square};
+use super::{large_face, small_face};
 use crate::Error;
-use crate::filtration::Edge;
-use crate::job::SWEEPING;
+use crate::edge::Edge;
+use crate::job::{Job, SWEEPING, planar_bytes};
 
 /// The number of the unbounded face.
 pub(super) const OUTSIDE: u32 = 0;
 const NO_FACE: u32 = u32::MAX;
 /// The most corners for which the cubic recurrence is the faster.
-const SMALL_FACE: usize = 96;
+const MAX_SMALL_FACE: usize = 96;
 const TRIANGLES_PER_TASK: usize = 1 << 17;
 
 pub(super) struct Faces {
@@ -76,17 +77,22 @@ impl Tracer<'_> {
 
         let (mut polygons, mut pending) = (Vec::new(), Vec::new());
         for (triangle, face) in unfinished {
-            // The first of a face's pieces gives its number to the others.
+            // The first of a face's fragments gives its number to the others.
             if of_triangle[triangle] == face {
                 let mut polygon = Polygon::default();
                 self.trace(triangle, face, (0, &mut of_triangle), &mut polygon, &mut pending);
                 polygons.push((face, polygon));
             }
         }
-        let death =
-            |scratch: &mut Scratch, (_, polygon): &(u32, Polygon)| self.death(polygon, scratch);
-        let filled: Vec<Edge> =
-            polygons.par_iter().map_init(Scratch::default, death).collect::<Result<_, _>>()?;
+        // Each part is checked with the mesh, which is held only once.
+        let (job, mesh_bytes) = (self.plane.job, planar_bytes(self.plane.job.points));
+        let need = |(_, polygon): &(u32, Polygon)| large_face::bytes(polygon.walk.len());
+        let needs: Vec<usize> = polygons.iter().map(need).collect();
+        let filled = job.map_parts(&needs, |at, part| {
+            let memory_limit = job.memory_limit.min(part.memory_limit.saturating_add(mesh_bytes));
+            let part = Job { memory_limit, ..part.part() };
+            self.death(&polygons[at].1, &mut Scratch::default(), &part)
+        })?;
         polygons.iter().zip(filled).for_each(|((face, _), death)| deaths[*face as usize] = death);
         Ok(Faces { of_triangle, deaths })
     }
@@ -113,8 +119,8 @@ impl Tracer<'_> {
             }
             let face = deaths.len() as u32 + 1;
             let is_whole = self.trace(triangle, face, (first, faces), &mut polygon, &mut pending);
-            deaths.push(if is_whole && polygon.walk.len() <= SMALL_FACE {
-                self.death(&polygon, &mut scratch)?
+            deaths.push(if is_whole && polygon.walk.len() <= MAX_SMALL_FACE {
+                self.death(&polygon, &mut scratch, self.plane.job)?
             } else {
                 unfinished.push((triangle, face));
                 Edge::NEVER
@@ -159,9 +165,10 @@ impl Tracer<'_> {
         &self,
         Polygon { walk, longest }: &Polygon,
         scratch: &mut Scratch,
+        job: &Job,
     ) -> Result<Edge, Error> {
-        let (Plane { cloud, points, job }, Scratch { corners, table }) = (self.plane, scratch);
-        if cloud.length(LEAST_DEATH * longest) > job.cap {
+        let (Plane { cloud, points, .. }, Scratch { corners, table }) = (self.plane, scratch);
+        if cloud.length(MIN_DEATH_RATIO * longest) > job.cap {
             return Ok(Edge::NEVER);
         }
         if cloud.length(*longest) <= self.irrelevant {
@@ -170,7 +177,7 @@ impl Tracer<'_> {
         corners.clear();
         corners.extend(walk.iter().map(|&point| points[point as usize]));
         let [a, b] = match corners.len() {
-            ..=SMALL_FACE => small_face::longest_chord(corners, table),
+            ..=MAX_SMALL_FACE => small_face::longest_chord(corners, table),
             _ => large_face::longest_chord(corners, *longest, job)?,
         };
         let edge = self.plane.edge([walk[a], walk[b]]);

@@ -7,11 +7,17 @@
 
 use persist_topo_kernels::bits::bits;
 
-use super::{LEAST_DEATH, square};
+use super::plane::{MIN_DEATH_RATIO, square};
 use crate::Error;
 use crate::bounds::{extent, gap};
-use crate::job::{Job, SWEEPING};
+use crate::job::{Job, SWEEPING, planar_bytes};
 use crate::simd::vectorised;
+
+/// The memory that a face with this many corners needs.
+pub(super) fn bytes(corners: usize) -> usize {
+    let words = corners.div_ceil(64);
+    8 * (start(words) + words * words) + 256 * corners
+}
 
 /// The two corners that this longest edge joins, given the square of a length that is enough.
 pub(super) fn longest_chord(
@@ -20,8 +26,7 @@ pub(super) fn longest_chord(
     job: &Job,
 ) -> Result<[usize; 2], Error> {
     let words = corners.len().div_ceil(64);
-    let bytes = 8 * (start(words) + words * words) + 256 * corners.len();
-    job.afford(super::bytes(job.points) + bytes, bytes)?;
+    job.check_memory(planar_bytes(job.points) + bytes(corners.len()), bytes(corners.len()))?;
     let polygon = Polygon::new(corners);
     let mut table = Table { closed: vec![0; start(words)], any: vec![0; words * words], words };
 
@@ -30,7 +35,7 @@ pub(super) fn longest_chord(
     let longest_side = sides.fold(square(corners[0], corners[corners.len() - 1]), f64::max);
     let mut low = (longest_side.next_down(), 0);
     let mut high = (enough, table.fill(&polygon, enough, job)?);
-    let mut middle = longest_side.max(LEAST_DEATH * enough);
+    let mut middle = longest_side.max(MIN_DEATH_RATIO * enough);
     while high.1 - low.1 > 8 * corners.len() && low.0 < middle && middle < high.0 {
         let short = table.fill(&polygon, middle, job)?;
         *(if table.is_closed(0, corners.len() - 1) { &mut high } else { &mut low }) =
@@ -80,8 +85,9 @@ impl<'a> Polygon<'a> {
             return 0;
         }
         let later = if word == i / 64 { !1 << (i % 64) } else { !0 };
-        let reach = |axis: usize| (from[axis] - bounds[axis][0]).max(bounds[axis][1] - from[axis]);
-        if square([reach(0), reach(1)], [0.0; 2]) <= limit {
+        let farthest =
+            |axis: usize| (from[axis] - bounds[axis][0]).max(bounds[axis][1] - from[axis]);
+        if square([farthest(0), farthest(1)], [0.0; 2]) <= limit {
             return later & (!0 >> (64 * (word + 1)).saturating_sub(self.corners.len()));
         }
         let [x, y] = &self.blocks[word];

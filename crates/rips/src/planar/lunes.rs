@@ -6,25 +6,25 @@ use std::sync::OnceLock;
 
 use persist_topo_kernels::bits::{bits, mask};
 use persist_topo_kernels::delaunay::{GHOST, Mesh};
+use persist_topo_kernels::kd_tree::KdTree;
 use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
-use super::square;
+use super::plane::square;
 use crate::bounds::{gap, widen};
-use crate::tree::Tree;
 
 /// A point counts as inside a lune only if rounding cannot have put it there. An edge kept
 /// for that reason adds at most a bar as short as the rounding.
 const SURELY_SHORTER: f64 = 1.0 - 4.0 * f64::EPSILON;
-/// A search that meets this many leaves shows that upright boxes fit the points badly.
+/// A search that meets this many leaves shows that axis-aligned boxes fit the points badly.
 const MANY_LEAVES: usize = 32;
-/// Far more than the relative rounding of a distance to a tilted box.
-const TILTED_ROUNDING: f64 = 1e-13;
+/// Far more than the relative rounding of a distance to an oriented box.
+const ORIENTED_ROUNDING: f64 = 1e-13;
 pub(super) const HALVES_PER_TASK: usize = 3 << 14;
 
 /// For each half-edge, whether it is the first half of an edge of the graph.
-pub(super) fn empty_lunes(mesh: &Mesh, points: &[[f64; 2]], tree: &Tree) -> Vec<bool> {
-    let lunes = Lunes { mesh, points, tree, tilted: OnceLock::new() };
+pub(super) fn empty_lunes(mesh: &Mesh, tree: &KdTree<2>) -> Vec<bool> {
+    let lunes = Lunes { mesh, tree, oriented: OnceLock::new() };
     let mut are_empty = tabulate(mesh.twin.len(), |half| half < mesh.twin[half] as usize);
     let tasks = are_empty.par_chunks_mut(HALVES_PER_TASK).with_max_len(1).enumerate();
     tasks.for_each(|(task, are_empty)| {
@@ -41,15 +41,14 @@ pub(super) fn empty_lunes(mesh: &Mesh, points: &[[f64; 2]], tree: &Tree) -> Vec<
 
 struct Lunes<'a> {
     mesh: &'a Mesh,
-    points: &'a [[f64; 2]],
-    tree: &'a Tree,
+    tree: &'a KdTree<2>,
     /// A box for each node, made once a search needs them. They change only its speed.
-    tilted: OnceLock<Vec<TiltedBox>>,
+    oriented: OnceLock<Vec<OrientedBox>>,
 }
 
 impl Lunes<'_> {
     fn is_empty(&self, half: u32) -> bool {
-        let Self { mesh, points, tree, .. } = self;
+        let (mesh, tree, points) = (self.mesh, self.tree, &self.tree.points[..]);
         let [a, b, left] = mesh.corners(half);
         if a == GHOST || b == GHOST {
             return false;
@@ -75,27 +74,28 @@ impl Lunes<'_> {
             return true;
         }
 
-        let (leaves, tilted) = (Cell::new(0), Cell::new(None::<&Vec<TiltedBox>>));
+        let (leaves, oriented) = (Cell::new(0), Cell::new(None::<&Vec<OrientedBox>>));
         let may_hold = |node: usize| {
-            let reaches = |end| square_to_box(tree.bounds(node), end) < limit;
-            let reaches_tilted = |boxes: &Vec<TiltedBox>, end| boxes[node].square_to(end) <= limit;
-            reaches(a) & reaches(b)
-                && tilted
+            let meets = |end| tree.nodes[node].bounds.distance2(&end) < limit;
+            let meets_oriented =
+                |boxes: &Vec<OrientedBox>, end| boxes[node].square_to(end) <= limit;
+            meets(a) & meets(b)
+                && oriented
                     .get()
-                    .is_none_or(|boxes| reaches_tilted(boxes, a) & reaches_tilted(boxes, b))
+                    .is_none_or(|boxes| meets_oriented(boxes, a) & meets_oriented(boxes, b))
         };
         let found = tree.search(
             |node, _| may_hold(node),
             |_, leaf| {
                 leaves.set(leaves.get() + 1);
                 match leaves.get() {
-                    3 => tilted.set(self.tilted.get()),
+                    3 => oriented.set(self.oriented.get()),
                     MANY_LEAVES => {
-                        tilted.set(Some(self.tilted.get_or_init(|| self.tilted_boxes())))
+                        oriented.set(Some(self.oriented.get_or_init(|| self.oriented_boxes())))
                     }
                     _ => {}
                 }
-                match points[leaf].iter().fold(false, |any, point| any | is_inside(point)) {
+                match points[leaf.slots()].iter().fold(false, |any, point| any | is_inside(point)) {
                     true => ControlFlow::Break(()),
                     false => ControlFlow::Continue(()),
                 }
@@ -105,16 +105,9 @@ impl Lunes<'_> {
     }
 
     #[cold]
-    fn tilted_boxes(&self) -> Vec<TiltedBox> {
-        let mut boxes = vec![TiltedBox::default(); 2 * self.tree.first_leaf];
-        let _ = self.tree.search(
-            |node, points| {
-                boxes[node] = TiltedBox::around(&self.points[points.clone()]);
-                true
-            },
-            |_, _| ControlFlow::Continue(()),
-        );
-        boxes
+    fn oriented_boxes(&self) -> Vec<OrientedBox> {
+        let KdTree { points, nodes, .. } = self.tree;
+        nodes.iter().map(|node| OrientedBox::around(&points[node.slots()])).collect()
     }
 }
 
@@ -124,17 +117,16 @@ fn square_to_box(bounds: &[[f64; 2]], [x, y]: [f64; 2]) -> f64 {
 }
 
 /// A box along the points' own direction. Where they lie on a slanting line or a curve, the corners
-/// of upright boxes poke into every lune that touches it.
-#[derive(Clone, Copy, Default)]
-struct TiltedBox {
+/// of axis-aligned boxes intersect every lune that touches it.
+#[derive(Clone, Copy)]
+struct OrientedBox {
     origin: [f64; 2],
     direction: [f64; 2],
     /// The least and greatest offset from the origin, along the direction and across it.
     bounds: [[f64; 2]; 2],
 }
 
-impl TiltedBox {
-    /// There are two or more points.
+impl OrientedBox {
     fn around(points: &[[f64; 2]]) -> Self {
         let origin = points[0];
         let (mut size, mut far) = (0.0, origin);
@@ -144,14 +136,18 @@ impl TiltedBox {
             }
         }
         let size = size.sqrt();
-        let direction = [0, 1].map(|axis| (far[axis] - origin[axis]) / size);
-        let mut tilted = Self { origin, direction, bounds: [[0.0; 2]; 2] };
+        let along = |axis: usize| (far[axis] - origin[axis]) / size;
+        let direction = if size > 0.0 { [0, 1].map(along) } else { [1.0, 0.0] };
+        let mut oriented = Self { origin, direction, bounds: [[0.0; 2]; 2] };
         for &point in points {
-            let offsets = tilted.offsets(point);
-            tilted.bounds = [0, 1].map(|axis| widen(tilted.bounds[axis], [offsets[axis]; 2]));
+            let offsets = oriented.offsets(point);
+            oriented.bounds = [0, 1].map(|axis| widen(oriented.bounds[axis], [offsets[axis]; 2]));
         }
-        let margin = TILTED_ROUNDING * size;
-        Self { bounds: tilted.bounds.map(|[low, high]| [low - margin, high + margin]), ..tilted }
+        let margin = ORIENTED_ROUNDING * size;
+        Self {
+            bounds: oriented.bounds.map(|[low, high]| [low - margin, high + margin]),
+            ..oriented
+        }
     }
 
     #[inline(always)]
@@ -164,6 +160,6 @@ impl TiltedBox {
     /// At most the square from `point` to any point in the box, however that rounds.
     #[inline(always)]
     fn square_to(&self, point: [f64; 2]) -> f64 {
-        square_to_box(&self.bounds, self.offsets(point)) * (1.0 - TILTED_ROUNDING)
+        square_to_box(&self.bounds, self.offsets(point)) * (1.0 - ORIENTED_ROUNDING)
     }
 }

@@ -2,46 +2,37 @@
 //!
 //! Holes are born at the edges of the relative neighbourhood graph outside its minimum spanning
 //! tree. Each bounded face of that graph gives one death: the shortest length at which it can be
-//! triangulated. Taking the edges away from the longest down pairs the two.
+//! triangulated. Removing the edges from the longest down pairs the two.
 
+mod boundaries;
 mod faces;
 mod large_face;
 mod lunes;
-mod rims;
+mod plane;
 mod small_face;
 
 use persist_topo_kernels::bits::{bits, mask};
 use persist_topo_kernels::delaunay::{Mesh, next};
+use persist_topo_kernels::kd_tree::KdTree;
 use persist_topo_kernels::memory::tabulate;
 use persist_topo_kernels::{UnionFind, split_lengths};
 use rayon::prelude::*;
 
+use self::boundaries::Boundaries;
 use self::faces::{Faces, OUTSIDE, Tracer};
 use self::lunes::{HALVES_PER_TASK, empty_lunes};
-use self::rims::Rims;
+use self::plane::Plane;
 use crate::Error;
 use crate::cloud::Cloud;
-use crate::filtration::Edge;
-use crate::job::{Job, LISTING};
+use crate::edge::Edge;
+use crate::job::{Job, LISTING, planar_bytes};
 use crate::pairs::{Interval, Intervals};
 use crate::sort::sorted;
-use crate::tree::{LEAF, Tree};
 
-/// A face's squared death is at least 3/4 of its longest squared Delaunay edge; less rounding.
-const LEAST_DEATH: f64 = 0.7499;
-
-#[inline(always)]
-fn square(a: [f64; 2], b: [f64; 2]) -> f64 {
-    (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1])
-}
+const LEAF_SIZE: usize = 16;
 
 pub(crate) fn applies(cloud: &Cloud, job: &Job) -> bool {
     cloud.dims == 2 && job.max_dim < 2
-}
-
-/// The peak memory of a run, but for the table of a very large face.
-pub(crate) fn bytes(points: usize) -> usize {
-    points.saturating_mul(260)
 }
 
 /// The intervals, and each of their points' row in the input. Holes that are dead at the length
@@ -51,30 +42,17 @@ pub(crate) fn run(
     job: &Job,
     irrelevant: f64,
 ) -> Result<(Intervals, Vec<u32>), Error> {
-    job.afford(bytes(cloud.len()), bytes(cloud.len()))?;
-    let tree = Tree::new(cloud, LEAF);
-    let (cloud, x, y) = (&tree.cloud, tree.cloud.axis(0), tree.cloud.axis(1));
-    let plane = Plane { cloud, points: tabulate(cloud.len(), |point| [x[point], y[point]]), job };
-    let intervals = match Mesh::new(&plane.points, |done| job.report(LISTING, done, cloud.len()))? {
+    job.check_memory(planar_bytes(cloud.len()), planar_bytes(cloud.len()))?;
+    let tree = cloud.kd_tree(LEAF_SIZE);
+    let plane = Plane { cloud, points: &tree.points, job };
+    let intervals = match Mesh::new(plane.points, |done| job.report(LISTING, done, cloud.len()))? {
         None => plane.components(plane.along_line()),
         Some(mesh) => plane.homology(mesh, &tree, irrelevant)?,
     };
-    Ok((intervals, tree.cloud.rows))
-}
-
-struct Plane<'a> {
-    cloud: &'a Cloud,
-    points: Vec<[f64; 2]>,
-    job: &'a Job<'a>,
+    Ok((intervals, tabulate(cloud.len(), |slot| cloud.rows[tree.rows[slot] as usize])))
 }
 
 impl Plane<'_> {
-    #[inline]
-    fn edge(&self, ends: [u32; 2]) -> Edge {
-        let (a, b) = (self.points[ends[0] as usize], self.points[ends[1] as usize]);
-        Edge { length: self.cloud.length(square(a, b)), ends }
-    }
-
     /// The sorted edges between neighbours, for points on one line.
     fn along_line(&self) -> Vec<Edge> {
         let mut order: Vec<u32> = (0..self.points.len() as u32).collect();
@@ -85,8 +63,8 @@ impl Plane<'_> {
         sorted(order.array_windows().map(|&ends| self.edge(ends)).collect())
     }
 
-    fn homology(&self, mesh: Mesh, tree: &Tree, irrelevant: f64) -> Result<Intervals, Error> {
-        let is_first = empty_lunes(&mesh, &self.points, tree);
+    fn homology(&self, mesh: Mesh, tree: &KdTree<2>, irrelevant: f64) -> Result<Intervals, Error> {
+        let is_first = empty_lunes(&mesh, tree);
         let mut edges = sorted(self.edges_as_halves(&mesh, &is_first));
         let name_ends = |edges: &mut [Edge]| {
             let name =
@@ -137,7 +115,7 @@ impl Plane<'_> {
         Intervals::of_forest(self.points.len(), joins)
     }
 
-    /// Takes away the sorted edges, from the longest down. One with the same region on both `sides`
+    /// Removes the sorted edges, from the longest down. One with the same region on both `sides`
     /// is in the spanning tree. Any other merges two regions, and the one to die sooner was born at it.
     fn pair(
         &self,
@@ -146,8 +124,8 @@ impl Plane<'_> {
         mut deaths: Vec<Edge>,
     ) -> Result<Intervals, Error> {
         let (mut regions, mut holes) = (UnionFind::new(deaths.len()), Intervals::default());
-        let mut rims = self.job.cycles.then(|| Rims::new(&edges, sides, deaths.len()));
-        let (mut held, mut first_join) = (bytes(self.points.len()), edges.len());
+        let mut boundaries = self.job.cycles.then(|| Boundaries::new(&edges, sides, deaths.len()));
+        let (mut held, mut first_join) = (planar_bytes(self.points.len()), edges.len());
         // Threads share the cost of first touching the room for the holes.
         let unused = Interval { dim: 1, birth: Edge::START, death: Edge::START, cycle: 0 };
         holes.all = tabulate(deaths.len(), |_| unused);
@@ -168,14 +146,16 @@ impl Plane<'_> {
             let death = deaths[younger as usize];
             if birth.length <= self.job.cap && birth.length < death.length {
                 holes.push(1, birth, death, holes.cycles.len() as u32);
-                if let Some(cycle) = rims.as_mut().map(|rims| rims.cycle(dying, &mut regions)) {
+                if let Some(cycle) =
+                    boundaries.as_mut().map(|boundaries| boundaries.cycle(dying, &mut regions))
+                {
                     held += 32 * cycle.len();
-                    self.job.afford(held, 0)?;
+                    self.job.check_memory(held, 0)?;
                     holes.cycles.push(cycle);
                 }
             }
             regions.union(elder, younger);
-            rims.iter_mut().for_each(|rims| rims.merge(elder, younger));
+            boundaries.iter_mut().for_each(|boundaries| boundaries.merge(elder, younger));
         }
         edges.drain(..first_join);
         // Sorting is quickest on bars that are nearly in order.

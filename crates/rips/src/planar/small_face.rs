@@ -1,6 +1,6 @@
 //! The triangulation of a small polygon whose longest edge is shortest, by the cubic recurrence.
 
-use super::square;
+use super::plane::square;
 
 /// The two corners that this longest edge joins. `table` is scratch space.
 pub(super) fn longest_chord(corners: &[[f64; 2]], table: &mut Vec<f64>) -> [usize; 2] {

@@ -162,7 +162,48 @@ fn progress_reaches_its_total_and_can_cancel() {
         let rips = rips.progress(Progress::new(|_, _| ControlFlow::Break(())));
         let cancelled = Error::from(persist_topo_core::Cancelled);
         assert_eq!(rips.compute(&points).unwrap_err(), cancelled);
+        assert!(cancelled.is_cancelled() && !cancelled.lacks_memory());
         let masks = [vec![true; 200]];
         assert_eq!(rips.subsets(points.view()).unwrap().count_above(&masks, 0.0), Err(cancelled));
+    }
+}
+
+#[test]
+fn parameters_are_checked_without_input() {
+    for bad in [Rips::new(3), Rips::new(1).max_scale(f64::NAN), Rips::new(1).max_scale(-1.0)] {
+        assert!(bad.check().is_err_and(|error| !error.is_cancelled()));
+    }
+    assert!(Rips::new(2).max_scale(0.0).check().is_ok());
+}
+
+#[test]
+fn a_limit_that_suits_one_subset_suits_any_number_of_threads() {
+    let points = Shape::Shell.draw(300, 2, 4);
+    let mask = |step| (0..300).map(|row| row % step > 0).collect();
+    let masks: Vec<Vec<bool>> = (2..20).map(mask).collect();
+    let count = |limit, threads| {
+        let rips = Rips::new(1).algorithm(Algorithm::SparseLink).memory_limit(limit);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| rips.subsets(points.view())?.count_above(&masks, 0.0))
+    };
+    let unlimited = count(usize::MAX, 1).unwrap();
+    for (limit, threads) in [(3 << 20, 1), (3 << 20, 8), (9 << 20, 8)] {
+        assert_eq!(count(limit, threads).unwrap(), unlimited);
+    }
+    assert!(count(1 << 16, 8).unwrap_err().lacks_memory());
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn pairs_come_back_from_json_only_in_order() {
+    use persist_topo_rips::Pairs;
+
+    let points = Shape::Shell.draw(60, 3, 4);
+    for cap in [0.3, f64::INFINITY] {
+        let pairs = Rips::new(2).max_scale(cap).cycles(true).pairs(&points).unwrap();
+        let mut json = serde_json::to_value(&pairs).unwrap();
+        assert_eq!(serde_json::from_str::<Pairs>(&json.to_string()).unwrap(), pairs);
+        json.as_array_mut().unwrap().reverse();
+        assert!(cap.is_finite() || serde_json::from_value::<Pairs>(json).is_err());
     }
 }

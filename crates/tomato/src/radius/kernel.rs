@@ -10,9 +10,11 @@ use fearless_simd::{f64x8, prelude::*};
 use persist_topo_kernels::kd_tree::{Bounds, KdTree, MAX_LEAF, Node};
 use rayon::prelude::*;
 
-use super::KERNEL_CUTOFF;
 use super::walk::{LANES, Lanes, Leaf, Pass};
 use crate::GRAIN;
+
+/// The Gaussian kernel is cut off at this many bandwidths.
+pub(crate) const KERNEL_CUTOFF: f64 = 4.0;
 
 /// The farthest that a spot's points lie from its centre, in bandwidths. The terms of a wider
 /// spot's series would cancel, and lose digits.

@@ -1,89 +1,58 @@
-//! A diagram's distinct points in a k-d tree, so that a search can pass over most of them.
+//! A diagram's distinct points in a k-d tree, so that a search can prune most of them.
 
-use std::ops::Range;
+use persist_topo_kernels::kd_tree::KdTree;
 
-use super::Point;
+use super::metric::Point;
 
-const LEAF: usize = 16;
-/// This many points make one of a coarser diagram.
-const GROUP: usize = 4;
+const LEAF_SIZE: usize = 16;
+/// At most this many points make one of a coarser diagram.
+const MAX_GROUP: usize = 5;
 
-/// Node 1 is the root, and node `i` has the children `2i` and `2i + 1`. The last leaves are empty.
+/// The points are numbered by their slots in the tree.
 pub(super) struct Diagram {
-    pub points: Vec<Point>,
-    /// How many bars each point stands for.
+    pub tree: KdTree<2>,
+    /// Each point's multiplicity.
     pub counts: Vec<u32>,
-    pub first_leaf: usize,
-    /// Each node's least and greatest corner.
-    bounds: Vec<[Point; 2]>,
+    /// Each point's leaf.
+    leaves: Vec<u32>,
+    /// Each node's parent. The root is its own.
+    parents: Vec<u32>,
 }
 
 impl Diagram {
-    pub(super) fn new(mut counted: Vec<(Point, u32)>) -> Self {
-        let first_leaf = counted.len().div_ceil(LEAF).next_power_of_two();
-        split(&mut counted, first_leaf * LEAF);
-        let mut bounds = vec![corners([]); 2 * first_leaf];
-        for (bounds, leaf) in bounds[first_leaf..].iter_mut().zip(counted.chunks(LEAF)) {
-            *bounds = corners(leaf.iter().map(|&(point, _)| [point; 2]));
+    pub(super) fn new(counted: &[(Point, u32)]) -> Self {
+        let tree = KdTree::with_leaf_size(counted.len(), LEAF_SIZE, |row| counted[row].0);
+        let counts = tree.rows.iter().map(|&row| counted[row as usize].1).collect();
+        let (mut leaves, mut parents) = (vec![0; counted.len()], vec![0; tree.nodes.len()]);
+        for node in 0..tree.nodes.len() {
+            match tree.children(node) {
+                Some(children) => children.into_iter().for_each(|at| parents[at] = node as u32),
+                None => leaves[tree.nodes[node].slots()].fill(node as u32),
+            }
         }
-        for node in (1..first_leaf).rev() {
-            bounds[node] = corners([bounds[2 * node], bounds[2 * node + 1]]);
-        }
-        let (points, counts) = counted.into_iter().unzip();
-        Self { points, counts, first_leaf, bounds }
+        Self { tree, counts, leaves, parents }
+    }
+
+    #[inline]
+    pub(super) fn points(&self) -> &[Point] {
+        &self.tree.points
     }
 
     /// The same bars, with each few neighbours moved to their mean.
     pub(super) fn coarser(&self) -> Self {
-        let merge = |(points, counts): (&[Point], &[u32])| {
-            let share = |axis: usize| points.iter().map(|p| p[axis] / points.len() as f64).sum();
-            ([0, 1].map(share), counts.iter().sum())
-        };
-        Self::new(self.points.chunks(GROUP).zip(self.counts.chunks(GROUP)).map(merge).collect())
+        let groups = KdTree::with_leaf_size(self.counts.len(), MAX_GROUP, |at| self.points()[at]);
+        let merged = groups.nodes.iter().filter(|node| node.is_leaf()).map(|group| {
+            let (points, members) = (&groups.points[group.slots()], &groups.rows[group.slots()]);
+            let mean = |axis: usize| points.iter().map(|p| p[axis] / points.len() as f64).sum();
+            ([0, 1].map(mean), members.iter().map(|&at| self.counts[at as usize]).sum())
+        });
+        Self::new(&merged.collect::<Vec<_>>())
     }
 
-    pub(super) fn leaf_of(&self, point: usize) -> usize {
-        self.first_leaf + point / LEAF
-    }
-
+    /// The nodes that hold a point, from its leaf up to the root.
     #[inline]
-    pub(super) fn in_leaf(&self, leaf: usize) -> Range<usize> {
-        let at = |leaf: usize| self.points.len().min((leaf - self.first_leaf) * LEAF);
-        at(leaf)..at(leaf + 1)
+    pub(super) fn ancestors(&self, point: usize) -> impl Iterator<Item = usize> {
+        let parent = |&node: &usize| (node > 0).then(|| self.parents[node] as usize);
+        std::iter::successors(Some(self.leaves[point] as usize), parent)
     }
-
-    /// The place in a node's box that is nearest to a point. It is infinite if the node is empty.
-    #[inline]
-    pub(super) fn nearest(&self, node: usize, point: Point) -> Point {
-        let [least, greatest] = self.bounds[node];
-        let raised =
-            [0, 1].map(|axis| if point[axis] > least[axis] { point[axis] } else { least[axis] });
-        [0, 1].map(|axis| if raised[axis] < greatest[axis] { raised[axis] } else { greatest[axis] })
-    }
-}
-
-/// The box around some boxes.
-fn corners(boxes: impl IntoIterator<Item = [Point; 2]>) -> [Point; 2] {
-    boxes.into_iter().fold(
-        [[f64::INFINITY; 2], [f64::NEG_INFINITY; 2]],
-        |[low, high], [least, greatest]| {
-            [
-                [0, 1].map(|axis| low[axis].min(least[axis])),
-                [0, 1].map(|axis| high[axis].max(greatest[axis])),
-            ]
-        },
-    )
-}
-
-/// Orders the points of a node that has `room` for a power of 2.
-fn split(counted: &mut [(Point, u32)], room: usize) {
-    if counted.len() <= GROUP {
-        return;
-    }
-    if counted.len() > room / 2 {
-        let [low, high] = corners(counted.iter().map(|&(point, _)| [point; 2]));
-        let axis = usize::from(high[1] - low[1] > high[0] - low[0]);
-        counted.select_nth_unstable_by(room / 2, |a, b| a.0[axis].total_cmp(&b.0[axis]));
-    }
-    counted.chunks_mut(room / 2).for_each(|half| split(half, room / 2));
 }

@@ -3,61 +3,73 @@
 //! These make the longest augmenting paths. But they lie in order on a line, where a best matching
 //! has no crossings.
 
-use super::{Metric, Point};
-use crate::Norm;
+use super::metric::{Metric, Point};
+use crate::{Cancelled, Norm, Tracker};
 
 /// How far from a matching a better one is sought, at first and at most.
-const REACH: [usize; 2] = [4, 32];
+const BAND_WIDTH: [usize; 2] = [4, 32];
 /// So few points start from no pairs at all.
-const FEW: usize = 32;
+const BASE_CASE: usize = 32;
 /// Above this order, rounding hides all but the longest pairs from a round, which so gains little.
-const STEEP: f64 = 64.0;
+const HIGH_ORDER: f64 = 64.0;
 
 /// A place in each diagram.
 type Pair = [usize; 2];
 
 /// The distance at a finite order.
-pub(super) fn wasserstein(a: &[Point], b: &[Point], metric: Metric) -> f64 {
-    best_pairs(a, b, metric).1
+pub(super) fn wasserstein(
+    a: &[Point],
+    b: &[Point],
+    metric: Metric,
+    tracker: &Tracker,
+) -> Result<f64, Cancelled> {
+    Ok(best_pairs(a, b, metric, tracker)?.1)
 }
 
 /// A best matching, in order, and its norm.
 ///
 /// Matching is a linear programme, so one that is not the best has an improvement that moves each
-/// pair by at most one place. Starting from that of every other point, or at a steep order from
+/// pair by at most one place. Starting from that of every other point, or at a high order from
 /// that of a lower one, few rounds are needed.
-fn best_pairs(a: &[Point], b: &[Point], metric: Metric) -> (Vec<Pair>, f64) {
+fn best_pairs(
+    a: &[Point],
+    b: &[Point],
+    metric: Metric,
+    tracker: &Tracker,
+) -> Result<(Vec<Pair>, f64), Cancelled> {
     let mut pairs = Vec::new();
-    if metric.order.p() > STEEP
+    if metric.order.p() > HIGH_ORDER
         && let Ok(order) = Norm::new(metric.order.p() / 4.0)
     {
-        pairs = best_pairs(a, b, Metric { order, ..metric }).0;
-    } else if a.len() + b.len() > FEW {
+        pairs = best_pairs(a, b, Metric { order, ..metric }, tracker)?.0;
+    } else if a.len() + b.len() > BASE_CASE {
         let [half_a, half_b] =
             [a, b].map(|side| side.iter().copied().step_by(2).collect::<Vec<_>>());
         let doubled = |[i, j]: Pair| [[2 * i, 2 * j], [2 * i + 1, 2 * j + 1]];
-        pairs.extend(best_pairs(&half_a, &half_b, metric).0.into_iter().flat_map(doubled));
+        pairs
+            .extend(best_pairs(&half_a, &half_b, metric, tracker)?.0.into_iter().flat_map(doubled));
         pairs.retain(|&[i, j]| i < a.len() && j < b.len());
     }
-    let (mut least, mut reach) = (norm(a, b, &pairs, metric), REACH[0]);
+    let (mut least, mut width) = (norm(a, b, &pairs, metric), BAND_WIDTH[0]);
     while least > 0.0 {
+        tracker.advance(0)?;
         // In units of the norm so far, the powers that matter neither overflow nor vanish.
         let metric = Metric { unit: least.min(f64::MAX), ..metric };
-        let nearby = best_in_band(a, b, &band(a, b, &pairs, reach), metric);
+        let nearby = best_in_band(a, b, &band(a, b, &pairs, width), metric);
         let norm = norm(a, b, &nearby, metric);
         if norm >= least {
             break;
         }
-        (pairs, least, reach) = (nearby, norm, REACH[1].min(2 * reach));
+        (pairs, least, width) = (nearby, norm, BAND_WIDTH[1].min(2 * width));
     }
-    (pairs, least)
+    Ok((pairs, least))
 }
 
 fn norm(a: &[Point], b: &[Point], pairs: &[Pair], metric: Metric) -> f64 {
     let (mut lengths, mut from) = (Vec::with_capacity(a.len() + b.len()), [0, 0]);
     for &[i, j] in pairs.iter().chain([&[a.len(), b.len()]]) {
-        let alone = a[from[0]..i].iter().chain(&b[from[1]..j]);
-        lengths.extend(alone.map(|&point| metric.to_diagonal(point)));
+        let unmatched = a[from[0]..i].iter().chain(&b[from[1]..j]);
+        lengths.extend(unmatched.map(|&point| metric.to_diagonal(point)));
         lengths.extend((i < a.len()).then(|| (a[i][1] - b[j][1]).abs()));
         from = [i + 1, j + 1];
     }
@@ -65,9 +77,9 @@ fn norm(a: &[Point], b: &[Point], pairs: &[Pair], metric: Metric) -> f64 {
 }
 
 /// For each number of points of `a`, the least and greatest number of points of `b` that are within
-/// `reach` of a path through the pairs. Between pairs the path takes the points in order of death,
+/// `width` of a path through the pairs. Between pairs the path takes the points in order of death,
 /// which passes every pair of them that could be worth making.
-fn band(a: &[Point], b: &[Point], pairs: &[Pair], reach: usize) -> Vec<[usize; 2]> {
+fn band(a: &[Point], b: &[Point], pairs: &[Pair], width: usize) -> Vec<[usize; 2]> {
     // How many points of `b` the path has passed when it takes each of `a`.
     let (mut passed, mut j) = (Vec::with_capacity(a.len()), 0);
     for &[last_i, last_j] in pairs.iter().chain([&[a.len(), b.len()]]) {
@@ -79,8 +91,8 @@ fn band(a: &[Point], b: &[Point], pairs: &[Pair], reach: usize) -> Vec<[usize; 2
         j = last_j + 1;
     }
     let row = |i: usize| {
-        let least = i.checked_sub(reach).map_or(0, |earlier| passed[earlier].saturating_sub(2));
-        [least, passed.get(i + reach).map_or(b.len(), |&later| b.len().min(later + 2))]
+        let least = i.checked_sub(width).map_or(0, |earlier| passed[earlier].saturating_sub(2));
+        [least, passed.get(i + width).map_or(b.len(), |&later| b.len().min(later + 2))]
     };
     (0..=a.len()).map(row).collect()
 }
@@ -138,25 +150,31 @@ fn best_in_band(a: &[Point], b: &[Point], band: &[[usize; 2]], metric: Metric) -
 /// The bottleneck, by bisection on its bits. A distance is enough if on
 /// each side the points farther than that from the diagonal can all have partners: two such
 /// matchings can always be merged into one (Mendelsohn and Dulmage 1958).
-pub(super) fn bottleneck(a: &[Point], b: &[Point], metric: Metric) -> f64 {
-    let [alone_a, alone_b] =
+pub(super) fn bottleneck(
+    a: &[Point],
+    b: &[Point],
+    metric: Metric,
+    tracker: &Tracker,
+) -> Result<f64, Cancelled> {
+    let [diagonal_a, diagonal_b] =
         [a, b].map(|side| side.iter().map(|&point| metric.to_diagonal(point)).collect::<Vec<_>>());
-    let can_place = |points: &[Point], alone: &[f64], others: &[Point], reach: f64| {
+    let can_match = |points: &[Point], diagonal: &[f64], others: &[Point], radius: f64| {
         let mut free = others.iter();
-        points.iter().zip(alone).filter(|&(_, &alone)| alone > reach).all(|(point, _)| {
-            let lowest = free.find(|other| point[1] - other[1] <= reach);
-            lowest.is_some_and(|other| other[1] - point[1] <= reach)
+        points.iter().zip(diagonal).filter(|&(_, &distance)| distance > radius).all(|(point, _)| {
+            let lowest = free.find(|other| point[1] - other[1] <= radius);
+            lowest.is_some_and(|other| other[1] - point[1] <= radius)
         })
     };
     let (mut low, mut high) = (0, f64::INFINITY.to_bits());
     while low < high {
+        tracker.advance(0)?;
         let middle = u64::midpoint(low, high);
-        let reach = f64::from_bits(middle);
-        if can_place(a, &alone_a, b, reach) && can_place(b, &alone_b, a, reach) {
+        let radius = f64::from_bits(middle);
+        if can_match(a, &diagonal_a, b, radius) && can_match(b, &diagonal_b, a, radius) {
             high = middle;
         } else {
             low = middle + 1;
         }
     }
-    f64::from_bits(high)
+    Ok(f64::from_bits(high))
 }

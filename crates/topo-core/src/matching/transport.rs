@@ -6,56 +6,75 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use super::diagram::Diagram;
-use super::{Metric, Point};
+use super::metric::{Metric, Point};
+use crate::{Cancelled, Tracker};
 
 /// Diagrams with this many points start from the prices of coarser ones, which keeps paths short.
-const COARSENED_FROM: usize = 256;
+const MIN_POINTS_TO_COARSEN: usize = 256;
 /// Higher prices to start from would take digits from the answer, which is at least 1.
-const HIGHEST_GUESS: f64 = 1e3;
+const MAX_INITIAL_PRICE: f64 = 1e3;
 /// Only the last few flows into a column are searched for one to add to.
 const MERGED_FLOWS: usize = 16;
+const ROWS_PER_REPORT: usize = 16;
 const UNSEEN: (u32, u32) = (u32::MAX, 0);
 
+/// A tracker, and the steps of it that some work stands for.
+type Stage<'a> = (&'a Tracker<'a>, Range<usize>);
+
+/// Both sides, and the flows into each point of the first.
+type Solution<'a> = ([Side<'a>; 2], Vec<Vec<Flow>>);
+
 /// The norm of the distances in a best matching.
-pub(super) fn distance(diagrams: [&Diagram; 2], metric: Metric) -> f64 {
-    let ([a, b], flows) = solve(diagrams, metric);
+pub(super) fn distance(
+    diagrams: [&Diagram; 2],
+    metric: Metric,
+    stage: Stage,
+) -> Result<f64, Cancelled> {
+    let ([a, b], flows) = solve(diagrams, metric, stage)?;
     let mut moves = Vec::new();
-    for (&point, flows) in a.diagram.points.iter().zip(&flows) {
-        let to = |flow: &Flow| metric.between(point, b.diagram.points[flow.row as usize]);
+    for (&point, flows) in a.diagram.points().iter().zip(&flows) {
+        let to = |flow: &Flow| metric.between(point, b.diagram.points()[flow.row as usize]);
         moves.extend(flows.iter().map(|flow| (to(flow), flow.amount)));
     }
     for side in [a, b] {
-        let alone = side.diagram.points.iter().map(|&point| metric.to_diagonal(point));
-        moves.extend(alone.zip(side.alone));
+        let unmatched = side.diagram.points().iter().map(|&point| metric.to_diagonal(point));
+        moves.extend(unmatched.zip(side.unmatched));
     }
-    metric
-        .order
-        .of(moves.iter().flat_map(|&(length, bars)| std::iter::repeat_n(length, bars as usize)))
+    let lengths =
+        moves.iter().flat_map(|&(length, bars)| std::iter::repeat_n(length, bars as usize));
+    Ok(metric.order.of(lengths))
 }
 
-/// Both sides, and the flows into each point of the first.
-fn solve(diagrams: [&Diagram; 2], metric: Metric) -> ([Side<'_>; 2], Vec<Vec<Flow>>) {
+fn solve<'a>(
+    diagrams: [&'a Diagram; 2],
+    metric: Metric,
+    (tracker, steps): Stage,
+) -> Result<Solution<'a>, Cancelled> {
+    let middle = steps.start.midpoint(steps.end);
     let [mut a, mut b] = diagrams.map(Side::new);
-    let is_large = diagrams.iter().all(|diagram| diagram.points.len() >= COARSENED_FROM);
+    let is_large = diagrams.iter().all(|diagram| diagram.points().len() >= MIN_POINTS_TO_COARSEN);
     if is_large && metric.order.p().is_finite() {
         let coarser = diagrams.map(Diagram::coarser);
-        let ([coarse, _], _) = solve([&coarser[0], &coarser[1]], metric);
-        for (price, &point) in b.price.iter_mut().zip(&b.diagram.points) {
+        let ([coarse, _], _) = solve([&coarser[0], &coarser[1]], metric, (tracker, 0..0))?;
+        for (price, &point) in b.price.iter_mut().zip(b.diagram.points()) {
             let guess = coarse.highest_price(point, metric);
-            *price = if guess.abs() < HIGHEST_GUESS { guess } else { 0.0 };
+            *price = if guess.abs() < MAX_INITIAL_PRICE { guess } else { 0.0 };
         }
     }
     let into_b = vec![Vec::new(); b.price.len()];
-    let (into_b, worst) = place_all(&mut a, &mut b, into_b, metric, 0.0);
+    let (into_b, worst) =
+        match_all(&mut a, &mut b, into_b, metric, 0.0, (tracker, steps.start..middle))?;
     let mut into_a = vec![Vec::new(); a.price.len()];
     for (row, flows) in (0..).zip(into_b) {
         flows.iter().for_each(|flow| into_a[flow.row as usize].push(Flow { row, ..*flow }));
     }
-    let (into_a, _) = place_all(&mut b, &mut a, into_a, metric, worst);
+    let (into_a, _) =
+        match_all(&mut b, &mut a, into_a, metric, worst, (tracker, middle..steps.end))?;
     a.refresh_top_prices();
-    ([a, b], into_a)
+    Ok(([a, b], into_a))
 }
 
 /// The bars of a row that are matched with those of some column.
@@ -68,7 +87,7 @@ struct Flow {
 struct Side<'a> {
     diagram: &'a Diagram,
     /// How many of each point's bars have no partner.
-    alone: Vec<u32>,
+    unmatched: Vec<u32>,
     /// The dual variables. Those of two points add up to at most their cost.
     price: Vec<f64>,
     /// Each node's highest price.
@@ -78,15 +97,17 @@ struct Side<'a> {
 impl<'a> Side<'a> {
     fn new(diagram: &'a Diagram) -> Self {
         let (price, top_price) =
-            (vec![0.0; diagram.points.len()], vec![0.0; 2 * diagram.first_leaf]);
-        Self { diagram, alone: diagram.counts.clone(), price, top_price }
+            (vec![0.0; diagram.points().len()], vec![0.0; diagram.tree.nodes.len()]);
+        Self { diagram, unmatched: diagram.counts.clone(), price, top_price }
     }
 
     /// Gives whether it changed.
     fn refresh_top_price(&mut self, node: usize) -> bool {
-        let below = match node < self.diagram.first_leaf {
-            true => &self.top_price[2 * node..][..2],
-            false => &self.price[self.diagram.in_leaf(node)],
+        let children =
+            self.diagram.tree.children(node).map(|both| both.map(|at| self.top_price[at]));
+        let below = match &children {
+            Some(tops) => &tops[..],
+            None => &self.price[self.diagram.tree.nodes[node].slots()],
         };
         let top = below
             .iter()
@@ -95,37 +116,41 @@ impl<'a> Side<'a> {
     }
 
     fn refresh_top_prices(&mut self) {
-        (1..self.top_price.len()).rev().for_each(|node| _ = self.refresh_top_price(node));
+        (0..self.top_price.len()).rev().for_each(|node| _ = self.refresh_top_price(node));
     }
 
     /// Lowers `best` by `visit` on the points whose `value`, of a distance from `point` and a price,
-    /// is below it. The value must not fall as the distance grows or the price falls.
+    /// is below it. The value must not fall as the distance grows or the price falls. `pending` is
+    /// scratch space.
     #[inline]
     fn search(
         &self,
         (point, metric): (Point, Metric),
+        pending: &mut Vec<(f64, usize)>,
         mut best: f64,
         value: impl Fn(f64, f64) -> f64,
         mut visit: impl FnMut(usize, f64) -> Option<f64>,
     ) -> f64 {
-        let diagram = self.diagram;
-        let bound = |node| {
-            (value(metric.between(point, diagram.nearest(node, point)), self.top_price[node]), node)
+        let tree = &self.diagram.tree;
+        let bound = |node: usize| {
+            let nearest = tree.nodes[node].bounds.clamp(&point);
+            (value(metric.between(point, nearest), self.top_price[node]), node)
         };
-        let (mut pending, mut len) = ([bound(1); 24], 1);
-        while len > 0 {
-            len -= 1;
-            let (mut least, mut node) = pending[len];
-            while least < best && node < diagram.first_leaf {
-                let (left, right) = (bound(2 * node), bound(2 * node + 1));
-                ((least, node), pending[len]) =
-                    if left.0 <= right.0 { (left, right) } else { (right, left) };
-                len += 1;
+        pending.clear();
+        pending.push(bound(0));
+        while let Some((mut least, mut node)) = pending.pop() {
+            while least < best
+                && let Some([first, second]) = tree.children(node)
+            {
+                let (first, second) = (bound(first), bound(second));
+                let farther;
+                ((least, node), farther) =
+                    if first.0 <= second.0 { (first, second) } else { (second, first) };
+                pending.push(farther);
             }
             if least < best {
-                for other in diagram.in_leaf(node) {
-                    let value =
-                        value(metric.between(point, diagram.points[other]), self.price[other]);
+                for other in tree.nodes[node].slots() {
+                    let value = value(metric.between(point, tree.points[other]), self.price[other]);
                     if value < best {
                         best = visit(other, value).unwrap_or(best);
                     }
@@ -139,24 +164,27 @@ impl<'a> Side<'a> {
     fn highest_price(&self, point: Point, metric: Metric) -> f64 {
         let dropped = metric.cost(metric.to_diagonal(point));
         let value = |distance, price| metric.cost(distance) - price;
-        self.search((point, metric), dropped, value, |_, value| Some(value))
+        self.search((point, metric), &mut Vec::with_capacity(16), dropped, value, |_, value| {
+            Some(value)
+        })
     }
 }
 
-/// Finds the best place for each bar of the rows that has no partner. With an infinite order, steps
+/// Finds the best match for each bar of the rows that has no partner. With an infinite order, steps
 /// up to `worst` are free, and the new worst is returned.
-fn place_all(
+fn match_all(
     rows: &mut Side,
     columns: &mut Side,
     flows: Vec<Vec<Flow>>,
     metric: Metric,
     mut worst: f64,
-) -> (Vec<Vec<Flow>>, f64) {
+    (tracker, steps): Stage,
+) -> Result<(Vec<Vec<Flow>>, f64), Cancelled> {
     let mut waiting: Vec<_> =
-        rows.alone.iter().copied().enumerate().filter(|&(_, bars)| bars > 0).collect();
+        rows.unmatched.iter().copied().enumerate().filter(|&(_, bars)| bars > 0).collect();
     // Long bars have the fewest choices, and settle a bottleneck soonest.
     waiting.sort_by_cached_key(|&(row, _)| {
-        Reverse(metric.to_diagonal(rows.diagram.points[row]).to_bits())
+        Reverse(metric.to_diagonal(rows.diagram.points()[row]).to_bits())
     });
     columns.refresh_top_prices();
     let mut search = Search {
@@ -167,11 +195,15 @@ fn place_all(
         touched: Vec::new(),
         visited: Vec::new(),
         queue: BinaryHeap::new(),
+        pending: Vec::new(),
     };
     let has_prices = metric.order.p().is_finite();
-    for (row, mut bars) in waiting {
+    for (done, &(row, mut bars)) in waiting.iter().enumerate() {
+        if done % ROWS_PER_REPORT == 0 {
+            tracker.advance_to(steps.start + steps.len() * done / waiting.len())?;
+        }
         if has_prices {
-            rows.price[row] = columns.highest_price(rows.diagram.points[row], metric);
+            rows.price[row] = columns.highest_price(rows.diagram.points()[row], metric);
         }
         while bars > 0 {
             let (length, end) = search.shortest_path(row, worst, rows, columns);
@@ -183,7 +215,7 @@ fn place_all(
             bars -= search.augment(row, bars, end, rows, columns);
         }
     }
-    (search.flows, worst)
+    Ok((search.flows, worst))
 }
 
 /// Where an augmenting path stops.
@@ -206,6 +238,8 @@ struct Search {
     visited: Vec<(usize, f64)>,
     /// Lengths are not negative, so their bits order as they do.
     queue: BinaryHeap<Reverse<(u64, usize)>>,
+    /// Scratch: the nodes that a search of the tree has yet to open, each after its lower bound.
+    pending: Vec<(f64, usize)>,
 }
 
 impl Search {
@@ -226,7 +260,7 @@ impl Search {
         let (mut best, mut end) = (f64::INFINITY, PathEnd::RowToDiagonal(source));
         while let Some((row, path)) = self.row(next, best) {
             next += 1;
-            let (point, own_price) = (rows.diagram.points[row], rows.price[row]);
+            let (point, own_price) = (rows.diagram.points()[row], rows.price[row]);
             let extend = |distance: f64, price: f64| match metric.order.p() {
                 f64::INFINITY => path.max(distance),
                 _ => path + (metric.cost(distance) - (own_price + price)).max(0.0),
@@ -235,19 +269,25 @@ impl Search {
             if dropped < best {
                 (best, end) = (dropped, PathEnd::RowToDiagonal(row));
             }
-            best = columns.search((point, metric), best, extend, |column, length| {
-                if length >= self.reached[column].0 {
-                    return None;
-                }
-                self.touched.extend(self.reached[column].0.is_infinite().then_some(column));
-                self.reached[column] = (length, row);
-                if columns.alone[column] == 0 {
-                    self.queue.push(Reverse((length.to_bits(), column)));
-                    return None;
-                }
-                end = PathEnd::FreeColumn(column);
-                Some(length)
-            });
+            best = columns.search(
+                (point, metric),
+                &mut self.pending,
+                best,
+                extend,
+                |column, length| {
+                    if length >= self.reached[column].0 {
+                        return None;
+                    }
+                    self.touched.extend(self.reached[column].0.is_infinite().then_some(column));
+                    self.reached[column] = (length, row);
+                    if columns.unmatched[column] == 0 {
+                        self.queue.push(Reverse((length.to_bits(), column)));
+                        return None;
+                    }
+                    end = PathEnd::FreeColumn(column);
+                    Some(length)
+                },
+            );
         }
         (best, end)
     }
@@ -274,11 +314,12 @@ impl Search {
     fn update_prices(&mut self, length: f64, rows: &mut Side, columns: &mut Side) {
         self.visited.iter().for_each(|&(row, path)| rows.price[row] += (length - path).max(0.0));
         for &column in self.touched.iter().filter(|&&column| self.reached[column].0 < length) {
-            let mut node = columns.diagram.leaf_of(column);
-            let was_top = columns.price[column] == columns.top_price[node];
+            let (diagram, before) = (columns.diagram, columns.price[column]);
             columns.price[column] -= length - self.reached[column].0;
-            while was_top && node > 0 && columns.refresh_top_price(node) {
-                node /= 2;
+            for node in diagram.ancestors(column) {
+                if before != columns.top_price[node] || !columns.refresh_top_price(node) {
+                    break;
+                }
             }
         }
     }
@@ -294,7 +335,7 @@ impl Search {
     ) -> u32 {
         let (last_row, room) = match end {
             PathEnd::FreeColumn(column) => {
-                (self.reached[column].1, bars.min(columns.alone[column]))
+                (self.reached[column].1, bars.min(columns.unmatched[column]))
             }
             PathEnd::RowToDiagonal(row) => (row, bars),
         };
@@ -325,11 +366,11 @@ impl Search {
         match end {
             PathEnd::FreeColumn(column) => {
                 add(&mut self.flows[column], last_row);
-                columns.alone[column] -= amount;
+                columns.unmatched[column] -= amount;
             }
-            PathEnd::RowToDiagonal(row) => rows.alone[row] += amount,
+            PathEnd::RowToDiagonal(row) => rows.unmatched[row] += amount,
         }
-        rows.alone[source] -= amount;
+        rows.unmatched[source] -= amount;
         amount
     }
 }

@@ -1,10 +1,8 @@
-//! What every stage of one run shares: its parameters, memory budget and progress.
+//! One run's parameters and progress.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use persist_topo_core::Tracker;
-use persist_topo_kernels::memory::has_room;
 
 use crate::{Algorithm, Error};
 
@@ -27,8 +25,7 @@ pub(crate) struct Job<'a> {
 }
 
 pub(crate) enum Meter<'a> {
-    /// The tracker, and the thousandths reported to it.
-    Whole(Tracker<'a>, AtomicUsize),
+    Whole(Tracker<'a>),
     /// One of many runs in a job. It can be cancelled, but does not count as progress.
     PartOf(&'a Job<'a>),
 }
@@ -38,15 +35,6 @@ impl Job<'_> {
         Job { meter: Meter::PartOf(self), ..*self }
     }
 
-    /// Checks that the run may hold `needed` bytes, of which it has yet to allocate `more`.
-    pub(crate) fn afford(&self, needed: usize, more: usize) -> Result<(), Error> {
-        let (points, limit) = (self.points, self.memory_limit);
-        if needed > limit {
-            return Err(Error::MemoryLimit { points, needed, limit });
-        }
-        has_room(more).then_some(()).ok_or(Error::OutOfMemory { points, needed })
-    }
-
     /// Reports that `done` of a stage's `total` units are done, and lets the caller cancel.
     pub(crate) fn report(
         &self,
@@ -54,14 +42,12 @@ impl Job<'_> {
         done: usize,
         total: usize,
     ) -> Result<(), Error> {
-        let (tracker, reported) = match &self.meter {
-            Meter::Whole(tracker, reported) => (tracker, reported),
+        let tracker = match &self.meter {
+            Meter::Whole(tracker) => tracker,
             Meter::PartOf(whole) => return whole.report(LISTING, 0, 1),
         };
         let share = done as f64 / total.max(1) as f64;
-        let now = stage.start + (share * stage.len() as f64) as usize;
-        let before = reported.fetch_max(now, Ordering::Relaxed);
-        Ok(tracker.advance(now.saturating_sub(before))?)
+        Ok(tracker.advance_to(stage.start + (share * stage.len() as f64) as usize)?)
     }
 
     pub(crate) fn finish(&self) -> Result<(), Error> {
