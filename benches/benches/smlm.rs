@@ -44,6 +44,7 @@ fn on_field(c: &mut Criterion, name: &str, points: Array2<f64>) {
         Clusterer::Ripley { radius: RADIUS, threshold: 30.0, field: Some(1e8) },
         Clusterer::Components { radius: RADIUS },
     ];
+    time(c, "automatic", case, || Clusterer::default().run(field).unwrap());
     let voronoi = Clusterer::Voronoi { threshold: 0.004, first_rank: true };
     clusterers.extend((field.dims() == 2).then_some(voronoi));
     for clusterer in clusterers {

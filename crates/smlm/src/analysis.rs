@@ -91,6 +91,13 @@ impl FieldResult {
     }
 }
 
+impl Default for Analysis {
+    /// Finds the clusters with no parameter; see [`Automatic`](crate::Automatic).
+    fn default() -> Self {
+        Self::new(Clusterer::default())
+    }
+}
+
 impl Analysis {
     /// Clusters all the detections with this method and measures the clusters.
     pub fn new(clusterer: Clusterer) -> Self {
@@ -292,6 +299,9 @@ impl Analysis {
         let truth = self.true_labels(&detections)?;
         let score = truth.map(|truth| Score::of(clusters.labels(), &truth)).transpose()?;
         let mut parameters = self.parameters().with("dimensions", detections.dims());
+        if let Some(estimates) = clustering.estimates {
+            parameters = parameters.with("radius", estimates.radius);
+        }
         if let Clusterer::Tomato { cut: Cut::Gap, .. } = clusterer {
             parameters = parameters.with("prominence", clustering.threshold);
         }
@@ -353,15 +363,58 @@ impl Analysis {
         Ok(Some(Clusters::from_groups(groups, &noise).labels().clone()))
     }
 
+    /// This analysis with one radius for all these fields, so that their results can be compared;
+    /// see [`Automatic::shared_by`](crate::Automatic::shared_by). A field that fails has no say.
+    /// If the clusterer has no radius to choose, no field is read.
+    ///
+    /// ```
+    /// use persist_topo_smlm::{Analysis, Pattern, Simulation};
+    ///
+    /// let rings = Simulation::grid(Pattern::RING, 9, 2)?;
+    /// let [a, b] = [1, 2].map(|seed| rings.clone().seed(seed).run().unwrap().detections);
+    /// let analysis = Analysis::default().shared_by([a.clone(), b.clone()])?;
+    /// assert_eq!(analysis.run(a)?.parameters, analysis.run(b)?.parameters);
+    /// # Ok::<(), persist_topo_smlm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the call is cancelled.
+    pub fn shared_by(self, fields: impl IntoIterator<Item = Detections>) -> Result<Self, Error> {
+        let (Clusterer::Automatic(automatic), None) = (&self.clusterer, self.clusterer.radius())
+        else {
+            return Ok(self);
+        };
+        let mut estimates = Vec::new();
+        for detections in fields {
+            let cluster = |field| self.clusterer.run_tracked(&field, self.progress.clone());
+            match self.prepare(detections).and_then(cluster) {
+                Ok(clustering) => estimates.extend(clustering.estimates),
+                Err(error) if error.is_cancelled() => return Err(error),
+                Err(_) => {}
+            }
+        }
+        Ok(Self { clusterer: Clusterer::Automatic(automatic.shared_by(&estimates)), ..self })
+    }
+
     /// Loads and analyses each field in turn. One that fails does not stop the rest.
     ///
-    /// The work is done as the iterator is read, so only one field need be in memory at a time, and
-    /// dropping it cancels the batch.
-    pub fn batch<S, E: From<Error>>(
+    /// If the radius is to be chosen, this call first loads every field once, to choose one that is
+    /// [`shared_by`](Self::shared_by) all. The rest is done as the iterator is read, so only one field
+    /// need be in memory at a time, and dropping it cancels the batch.
+    pub fn batch<S: Clone, E: From<Error>>(
         &self,
         sources: impl IntoIterator<Item = S>,
         mut load: impl FnMut(S) -> Result<Detections, E>,
     ) -> impl Iterator<Item = Result<FieldResult, E>> {
-        sources.into_iter().map(move |source| Ok(self.run(load(source)?)?))
+        let sources: Vec<S> = sources.into_iter().collect();
+        let fields = sources.iter().filter_map(|source| load(source.clone()).ok());
+        let (analysis, mut cancelled) = match self.clone().shared_by(fields) {
+            Ok(analysis) => (Some(analysis), None),
+            Err(error) => (None, Some(error)),
+        };
+        sources.into_iter().map_while(move |source| match &analysis {
+            Some(analysis) => Some(load(source).and_then(|field| Ok(analysis.run(field)?))),
+            None => Some(Err(cancelled.take()?.into())),
+        })
     }
 }

@@ -4,7 +4,7 @@ use persist_topo_core::{Barcode, Detections, Progress};
 use persist_topo_tomato::{Density, Graph, Labels, Modes, NeighbourGraph, Tomato};
 
 use crate::error::required;
-use crate::{Clusters, Error, Input, Region};
+use crate::{Automatic, Clusters, Error, Estimates, Input, Region};
 
 /// Where ToMATo's hierarchy is cut.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -20,7 +20,7 @@ pub enum Cut {
 
 /// A clustering method with its parameters.
 ///
-/// Every method is exact, and none depends on the number of threads.
+/// The default is [`Automatic`]. The others are exact, and none depends on the number of threads.
 ///
 /// ```
 /// use ndarray::array;
@@ -39,6 +39,8 @@ pub enum Cut {
 #[cfg_attr(feature = "serde", serde(tag = "method", rename_all = "lowercase"))]
 #[non_exhaustive]
 pub enum Clusterer {
+    /// ToMATo that chooses its own scale and leaves the background as noise.
+    Automatic(Automatic),
     /// Persistence-based clustering, with any density and graph (Chazal et al. 2013).
     Tomato {
         /// The density and the graph.
@@ -78,6 +80,12 @@ pub enum Clusterer {
     Groups,
 }
 
+impl Default for Clusterer {
+    fn default() -> Self {
+        Self::Automatic(Automatic::default())
+    }
+}
+
 /// Clusters, and what the method found on the way to them.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -89,19 +97,24 @@ pub struct Clustering {
     pub density: Option<Vec<f64>>,
     /// ToMATo's modes.
     pub diagram: Option<Barcode>,
-    /// The prominence at which ToMATo cut, whether it was given or chosen.
+    /// The prominence at which ToMATo cut, whether it was given or chosen. [`Automatic`] has no
+    /// single one.
     pub threshold: Option<f64>,
+    /// The scale and the blinking that [`Automatic`] worked with.
+    pub estimates: Option<Estimates>,
 }
 
 /// The costly part of a method, which all thresholds share.
 #[derive(PartialEq)]
 pub(crate) enum Search<'a> {
+    Automatic(Automatic),
     Modes(&'a Tomato),
     Density(Graph, Density),
     Groups,
 }
 
 pub(crate) enum Fit<'a> {
+    Automatic(Clustering),
     Modes(Modes),
     Density(NeighbourGraph<'a>, Vec<f64>),
     Groups(Clusters),
@@ -115,6 +128,9 @@ impl Search<'_> {
     ) -> Result<Fit<'a>, Error> {
         let points = detections.coordinates.view();
         Ok(match self {
+            Self::Automatic(automatic) => {
+                Fit::Automatic(automatic.run(detections, &progress.unwrap_or_default())?)
+            }
             Self::Modes(tomato) => Fit::Modes(
                 progress.into_iter().fold((*tomato).clone(), Tomato::progress).fit(points)?,
             ),
@@ -141,7 +157,7 @@ impl Clusterer {
     /// The method's name in lower case.
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Tomato { .. } => "tomato",
+            Self::Automatic(_) | Self::Tomato { .. } => "tomato",
             Self::Dbscan { .. } => "dbscan",
             Self::Ripley { .. } => "ripley",
             Self::Voronoi { .. } => "voronoi",
@@ -153,6 +169,7 @@ impl Clusterer {
     /// The search radius, if the method has one.
     pub fn radius(&self) -> Option<f64> {
         match self.search() {
+            Search::Automatic(automatic) => automatic.radius,
             Search::Modes(tomato) => tomato.radius(),
             Search::Density(Graph::Radius(radius), _) => Some(radius),
             _ => None,
@@ -197,6 +214,7 @@ impl Clusterer {
 
     pub(crate) fn check_parameters(&self) -> Result<(), Error> {
         match self.search() {
+            Search::Automatic(automatic) => return automatic.check().map(drop),
             Search::Modes(tomato) => drop(tomato.clone().check()?),
             Search::Density(graph, density) => {
                 drop(Tomato::delaunay().graph(graph).density(density).check()?);
@@ -247,6 +265,7 @@ impl Clusterer {
         let fit = self.search().fit(detections, progress)?;
         let (labels, threshold) = self.cut(&fit)?;
         let (clusters, density, diagram) = match fit {
+            Fit::Automatic(clustering) => return Ok(clustering),
             Fit::Modes(modes) => {
                 let (diagram, density) = (modes.diagram(), modes.into_density());
                 (labels.into(), Some(density), Some(diagram))
@@ -254,11 +273,12 @@ impl Clusterer {
             Fit::Density(_, density) => (labels.into(), Some(density), None),
             Fit::Groups(clusters) => (clusters, None, None),
         };
-        Ok(Clustering { clusters, density, diagram, threshold })
+        Ok(Clustering { clusters, density, diagram, threshold, estimates: None })
     }
 
     pub(crate) fn search(&self) -> Search<'_> {
         match *self {
+            Self::Automatic(automatic) => Search::Automatic(automatic),
             Self::Tomato { ref tomato, .. } => Search::Modes(tomato),
             Self::Dbscan { radius, .. } | Self::Components { radius } => {
                 Search::Density(Graph::Radius(radius), Density::Count { radius })
@@ -297,7 +317,9 @@ impl Clusterer {
                 };
                 Ok((labels, None))
             }
-            (_, Fit::Groups(clusters)) => Ok((clusters.labels().clone(), None)),
+            (_, Fit::Automatic(Clustering { clusters, .. }) | Fit::Groups(clusters)) => {
+                Ok((clusters.labels().clone(), None))
+            }
             (_, Fit::Modes(_)) => unreachable!("only ToMATo's search gives modes"),
         }
     }

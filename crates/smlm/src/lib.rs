@@ -5,7 +5,7 @@
 //! | run every step on one field or a batch | [`Analysis`], [`FieldResult`] |
 //! | choose detections | [`Filter`], [`Region`], [`Blinks`] |
 //! | test whether a field is clustered at all | [`Correlation`] |
-//! | find clusters | [`Clusterer`], [`Clustering`], [`Clusters`] |
+//! | find clusters | [`Clusterer`], [`Automatic`], [`Clustering`], [`Clusters`] |
 //! | measure and filter them | [`measure`], [`ClusterStats`], [`SizeFilter`] |
 //! | tell rings and shells from filled clusters | [`ShapeTest`], [`ShapeCalls`] |
 //! | count their holes and voids | [`Consensus`], [`Topology`], [`Shares`] |
@@ -32,6 +32,7 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod automatic;
 mod blinks;
 mod cloud;
 mod clusterer;
@@ -59,6 +60,7 @@ mod tables;
 mod topology;
 
 pub use analysis::{Analysis, FieldResult};
+pub use automatic::{Automatic, Estimates};
 pub use blinks::{Blinks, Merged, merge_blinks};
 pub use clusterer::{Clusterer, Clustering, Cut};
 pub use clusters::{ClusterIndex, Clusters};

@@ -51,10 +51,12 @@ impl Clusterer {
             Self::Tomato { cut: Cut::Clusters(count), .. } => Some(count),
             _ => None,
         };
+        let blinks = if let Self::Automatic(automatic) = self { automatic.blinks } else { None };
         Parameters::default()
             .with("method", (*self != Self::Groups).then_some(self.name()))
             .with("radius", radius)
             .with("prominence", named("tomato"))
+            .with("blinks", blinks)
             .with("clusters", clusters)
             .with("min_points", named("dbscan").map(|count| count as usize))
             .with("threshold", named("ripley").or(named("voronoi")))

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use persist_topo::prelude::*;
-use persist_topo::smlm::Cut;
+use persist_topo::smlm::{Automatic, Cut};
 use persist_topo::tomato::{Density, Graph};
 use serde::Serialize;
 
@@ -66,12 +66,15 @@ pub(super) struct Family {
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Clustering")]
 pub(super) struct Setting {
-    /// The search radius
+    /// The search radius; alone, the scale of the automatic clusters [default: from the field]
     #[arg(long, value_name = "LENGTH")]
     radius: Option<f64>,
-    /// ToMATo: the height that a density peak needs above its saddle [default: from the diagram's gap]
+    /// ToMATo: the height that a density peak needs above its saddle [default: keep what is significant]
     #[arg(long, value_name = "T")]
     prominence: Option<f64>,
+    /// Automatic clusters: the mean detections of one molecule [default: from the background]
+    #[arg(long, value_name = "MEAN")]
+    blinks: Option<f64>,
     /// ToMATo: cut so as to leave this many clusters
     #[arg(long, value_name = "N", conflicts_with = "prominence")]
     clusters: Option<usize>,
@@ -96,11 +99,17 @@ impl Setting {
             ("threshold", self.threshold.is_some(), matches!(method, Name::Ripley | Name::Voronoi)),
         ])?;
         let level = self.prominence.or(self.threshold).or(self.min_points.map(f64::from));
-        Ok(match (self.family.clusterer(self.radius, level)?, self.clusters) {
-            (Clusterer::Tomato { tomato, .. }, Some(count)) => {
+        // A number of clusters is a cut too, which replaces this level.
+        let level = level.or(self.clusters.map(|_| 0.0));
+        Ok(match (self.family.clusterer(self.radius, level)?, self.clusters, self.blinks) {
+            (Clusterer::Automatic(automatic), _, Some(blinks)) => {
+                Clusterer::Automatic(automatic.blinks(blinks))
+            }
+            (.., Some(_)) => bail!("--blinks has no effect except on automatic clusters"),
+            (Clusterer::Tomato { tomato, .. }, Some(count), _) => {
                 Clusterer::Tomato { tomato, cut: Cut::Clusters(count) }
             }
-            (clusterer, _) => clusterer,
+            (clusterer, ..) => clusterer,
         })
     }
 }
@@ -132,6 +141,11 @@ impl Family {
             ),
         ])?;
 
+        if on(GraphName::Radius) && with(DensityName::Count) && level.is_none() {
+            return Ok(Clusterer::Automatic(
+                radius.into_iter().fold(Automatic::default(), Automatic::radius),
+            ));
+        }
         let radius = || radius.context("give --radius, a little under the size of the structures");
         let threshold = || level.context("this method needs --threshold");
         let neighbours = || self.neighbours.context("knn needs --neighbours");

@@ -20,12 +20,14 @@ use self::reading::Reading;
 pub(crate) use self::sweep::SweepCommand;
 use crate::batch::run_all;
 use crate::run::{Output, Run};
+use crate::terminal::Activity;
 
 /// Cluster the detections of a localisation table, and measure the clusters
 #[derive(Args, Serialize)]
 #[command(
     allow_negative_numbers = true,
-    after_help = "Examples:\n  persist-topo cluster cell1.csv --radius 20 --prominence 10\n  \
+    after_help = "Examples:\n  persist-topo cluster cell1.csv\n  \
+                  persist-topo cluster cell1.csv --radius 20 --prominence 10\n  \
                   persist-topo cluster fields/*.csv --method dbscan --radius 25 --min-points 10"
 )]
 pub(crate) struct Cluster {
@@ -34,7 +36,7 @@ pub(crate) struct Cluster {
     #[serde(skip)]
     inputs: Vec<PathBuf>,
     /// Take the clusters from this column, such as picked particles, instead of finding them
-    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["truth", "method", "radius", "prominence", "clusters", "min_points", "threshold", "graph", "density", "neighbours", "bandwidth", "first_rank", "field_size"])]
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["truth", "method", "radius", "prominence", "blinks", "clusters", "min_points", "threshold", "graph", "density", "neighbours", "bandwidth", "first_rank", "field_size"])]
     group_by: Option<String>,
     /// Also write annotated.csv: the input with all its rows and columns, and a cluster for each row
     #[arg(long)]
@@ -113,7 +115,7 @@ impl Sizes {
 #[command(
     allow_negative_numbers = true,
     about = "Cluster detections, then tell rings and shells from filled clusters, and count their holes and voids",
-    after_help = "Examples:\n  persist-topo topology pores.csv --radius 60 --prominence 10\n  \
+    after_help = "Examples:\n  persist-topo topology pores.csv\n  \
                   persist-topo topology picked.hdf5 --group-by group --dims 2 --draw 7"
 )]
 pub(crate) struct Topology {
@@ -189,10 +191,18 @@ impl Cluster {
         }
         let inputs: Vec<_> = self.inputs.iter().map(BatchInput::new).collect();
         let region = self.reading.region.as_slice();
+        let group = self.group_by.as_ref().or(self.truth.truth.as_ref());
+        let analysis = if inputs.len() > 1 {
+            let _activity = Activity::new("Choosing the scale");
+            analysis.shared_by(
+                self.inputs.iter().filter_map(|path| self.reading.preview(path, group)),
+            )?
+        } else {
+            analysis
+        };
         run_all(command, &self.output, seed, &inputs, region, |input, output| {
             let mut run = Run::start(command, output, &parameters, seed)?;
             run.writer.close_ups(shapes.iter().flat_map(|shapes| &shapes.draw));
-            let group = self.group_by.as_ref().or(self.truth.truth.as_ref());
             let (detections, filter) = self.reading.load(&mut run, &input.path, group)?;
             let result = run.compute("Analysing", |activity| {
                 let analysis = analysis.clone().filter(filter).progress(activity.progress());

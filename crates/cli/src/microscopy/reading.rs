@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use persist_topo::io::Loaded;
 use persist_topo::io::Role;
 use persist_topo::prelude::*;
 use persist_topo::smlm::{Blinks, Filter, Region};
@@ -105,18 +106,35 @@ impl Reading {
         path: &Path,
         group: Option<&String>,
     ) -> Result<(Detections, Filter)> {
-        let reader = group.into_iter().fold(self.reader()?, LocalisationReader::group_by);
         run.writer.protect(&self.region);
+        let mut filter = self.filter();
+        let detections = run.load(path, || self.read(path, group, &mut filter))?;
+        Ok((detections, filter))
+    }
+
+    /// A field's detections that pass the filter, unless it cannot be read, or only once as a pipe can.
+    pub(super) fn preview(&self, path: &Path, group: Option<&String>) -> Option<Detections> {
+        let mut filter = self.filter();
+        let field = path.is_file().then(|| self.read(path, group, &mut filter))?.ok()?;
+        filter.apply(field.data).ok()
+    }
+
+    /// Reads a field, and adds its region to the filter.
+    fn read(
+        &self,
+        path: &Path,
+        group: Option<&String>,
+        filter: &mut Filter,
+    ) -> Result<Loaded<Detections>> {
+        let reader = group.into_iter().fold(self.reader()?, LocalisationReader::group_by);
         let mut region = self.rectangle()?;
-        let detections = run.load(path, || {
-            let field = reader.read(path)?;
-            if let Some(path) = &self.region {
-                let polygons = Region::polygons(reader.read_polygons(path, &field)?.data);
-                region = Some(polygons.with_context(|| path.display().to_string())?);
-            }
-            Ok(field)
-        })?;
-        Ok((detections, region.into_iter().fold(self.filter(), Filter::region)))
+        let field = reader.read(path)?;
+        if let Some(path) = &self.region {
+            let polygons = Region::polygons(reader.read_polygons(path, &field)?.data);
+            region = Some(polygons.with_context(|| path.display().to_string())?);
+        }
+        *filter = region.into_iter().fold(std::mem::take(filter), Filter::region);
+        Ok(field)
     }
 
     /// An analysis with the blink merging set, and the filter but for its region.

@@ -62,6 +62,10 @@ fn describe_clusters(result: &FieldResult, writer: &mut ResultWriter) -> Result<
     writer.choice("clusters_filtered_out", removed(result.unfiltered_clusters, clusters.len()));
     let chosen = result.clustering.threshold.filter(|_| result.clusterer.threshold().is_none());
     writer.choice("prominence", chosen);
+    let estimates = result.clustering.estimates;
+    let radius = estimates.map(|estimates| estimates.radius);
+    writer.choice("radius", radius.filter(|_| result.clusterer.radius().is_none()));
+    writer.choice("blinks", estimates.map(|estimates| estimates.blinks));
     writer.finding(format!(
         "Found {} among {}, of which {} are noise.",
         counted(clusters.len() - fiducials, "cluster"),
@@ -71,6 +75,18 @@ fn describe_clusters(result: &FieldResult, writer: &mut ResultWriter) -> Result<
     if fiducials > 0 {
         let markers = counted(fiducials, "fiducial marker");
         writer.finding(format!("Left out of the statistics: {markers}, flagged in clusters.csv."));
+    }
+    if let Some(estimates) = estimates {
+        writer.record("looks_random", estimates.looks_random)?;
+        if estimates.looks_random {
+            let blinking = match estimates.blinks {
+                1.0 => String::new(),
+                blinks => format!(", each seen about {blinks:.1} times,"),
+            };
+            writer.finding(format!(
+                "The field looks random: molecules scattered by chance{blinking} would give clumps like these."
+            ));
+        }
     }
     Ok(())
 }

@@ -139,6 +139,7 @@ fn density_label(clusterer: &Clusterer, unit: LengthUnit) -> String {
         (format!("Density (detections within {radius})"), unit.label("Voronoi density", -2));
     match clusterer {
         Clusterer::Tomato { tomato, .. } if counts_neighbours(tomato) => count,
+        Clusterer::Automatic(_) => "Density (detections, weighted by distance)".into(),
         Clusterer::Dbscan { .. } | Clusterer::Components { .. } => count,
         Clusterer::Tomato { tomato, .. } if *tomato == Tomato::delaunay() => per_area,
         Clusterer::Voronoi { .. } => per_area,

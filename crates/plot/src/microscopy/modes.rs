@@ -30,10 +30,18 @@ pub(super) fn figure(diagram: &Barcode, threshold: Option<f64>, density: &str) -
     let direction = Direction::Superlevel;
     let modes = Diagram { direction, labels, threshold, noun: "mode", verdict: "kept", counts };
     let mut caption = String::from(
-        "Each peak of density (mode) is born at its height and dies where it meets a higher one. \
-        Modes to the right of the dashed line are kept as clusters, before any size filter. A \
-        threshold on a flat stretch of the curve gives a stable result.",
+        "Each peak of density (mode) is born at its height and dies where it meets a higher one. ",
     );
+    caption += match threshold {
+        Some(_) => {
+            "Modes to the right of the dashed line are kept as clusters, before any size filter. A \
+            threshold on a flat stretch of the curve gives a stable result."
+        }
+        None => {
+            "These are the modes that rise above the background. Each is judged against its own \
+            surroundings, so no single threshold parts the clusters from the rest."
+        }
+    };
     let ceiling = ceiling(diagram, threshold.unwrap_or(0.0));
     let shown = diagram.bars().iter().filter(|bar| bar.birth <= ceiling);
     let above = diagram.bars().len() - shown.clone().count();

@@ -1,9 +1,12 @@
 //! The microscopy workflow, against naive definitions, known values and real data.
 
 mod acquisition;
+mod automatic;
 mod bodies;
 mod comparison;
 mod correlation;
+#[path = "../../examples/shared/fields.rs"]
+mod fields;
 mod geometry;
 mod preparation;
 mod real_data;
@@ -11,7 +14,7 @@ mod scoring;
 mod shapes;
 mod topology;
 
-use ndarray::Array2;
+use fields::detections;
 use persist_topo_core::Detections;
 use persist_topo_smlm::Clusters;
 use persist_topo_tomato::Labels;
@@ -19,10 +22,6 @@ use proptest::test_runner::{Config, RngSeed};
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
-
-fn detections<const D: usize>(points: &[[f64; D]]) -> Detections {
-    Detections::from_coordinates(Array2::from(points.to_vec())).unwrap()
 }
 
 /// Labels from numbers, with 0 for noise.

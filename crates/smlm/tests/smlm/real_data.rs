@@ -1,21 +1,27 @@
 //! Results of other software on real inputs, in the folder that `PERSIST_TOPO_DATA` names.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use approx::assert_relative_eq;
 use ndarray::Array2;
 use persist_topo_core::{Bar, Barcode, Categories, Detections, Direction, End};
 use persist_topo_smlm::{
-    Analysis, Basis, Clusterer, Configuration, Consensus, Cut, Filter, ShapeKind,
+    Analysis, Basis, Clusterer, Configuration, Consensus, Cut, Filter, Score, ShapeKind,
 };
 use persist_topo_tomato::{Density, Labels, Tomato};
 
+use crate::fields::with_truth;
+
 type Columns = HashMap<String, Vec<f64>>;
 
-fn read(name: &str) -> Columns {
+fn path(name: &str) -> PathBuf {
     let folder = std::env::var("PERSIST_TOPO_DATA").expect("PERSIST_TOPO_DATA names the data");
-    let mut reader = csv::Reader::from_path(Path::new(&folder).join(name)).unwrap();
+    Path::new(&folder).join(name)
+}
+
+fn read(name: &str) -> Columns {
+    let mut reader = csv::Reader::from_path(path(name)).unwrap();
     let (header, mut columns) = (reader.headers().unwrap().clone(), Columns::new());
     for record in reader.records() {
         for (name, cell) in header.iter().zip(&record.unwrap()) {
@@ -31,6 +37,7 @@ fn field(name: &str) -> Detections {
     let points = Array2::from_shape_fn((axes[0].len(), axes.len()), |(row, axis)| axes[axis][row]);
     let mut detections = Detections::from_coordinates(points).unwrap();
     detections.uncertainty = columns.remove("uncertainty");
+    detections.frame = columns.remove("frame").map(|all| all.iter().map(|&f| f as i64).collect());
     detections.group = columns.remove("particle").map(|particles| Categories {
         names: (0..1000).map(|number| number.to_string()).collect(),
         codes: particles.iter().map(|&number| number as u32).collect(),
@@ -178,5 +185,69 @@ fn nup107_pores_are_rings() {
             shapes.borderline
         );
         assert!(counts[0] as f64 >= min_share * 356.0 && (46.0..=54.0).contains(&radius));
+    }
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn automatic_clusters_are_the_structures() {
+    for (name, structures) in [("blobs", 4), ("rings", 5), ("origami", 210)] {
+        assert_eq!(Analysis::default().run(field(name)).unwrap().stats.len(), structures, "{name}");
+    }
+    let origami = Analysis::default().truth(true).run(field("origami")).unwrap();
+    assert!(origami.score.unwrap().adjusted_rand > 0.99);
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn each_clear_pore_is_one_automatic_cluster() {
+    let result = Analysis::default().shapes(true).run(field("pore_field")).unwrap();
+    let (points, clusters) = (&result.detections.coordinates, &result.clustering.clusters);
+    let mut reader = csv::Reader::from_path(path("expected/pore_field.pores.csv")).unwrap();
+    let pores = reader.deserialize().map(Result::<(f64, f64, f64, String), _>::unwrap);
+    let clear: Vec<_> = pores.filter(|pore| pore.3 == "True").collect();
+    // One cluster has most of the pore's detections, and few others.
+    let own_cluster = |&(x, y, ..): &(f64, f64, f64, String)| {
+        let within =
+            |row: usize, radius| (points[[row, 0]] - x).hypot(points[[row, 1]] - y) < radius;
+        let in_pore = (0..points.nrows()).filter(|&row| within(row, 75.0)).count();
+        clusters.iter().position(|members| {
+            let count =
+                |radius| members.iter().filter(|&&row| within(row as usize, radius)).count();
+            5 * count(75.0) > 4 * in_pore && 5 * count(100.0) > 4 * members.len()
+        })
+    };
+    let (own, shapes): (Vec<_>, _) =
+        (clear.iter().filter_map(own_cluster).collect(), result.shapes.unwrap());
+    let rings = own.iter().filter(|&&index| shapes.calls[index].kind == ShapeKind::Ring).count();
+    let radius = shapes.median_radius(ShapeKind::Ring).unwrap();
+    println!(
+        "{} of {} are one cluster, and {rings} a ring, of radius {radius:.1}",
+        own.len(),
+        clear.len()
+    );
+    assert!(10 * own.len() >= 9 * clear.len() && 4 * rings >= 3 * clear.len());
+    assert!((46.0..=54.0).contains(&radius));
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn automatic_clusters_agree_with_the_truth_of_nieves() {
+    let mean = |scores: Vec<Score>| Score::mean(&scores).unwrap();
+    // The floor for blinking guards what is reached, which is short of the peers' 0.58.
+    for (kind, least) in [("molecules", 0.71), ("blinking", 0.51)] {
+        let of_scenario = |scenario| {
+            let fields =
+                with_truth(&path(&format!("benchmarks/nieves/{kind}_{scenario:02}"))).unwrap();
+            let found = |field| Clusterer::default().run(field).unwrap().clusters;
+            mean(
+                fields
+                    .iter()
+                    .map(|(field, truth)| Score::of(found(field).labels(), truth).unwrap())
+                    .collect(),
+            )
+        };
+        let adjusted_rand = mean((2..=10).map(of_scenario).collect()).adjusted_rand;
+        assert!(adjusted_rand >= least, "{kind}: {adjusted_rand}");
     }
 }

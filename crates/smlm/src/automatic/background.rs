@@ -1,0 +1,79 @@
+//! The local intensity of the detections that are in no cluster.
+
+use persist_topo_kernels::kd_tree::{KdTree, NearestSearch, Shortlist};
+use rayon::prelude::*;
+
+use super::Scale;
+use super::field::Field;
+use super::gaussian::Moments;
+
+/// The fewest detections in a neighbourhood, times this power of the dispersion.
+const MIN_DETECTIONS: f64 = 150.0;
+const DETECTIONS_POWER: f64 = 0.5;
+/// The least radius of a neighbourhood, in bandwidths. A narrower one would take a cluster for background.
+const MIN_RADIUS: f64 = 11.0;
+/// The sampled detections that stand for a neighbourhood.
+const NEIGHBOURS: usize = 24;
+
+/// One detection for every `step` of weight. The tree's order spreads them evenly.
+fn thin<const D: usize>(points: &[[f64; D]], weights: &[f64], step: f64) -> KdTree<D> {
+    let (mut sample, mut owed) = (Vec::new(), 0.5 * step);
+    for (at, weight) in points.iter().zip(weights) {
+        owed += weight;
+        if owed >= step {
+            owed -= step;
+            sample.push(*at);
+        }
+    }
+    KdTree::new(sample.len(), |row| sample[row])
+}
+
+/// The background's detections per area or volume at each slot, given the probability that each
+/// detection belongs to it.
+///
+/// A neighbourhood's volume comes from its covariance and not its radius, so the estimate holds at
+/// the edge of a cell and in a thin section.
+pub(super) fn intensity<const D: usize>(
+    field: &Field<D>,
+    weights: &[f64],
+    scale: Scale,
+) -> Vec<f64> {
+    let (tree, total) = (&field.tree, weights.iter().sum::<f64>());
+    let overall = total.max(1.0) / field.sides().iter().product::<f64>();
+    let finest =
+        (MIN_DETECTIONS * scale.dispersion.powf(DETECTIONS_POWER)).min(total) / NEIGHBOURS as f64;
+    if finest < 1.0 {
+        return vec![overall; field.len()];
+    }
+    let coarser =
+        |&step: &f64| Some(4.0 * step).filter(|step| step * NEIGHBOURS as f64 <= 2.0 * total);
+    let steps: Vec<f64> = std::iter::successors(Some(finest), coarser).collect();
+    let samples: Vec<_> = steps.par_iter().map(|&step| thin(&tree.points, weights, step)).collect();
+    let searches: Vec<_> = samples.iter().map(NearestSearch::new).collect();
+    let (min_radius2, ridge) =
+        ((MIN_RADIUS * scale.bandwidth).powi(2), field.variances(scale.bandwidth));
+
+    let around = |list: &mut Shortlist, at: &[f64; D]| {
+        let wide_enough = |level: usize| {
+            let nearest = searches[level].find(at, list);
+            (nearest.last()?.distance2() >= min_radius2).then(|| {
+                let mut moments = Moments::about(*at);
+                nearest
+                    .iter()
+                    .for_each(|near| moments.add(&samples[level].points[near.slot()], 1.0));
+                moments.mass * steps[level] / moments.gaussian(&ridge, 0.1).volume()
+            })
+        };
+        (0..steps.len()).find_map(wide_enough).unwrap_or(overall)
+    };
+    let leaves: Vec<_> = tree.nodes.iter().filter(|node| node.is_leaf()).collect();
+    let of_leaf = leaves.par_iter().map_init(
+        || Shortlist::new(NEIGHBOURS),
+        |list, leaf| around(list, &tree.points[leaf.slots().start + leaf.size() / 2]),
+    );
+    let mut intensity = Vec::with_capacity(field.len());
+    for (leaf, value) in leaves.iter().zip(of_leaf.collect::<Vec<_>>()) {
+        intensity.resize(leaf.slots().end, value);
+    }
+    intensity
+}

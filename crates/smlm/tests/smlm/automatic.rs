@@ -1,0 +1,232 @@
+//! Clusters with no parameter, on simulated fields of every kind.
+
+use std::f64::consts::TAU;
+use std::ops::ControlFlow;
+
+use ndarray::Array2;
+use persist_topo_core::{Detections, Progress};
+use persist_topo_kernels::{Stream, stream};
+use persist_topo_smlm::{
+    Analysis, Automatic, Clusterer, Clustering, Error, Pattern, Scenario, Score, Simulation,
+};
+use rand::RngExt;
+
+use crate::fields::{blinking, blob, detections, disc, noise, uniform};
+use crate::labels;
+
+fn cluster(detections: &Detections) -> Clustering {
+    Clusterer::default().run(detections).unwrap()
+}
+
+/// Scores the automatic clusters of these structures among this noise, and counts them.
+fn score<const D: usize>(structures: &[Vec<[f64; D]>], noise: Vec<[f64; D]>) -> (f64, usize) {
+    let numbers =
+        structures.iter().zip(1..).flat_map(|(points, number)| vec![number; points.len()]);
+    let truth = labels(numbers.chain(vec![0; noise.len()]));
+    let found = cluster(&detections(&[structures.concat(), noise].concat())).clusters;
+    (Score::of(found.labels(), &truth).unwrap().adjusted_rand, found.len())
+}
+
+/// Sixteen blobs of 40 points, 300 apart, from 1,000 to 2,000 on x and y.
+fn blobs<const D: usize>(rng: &mut Stream) -> Vec<Vec<[f64; D]>> {
+    let centre =
+        |i: u32| std::array::from_fn(|k| [1050 + i % 4 * 300, 1050 + i / 4 * 300, 300][k].into());
+    (0..16).map(|i| blob(40, centre(i), 20.0, rng)).collect()
+}
+
+#[test]
+fn noise_looks_random() {
+    let rng = &mut stream(1, 0);
+    let fields = noise(rng);
+    let mut random = 0;
+    for (name, field) in &fields {
+        let found = cluster(field);
+        assert!(50 * found.clusters.noise().len() >= 49 * field.len(), "{name}");
+        random += usize::from(found.estimates.unwrap().looks_random);
+    }
+    // The test of a whole field has a false alarm now and then.
+    assert!(random + 1 >= fields.len());
+}
+
+#[test]
+fn blinking_is_measured() {
+    let rng = &mut stream(2, 0);
+    for mean in [1.0, 2.0, 5.0] {
+        let field = detections(&blinking(uniform(1500, [4000.0; 2], rng), mean, rng));
+        approx::assert_relative_eq!(
+            cluster(&field).estimates.unwrap().blinks,
+            mean,
+            max_relative = 0.2
+        );
+    }
+}
+
+#[test]
+fn frames_tell_bursts_from_clusters() {
+    let rng = &mut stream(7, 0);
+    let clumps = uniform(60, [3000.0; 2], rng).into_iter().flat_map(|at| blob(12, at, 10.0, rng));
+    let mut field = detections(&[clumps.collect(), uniform(1000, [3000.0; 2], rng)].concat());
+    let starts: Vec<i64> = (0..field.len()).map(|_| rng.random_range(0..20_000)).collect();
+    let in_bursts =
+        |row: usize| if row < 720 { starts[row / 12] + row as i64 % 12 } else { starts[row] };
+    field.frame = Some((0..field.len()).map(in_bursts).collect());
+    let bursts = cluster(&field);
+    assert!(bursts.estimates.unwrap().blinks > 3.0 && bursts.clusters.len() < 6);
+    field.frame = Some(starts);
+    assert!(cluster(&field).clusters.len().abs_diff(60) < 6);
+}
+
+#[test]
+fn rings_and_shells_stay_whole() {
+    for (count, dims, seed) in [(25, 2, 0), (25, 2, 1), (25, 2, 2), (4, 2, 0), (1, 2, 0), (9, 3, 0)]
+    {
+        let field = Simulation::grid(Pattern::RING, count, dims).unwrap().seed(seed).run().unwrap();
+        for automatic in [Automatic::default(), Automatic::default().radius(40.0)] {
+            let found = Clusterer::Automatic(automatic).run(&field.detections).unwrap().clusters;
+            assert_eq!(found.len(), count, "{dims}D, seed {seed}, {automatic:?}");
+            assert!(Score::of(found.labels(), &field.truth).unwrap().correct > 85.0);
+        }
+    }
+}
+
+#[test]
+fn close_clusters_are_told_apart() {
+    for scenario in [Scenario::HighClose, Scenario::MixedClose, Scenario::LowSeparated] {
+        let field = scenario.simulation(2).unwrap().run().unwrap();
+        assert_eq!(cluster(&field.detections).clusters.len(), 4, "{scenario:?}");
+    }
+}
+
+#[test]
+fn clusters_are_found_on_any_background() {
+    let rng = &mut stream(3, 0);
+    let with_bead = [blobs(rng), vec![blob(4000, [400.0, 400.0], 3.0, rng)]].concat();
+    let mut gradient = uniform(4000, [3000.0; 2], rng);
+    gradient.retain(|[x, _]| rng.random_bool(x / 3000.0));
+    let cases = [
+        ("none", 16, score::<2>(&blobs(rng), Vec::new())),
+        ("even", 16, score(&blobs(rng), uniform(2000, [3000.0; 2], rng))),
+        ("gradient", 16, score(&blobs(rng), gradient)),
+        (
+            "cell",
+            16,
+            score(&blobs(rng), [disc(2000, 3000.0, rng), uniform(100, [9000.0; 2], rng)].concat()),
+        ),
+        (
+            "outlier",
+            16,
+            score(&blobs(rng), [uniform(2000, [3000.0; 2], rng), vec![[1e15; 2]]].concat()),
+        ),
+        ("bead", 17, score(&with_bead, uniform(2000, [3000.0; 2], rng))),
+        ("3D", 16, score(&blobs(rng), uniform(2000, [3000.0, 3000.0, 600.0], rng))),
+    ];
+    for (name, planted, (adjusted_rand, found)) in cases {
+        assert!(
+            adjusted_rand > 0.85 && found.abs_diff(planted) <= 1,
+            "{name}: {adjusted_rand}, {found}"
+        );
+    }
+}
+
+#[test]
+fn filaments_and_wide_rings_are_kept() {
+    let rng = &mut stream(4, 0);
+    let mut along = |curve: &dyn Fn(f64) -> [f64; 2]| -> Vec<_> {
+        (0..600).flat_map(|_| blob(1, curve(rng.random()), 12.0, rng)).collect()
+    };
+    let structures = [
+        along(&|t| [200.0 + 2600.0 * t, 400.0 + 200.0 * (5.0 * t).sin()]),
+        along(&|t| [200.0 + 2600.0 * t, 1000.0 + 600.0 * t]),
+        along(&|t| [1500.0 + 400.0 * (TAU * t).cos(), 2300.0 + 400.0 * (TAU * t).sin()]),
+    ];
+    let (adjusted_rand, found) = score(&structures, uniform(1000, [3000.0; 2], rng));
+    assert!(adjusted_rand > 0.8 && found <= 5, "{adjusted_rand}, {found}");
+}
+
+#[test]
+fn the_unit_the_origin_and_the_threads_change_nothing() {
+    let field = Simulation::grid(Pattern::GAUSSIAN, 36, 2).unwrap().run().unwrap().detections;
+    let expected = cluster(&field);
+    for (unit, origin) in [(1e-3, 0.0), (1e-9, 0.0), (1e200, 0.0), (1.0 / 160.0, 5e4)] {
+        let moved = Detections::from_coordinates(&field.coordinates * unit + origin).unwrap();
+        let found = cluster(&moved);
+        assert_eq!(found.clusters, expected.clusters, "{unit}");
+        let radii = [found.estimates.unwrap().radius / unit, expected.estimates.unwrap().radius];
+        approx::assert_relative_eq!(radii[0], radii[1], max_relative = 1e-6);
+    }
+    let large = Simulation::grid(Pattern::RING, 500, 2).unwrap().run().unwrap().detections;
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| cluster(&large))
+    });
+    assert!(one == three && one.clusters.len().abs_diff(500) <= 5);
+}
+
+#[test]
+fn what_is_reported_gives_the_same_clusters() {
+    let rng = &mut stream(5, 0);
+    let molecules = [blobs(rng).concat(), uniform(600, [3000.0; 2], rng)].concat();
+    let field = detections(&blinking(molecules, 4.0, rng));
+    let found = cluster(&field);
+    let estimates = found.estimates.unwrap();
+    let given = Automatic::default().radius(estimates.radius).blinks(estimates.blinks);
+    assert!(estimates.blinks > 3.0 && !estimates.looks_random);
+    assert!(Clusterer::Automatic(given).run(&field).unwrap() == found);
+}
+
+#[test]
+fn tiny_and_degenerate_fields_give_a_result() {
+    let rng = &mut stream(6, 0);
+    for len in [0, 1, 2, 3, 10, 300] {
+        let line = uniform(len, [1000.0, 0.0], rng);
+        let diagonal: Vec<_> = line.iter().map(|&[x, _]| [x, x, x]).collect();
+        let extreme: Vec<_> =
+            line.iter().map(|&[x, _]| [(x - 500.0) * 3e305, x * 1e-320]).collect();
+        for field in [
+            detections(&vec![[7.0; 3]; len]),
+            detections(&line),
+            detections(&diagonal),
+            detections(&extreme),
+        ] {
+            for radius in [None, Some(1e-300), Some(1e300)] {
+                let automatic = radius.into_iter().fold(Automatic::default(), Automatic::radius);
+                let found = Clusterer::Automatic(automatic).run(&field).unwrap();
+                assert_eq!(found.clusters.labels().len(), len);
+                assert!(found.estimates.unwrap().radius.is_finite());
+            }
+        }
+        assert!(cluster(&detections(&uniform(len, [1000.0; 2], rng))).clusters.is_empty());
+    }
+    let flat = Simulation::grid(Pattern::RING, 4, 2).unwrap().run().unwrap().detections;
+    let with_z = Array2::from_shape_fn((flat.len(), 3), |(row, k)| {
+        *flat.coordinates.get((row, k)).unwrap_or(&0.0)
+    });
+    assert!(cluster(&Detections::from_coordinates(with_z).unwrap()) == cluster(&flat));
+}
+
+#[test]
+fn a_batch_shares_the_radius_of_its_clustered_fields() {
+    let patterns = [Pattern::RING, Pattern::UNIFORM, Pattern::UNIFORM];
+    let load = |pattern| Ok::<_, Error>(Simulation::grid(pattern, 25, 2)?.run()?.detections);
+    let results: Vec<_> = Analysis::default().batch(patterns, load).map(Result::unwrap).collect();
+    let alone = cluster(&load(Pattern::RING).unwrap()).estimates.unwrap().radius;
+    assert!(results.iter().all(|result| result.clusterer.radius() == Some(alone)));
+    assert!(results.iter().map(|result| result.stats.len()).eq([25, 0, 0]));
+
+    let cancelling = Analysis::default().progress(Progress::new(|_, _| ControlFlow::Break(())));
+    let errors: Vec<_> = cancelling.batch(patterns, load).map(Result::unwrap_err).collect();
+    assert!(errors.len() == 1 && errors[0].is_cancelled());
+}
+
+#[test]
+fn bad_parameters_are_refused() {
+    let automatic = Automatic::default();
+    for bad in [
+        automatic.radius(0.0),
+        automatic.radius(f64::NAN),
+        automatic.blinks(0.9),
+        automatic.blinks(f64::NAN),
+    ] {
+        assert!(Clusterer::Automatic(bad).check().is_err());
+    }
+}
