@@ -148,9 +148,10 @@ fn the_unit_the_origin_and_the_threads_change_nothing() {
     let field = Simulation::grid(Pattern::GAUSSIAN, 36, 2).unwrap().run().unwrap().detections;
     let expected = cluster(&field);
     for (unit, origin) in [(1e-3, 0.0), (1e-9, 0.0), (1e200, 0.0), (1.0 / 160.0, 5e4)] {
-        let moved = Detections::from_coordinates(&field.coordinates * unit + origin).unwrap();
+        let mut moved = field.clone();
+        moved.coordinates = &field.coordinates * unit + origin;
         let found = cluster(&moved);
-        assert_eq!(found.clusters, expected.clusters, "{unit}");
+        assert!(found.clusters == expected.clusters, "{unit}");
         let radii = [found.estimates.unwrap().radius / unit, expected.estimates.unwrap().radius];
         approx::assert_relative_eq!(radii[0], radii[1], max_relative = 1e-6);
     }
@@ -201,7 +202,9 @@ fn tiny_and_degenerate_fields_give_a_result() {
     let with_z = Array2::from_shape_fn((flat.len(), 3), |(row, k)| {
         *flat.coordinates.get((row, k)).unwrap_or(&0.0)
     });
-    assert!(cluster(&Detections::from_coordinates(with_z).unwrap()) == cluster(&flat));
+    let mut raised = flat.clone();
+    raised.coordinates = with_z;
+    assert!(cluster(&raised) == cluster(&flat));
 }
 
 #[test]
