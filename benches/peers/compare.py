@@ -14,6 +14,7 @@ if __name__ == "__main__":
 
     groups = {
         "omics": omics.compare,
+        "bins": omics.compare_bins,
         "clustering": clustering.compare,
         "consensus": homology.compare_consensus,
         "rips": homology.compare_rips,

@@ -1,4 +1,4 @@
-"""CoSS against scanpy's Moran's I and the authors' persist-spatial."""
+"""Spatial genes against scanpy's Moran's I, scBSP and the authors' persist-spatial."""
 
 from pathlib import Path
 
@@ -6,10 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, spatial, stats
 
-from timing import Timed, best_of, command_line, data, ours, peer, require, row, scratch
+import sections
+from timing import Measured, Timed, best_of, command_line, data, ours, peer, require, row, scratch
 
 
 def _section(folder: Path) -> tuple[np.ndarray, sparse.csr_matrix]:
+    if folder.is_file():
+        with folder.open("rb") as file:
+            points, counts, _ = sections.read(file)
+        return points, counts.tocsr()
+
     import scanpy
 
     counts = scanpy.read_10x_mtx(folder / "filtered_feature_bc_matrix")
@@ -29,6 +35,14 @@ def morans_i(folder: Path) -> Timed:
     values = (sparse.diags(np.median(totals) / np.maximum(totals, 1)) @ counts).log1p().T.tocsr()
     scanpy.metrics.morans_i(graph, values[:200])
     return best_of(lambda: scanpy.metrics.morans_i(graph, values))
+
+
+def scbsp(folder: Path) -> Timed:
+    from scbsp import granp
+
+    points, counts = _section(folder)
+    seconds, found = best_of(lambda: granp(points, counts))
+    return seconds, 1 - found.p_values.to_numpy()
 
 
 def persist_spatial(table: pd.DataFrame) -> Timed:
@@ -57,14 +71,24 @@ def _best(scores: np.ndarray) -> set[int]:
     return set(np.argsort(-np.nan_to_num(scores, nan=-1))[:100])
 
 
+def _shared(us: Measured, them: Measured) -> str:
+    return f"another statistic; {len(_best(us.answer) & _best(them.answer))} of the top 100"
+
+
+def compare_bins() -> None:
+    job, file = ("visium-hd", 130_000, 2000), scratch("bins")
+    ours(2, *job).answer.tofile(file)
+    us = ours(2, "coss", "default", *job)
+    for name, rival in (("scanpy, Moran's I", morans_i), ("scBSP", scbsp)):
+        them = peer(2, rival, file)
+        row("Spatial genes of 130,000 bins, 2,000 genes", 2, us, name, them, _shared(us, them))
+
+
 def compare() -> None:
     for name in ("placenta", "dlpfc"):
         folder = data(f"spatial/{name}")
-        us, them = ours(2, "coss", "scores", folder), peer(2, morans_i, folder)
-        shared = f"another statistic; {len(_best(us.answer) & _best(them.answer))} of the top 100"
-        row(f"CoSS of {name}", 2, us, "scanpy, Moran's I", them, shared)
-        tested = ours(2, "coss", "p-values", folder)
-        row(f"CoSS of {name}", 2, us, "itself, with p-values", tested, "")
+        us, them = ours(2, "coss", "default", folder), peer(2, morans_i, folder)
+        row(f"Spatial genes of {name}", 2, us, "scanpy, Moran's I", them, _shared(us, them))
 
     placenta = data("spatial/placenta")
     us = command_line(2, "coss", placenta, "--no-report", "--out", scratch("coss"))

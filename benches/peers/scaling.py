@@ -14,7 +14,7 @@ def _rips(kind: str, points: int, dims: int, max_dim: int, cap: object) -> tuple
 def compare_threads() -> None:
     pores = data("smlm/nup107.csv")
     for work, job in (
-        ("CoSS of placenta, with p-values", ("coss", "p-values", data("spatial/placenta"))),
+        ("Spatial genes of placenta", ("coss", "default", data("spatial/placenta"))),
         ("ToMATo, a million points in 2D", ("cluster", "tomato", field(POINTS, 2), POINTS, 2)),
         ("ToMATo, a million points in 3D", ("cluster", "tomato", field(POINTS, 3), POINTS, 3)),
         ("DBSCAN, a million points", ("cluster", "dbscan", field(POINTS, 2), POINTS, 2)),
@@ -45,5 +45,5 @@ def compare_sizes() -> None:
 
 
 def compare_visium_hd() -> None:
-    small, large = (ours(2, "visium-hd", wells, 18_000) for wells in (13_000, 130_000))
-    row("CoSS of 13,000 bins, 18,000 genes", 2, small, "itself, on 130,000 bins", large, "")
+    small, large = (ours(2, "coss", "default", "visium-hd", wells, 18_000) for wells in (13_000, 130_000))
+    row("Spatial genes of 13,000 bins, 18,000 genes", 2, small, "itself, on 130,000 bins", large, "")

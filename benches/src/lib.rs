@@ -2,4 +2,6 @@
 
 pub mod clouds;
 pub mod fields;
+pub mod outside;
+pub mod ranking;
 pub mod sections;

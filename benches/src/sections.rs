@@ -1,6 +1,6 @@
 //! Seeded tissue sections.
 
-use persist_topo_core::{LatticeKind, SparseMatrix};
+use persist_topo_core::{Features, LatticeKind, SparseMatrix, SpatialData};
 use persist_topo_kernels::stream;
 use persist_topo_lattice::Lattice;
 use rand::RngExt;
@@ -35,4 +35,42 @@ pub fn transcriptome(genes: usize, mean: f64) -> impl Iterator<Item = f64> {
     // Steps of the golden ratio spread any run of genes evenly over the range.
     (0..genes)
         .map(move |gene| (least * range.powf((gene as f64 * 0.618_033_988_75).fract())).min(0.999))
+}
+
+/// A square of bins with 2% of the values above 0. One gene in ten is twice as common in a band.
+pub fn visium_hd(wells: usize, genes: usize) -> SpatialData {
+    let lattice = square(LatticeKind::Square, wells);
+    let (wells, mut rng) = (lattice.wells(), stream(2, 0));
+    let is_banded = |gene: usize| gene % 10 == 3;
+    // A banded gene is drawn denser, and then thinned outside its fifth of the wells.
+    let shares = transcriptome(genes, 0.02).enumerate();
+    let even = counts(
+        wells,
+        shares.map(|(gene, share)| if is_banded(gene) { share / 0.6 } else { share }),
+        1,
+    );
+    let mut matrix = SparseMatrix::new(wells).expect("the wells are within the limit");
+    for gene in 0..genes {
+        let (expressing, values) = even.feature(gene);
+        let entries = expressing.iter().map(|&well| well as usize).zip(values.iter().copied());
+        let is_kept = |&(well, _): &(usize, f64)| {
+            !is_banded(gene) || 5 * well / wells == gene / 10 % 5 || rng.random()
+        };
+        matrix.push_feature(entries.filter(is_kept)).expect("the wells are in range");
+    }
+    SpatialData::new(&lattice.centres(), matrix).expect("the shapes agree")
+}
+
+/// A section as `benches/peers/sections.py` reads it: the numbers of wells, genes and non-zeros,
+/// whether to normalise, the coordinates, each gene's number of non-zeros, their wells and their values.
+pub fn flattened(data: &SpatialData, normalise: bool) -> Vec<f64> {
+    let counts = &data.matrix;
+    let genes = || (0..counts.features()).map(|gene| counts.feature(gene));
+    let sizes = [counts.wells(), counts.features(), counts.non_zeros(), usize::from(normalise)];
+    (sizes.into_iter().map(|size| size as f64))
+        .chain(data.coordinates.iter().copied())
+        .chain(genes().map(|(wells, _)| wells.len() as f64))
+        .chain(genes().flat_map(|(wells, _)| wells.iter().map(|&well| f64::from(well))))
+        .chain(genes().flat_map(|(_, values)| values.iter().copied()))
+        .collect()
 }

@@ -47,8 +47,7 @@ impl Demo {
 fn genes(run: &mut Run, seed: u64) -> Result<Vec<Line>> {
     let layout = TissueSimulation::new(40, 40).seed(seed);
     let tissue = run.compute("Simulating", |_| simulate::tissue(layout, GENES, PLANTED))?;
-    let result =
-        run.compute("Scoring", |_| Ok(SpatialAnalysis::new().seed(seed).run(tissue.data)?))?;
+    let result = run.compute("Scoring", |_| Ok(SpatialAnalysis::new().run(tissue.data)?))?;
     run.add(&result)?;
     let called = result.calls().called();
     let found =

@@ -26,7 +26,7 @@ struct Cli {
     /// Threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// Seed of shuffles, resamples and simulations
+    /// Seed of relabellings, resamples and simulations
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
     seed: u64,
 }

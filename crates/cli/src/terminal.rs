@@ -36,7 +36,7 @@ pub(crate) fn describe(error: &anyhow::Error) -> String {
             return format!("{error:#} (--lattice hex)");
         }
         Some(svg::Error::Lattice(lattice::Error::NoLattice { bin_size, .. })) => {
-            return format!("{error:#}; try --bin {bin_size}");
+            return format!("{error:#}; leave out --lattice, or try --bin {bin_size}");
         }
         _ => {}
     }

@@ -1,9 +1,9 @@
 use std::fmt;
 
-use ndarray::Array2;
 use persist_topo_core::{Error as Input, LatticeKind, Progress, SpatialData};
 
 use crate::bins::explain;
+use crate::placement::{Repeats, distinct_fit};
 use crate::site::Site;
 use crate::{Bins, Error, Lattice};
 
@@ -159,25 +159,20 @@ impl Alignment {
         Ok(Aligned { lattice, data, source, points })
     }
 
-    /// The lattice that the points lie on, if any. Scattered points may repeat, but a filled lattice
-    /// with repeats holds several samples, which bins would silently add up.
+    /// The lattice that the points lie on, if any. Points may repeat, but a lattice that is filled
+    /// twice holds several samples, which bins would silently add up.
     fn lattice_under_bins(&self, data: &SpatialData) -> Result<Option<Lattice>, Error> {
         match Self::new().lattice_of(data) {
             Ok((lattice, _)) => Ok(Some(lattice)),
-            Err(shared @ Error::SharedSite { .. }) => {
-                let mut points = crate::fit::planar_points(data.coordinates.view())?;
-                points.sort_unstable_by_key(|point| point.map(f64::to_bits));
-                points.dedup();
-                let distinct = Lattice::fit(Array2::from(points).view());
-                let filled = distinct.is_ok_and(|lattice| lattice.edges() >= lattice.wells());
-                if filled || data.sites.is_some() { Err(shared) } else { Ok(None) }
+            Err(shared @ Error::SharedSite { .. }) if distinct_fit(data)? == Repeats::Samples => {
+                Err(shared)
             }
             Err(ambiguous @ Error::Checkerboard) if self.kind.is_none() => Err(ambiguous),
             Err(_) => Ok(None),
         }
     }
 
-    fn lattice_of(&self, data: &SpatialData) -> Result<(Lattice, LatticeSource), Error> {
+    pub(crate) fn lattice_of(&self, data: &SpatialData) -> Result<(Lattice, LatticeSource), Error> {
         let coordinates = data.coordinates.view();
         let sites =
             data.sites.as_ref().filter(|sites| self.kind.is_none_or(|kind| kind == sites.kind));

@@ -20,6 +20,7 @@ mod error;
 mod fit;
 mod frame;
 mod lattice;
+mod placement;
 mod site;
 
 pub use alignment::{Aligned, Alignment, LatticeSource};

@@ -86,7 +86,7 @@ pub mod prelude {
     pub use crate::results::Save;
     pub use crate::rips::Rips;
     pub use crate::smlm::{Analysis, Basis, Clusterer, Clusters, Consensus};
-    pub use crate::svg::{Coss, Cutoff, Method, Normalise, Section, SpatialAnalysis};
+    pub use crate::svg::{Coss, Cutoff, Method, Multiscale, Normalise, Section, SpatialAnalysis};
     pub use crate::tomato::{ClusterId, Tomato};
     pub use crate::topo_core::{
         Bar, Barcode, Detections, End, Features, SparseMatrix, SpatialData,

@@ -70,7 +70,7 @@ fn sections_on_different_scales_are_not_compared() {
         let error = compare(&run(analysis, 2)).unwrap_err();
         assert!(matches!(error, svg::Error::Unlike(_)) && error.to_string().contains(parameter));
     }
-    assert_eq!(compare(&run(SpatialAnalysis::new().seed(5), 2)).unwrap().unlike, [""; 0]);
+    assert_eq!(compare(&run(SpatialAnalysis::new(), 2)).unwrap().unlike, [""; 0]);
     let lenient = run(SpatialAnalysis::new().cutoff(Cutoff::default().fdr(0.2)), 2);
     assert_eq!(compare(&lenient).unwrap().unlike, ["fdr is 0.05 for `a` but 0.2 for `b`"]);
 }

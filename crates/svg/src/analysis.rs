@@ -1,12 +1,20 @@
 //! The whole workflow, from a section's counts to its calls and modules.
 
-use persist_topo_core::{LatticeKind, Parameters, Progress, SpatialData};
-use persist_topo_lattice::{Aligned, Alignment, Error as LatticeError};
+use std::sync::Arc;
 
-use crate::{Coss, Cutoff, Error, Method, ModuleFinder, Normalise, Section, SpatialResult};
+use persist_topo_core::{Features, LatticeKind, Parameters, Progress, SpatialData};
+use persist_topo_lattice::Alignment;
 
-/// Every step in order: put the wells on a lattice, normalise, score, call, and group the called
-/// features into modules. This is all that the `coss` command does.
+use crate::multiscale::{DepthRule, Model};
+use crate::pooling::Pooled;
+use crate::wells::Wells;
+use crate::{Coss, Cutoff, Error, Method, ModuleFinder, Normalise, SpatialResult};
+
+/// Every step in order: test each feature, take its CoSS, call the spatial ones and group them into
+/// modules. This is all that the `coss` command does.
+///
+/// The test runs on the wells as they are, be they spots, beads or cells. CoSS needs a lattice, so
+/// it is taken on automatic bins where the wells lie on none or, by default, number over 15,000.
 ///
 /// ```
 /// use ndarray::Array2;
@@ -28,8 +36,8 @@ use crate::{Coss, Cutoff, Error, Method, ModuleFinder, Normalise, Section, Spati
 #[must_use]
 pub struct SpatialAnalysis {
     lattice: Option<LatticeKind>,
-    bin: Option<f64>,
-    normalise: Normalise,
+    pub(crate) bin: Option<f64>,
+    pub(crate) normalise: Normalise,
     pub(crate) coss: Coss,
     cutoff: Cutoff,
     modules: ModuleFinder,
@@ -71,14 +79,9 @@ impl SpatialAnalysis {
         Self { coss: self.coss.norm(p), ..self }
     }
 
-    /// Switches p-values on or off.
+    /// Switches the multiscale test on or off; see [`Coss::p_values`].
     pub fn p_values(self, p_values: bool) -> Self {
         Self { coss: self.coss.p_values(p_values), ..self }
-    }
-
-    /// Sets the seed of the shuffles behind the p-values.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { coss: self.coss.seed(seed), ..self }
     }
 
     /// Sets which of the ranked features are called.
@@ -91,7 +94,7 @@ impl SpatialAnalysis {
         Self { modules, ..self }
     }
 
-    /// Reports the features done, and can cancel.
+    /// Reports each pass over each feature, and can cancel.
     pub fn progress(self, progress: Progress) -> Self {
         Self { coss: self.coss.progress(progress), ..self }
     }
@@ -120,41 +123,60 @@ impl SpatialAnalysis {
     /// Analyses one section.
     ///
     /// # Errors
-    /// If a parameter is out of range, a value is negative or infinite, the wells lie on no lattice
-    /// and no bin size is set, or the call is cancelled.
+    /// If a parameter is out of range, a value is negative or infinite, several samples lie on one
+    /// lattice, the wells do not fit the lattice that was asked for, or the call is cancelled.
     pub fn run(&self, data: SpatialData) -> Result<SpatialResult, Error> {
         // The result outlives the call, and should not keep its callback alive.
         let analysis = self.clone().check()?.progress(Progress::default());
         data.validate()?;
-        let aligned = self.align(data)?;
-        let (section, values) = (Section::aligned(&aligned, self.normalise)?, &aligned.data.matrix);
-        let scores = self.coss.score(&section, values)?;
+        let wells = Wells::prepare(self, data)?;
+        let Wells { data, totals, bins, .. } = &wells;
+        let (values, features) = (&data.matrix, data.matrix.features());
+        let total = features * if self.coss.is_tested() { 3 } else { 1 };
+        let tracker = self.coss.progress.start(total);
+
+        let mut section = wells.section(self.normalise)?;
+        let mut scores = match bins {
+            Some(bins) => {
+                self.coss.barcodes(&section, &Pooled { values, bins }, features, &tracker)?
+            }
+            None => self.coss.barcodes(&section, values, features, &tracker)?,
+        };
+        let model = Arc::new(match self.coss.is_tested() {
+            true => {
+                let rule = DepthRule { normalise: self.normalise, points: wells.points.as_deref() };
+                let model = Model::fit(
+                    &wells.places()?,
+                    values,
+                    totals,
+                    rule,
+                    wells.recovery.clone(),
+                    &tracker,
+                )?;
+                scores.add_test(model.measure(values, &tracker)?, model.wells());
+                model
+            }
+            false => self.coss.tissue(&section).model(values)?,
+        });
+        let rows = match bins {
+            Some(_) => (0..values.wells()).collect(),
+            None => self.coss.tissue(&section).wells().to_vec(),
+        };
+        if bins.is_none() && self.coss.is_tested() {
+            section = section.with_model(Arc::clone(&model));
+        }
+
         let calls = scores.call(self.cutoff)?;
         let mut best = calls.called();
         best.truncate(ModuleFinder::LIMIT);
-        let modules = self.modules.find(self.coss.tissue(&section), values, &best)?;
-        let shuffles = scores.shuffles();
-        Ok(SpatialResult { analysis, aligned, section, calls, modules, shuffles })
+        let nested = tracker.nested();
+        let modules =
+            self.modules.find_on(&model, values, &best, &rows, &nested.start(best.len()))?;
+        Ok(SpatialResult { analysis, wells, rows, section, model, calls, modules })
     }
 
-    fn alignment(&self) -> Alignment {
+    pub(crate) fn alignment(&self) -> Alignment {
         let alignment = self.lattice.into_iter().fold(Alignment::new(), Alignment::kind);
         self.bin.into_iter().fold(alignment, Alignment::bin)
-    }
-
-    /// The lattice knows wells by index, and the caller knows them by name.
-    fn align(&self, data: SpatialData) -> Result<Aligned, Error> {
-        let names = data.well_names.clone();
-        self.alignment().apply_with_progress(data, self.coss.progress.clone()).map_err(|cause| {
-            let wells = match cause {
-                LatticeError::SharedSite { first, second } => vec![first, second],
-                LatticeError::Parity { well, .. } | LatticeError::TooFar { well, .. } => vec![well],
-                _ => return cause.into(),
-            };
-            match wells.iter().map(|&well| names.get(well).cloned()).collect() {
-                Some(names) => Error::Wells { names, cause },
-                None => cause.into(),
-            }
-        })
     }
 }

@@ -1,137 +1,8 @@
-use std::fmt;
+use persist_topo_core::{Column, Table};
 
-use persist_topo_core::{Column, Error as Input, Parameters, Table};
-
-use crate::p_values::{p_values, q_values};
-use crate::{Error, FeatureScore, Method, Scores, elbow};
-
-/// Fewer detected features than this are a chosen panel, with no tail of noise to make an elbow.
-const MIN_FOR_ELBOW: usize = 1000;
-
-/// Which of the ranked features to call spatially variable.
-///
-/// By default they are those at or above the elbow of the rank curve whose q-value is at most 0.05;
-/// pure noise has an elbow too. With fewer than 1,000 detected features, or a curve with no elbow,
-/// the q-value alone decides. Without p-values, the rank alone does.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Cutoff {
-    limit: Limit,
-    fdr: f64,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Limit {
-    Elbow(f64),
-    Top(usize),
-    Score(f64),
-}
-
-impl Default for Cutoff {
-    fn default() -> Self {
-        Self::elbow(1.0)
-    }
-}
-
-impl Cutoff {
-    /// Ranks up to `sensitivity` times the elbow.
-    pub fn elbow(sensitivity: f64) -> Self {
-        Self { limit: Limit::Elbow(sensitivity), fdr: 0.05 }
-    }
-
-    /// The best `count` ranks, in place of the elbow.
-    pub fn top(count: usize) -> Self {
-        Self { limit: Limit::Top(count), ..Self::default() }
-    }
-
-    /// Scores of at least `min`, in place of the elbow.
-    pub fn score(min: f64) -> Self {
-        Self { limit: Limit::Score(min), ..Self::default() }
-    }
-
-    /// Sets the largest q-value that is called.
-    #[must_use]
-    pub fn fdr(self, fdr: f64) -> Self {
-        Self { fdr, ..self }
-    }
-
-    /// Checks the parameters, so that a mistake can be reported before anything is scored.
-    ///
-    /// # Errors
-    /// If a parameter is out of range or NaN.
-    pub fn check(self) -> Result<Self, Error> {
-        Input::check(
-            "the false discovery rate",
-            self.fdr,
-            self.fdr > 0.0 && self.fdr <= 1.0,
-            "above 0 and at most 1",
-        )?;
-        match self.limit {
-            Limit::Elbow(sensitivity) => Input::check_positive("sensitivity", sensitivity)?,
-            Limit::Score(min) => Input::check("the minimum score", min, min >= 0.0, "at least 0")?,
-            Limit::Top(_) => {}
-        }
-        Ok(self)
-    }
-
-    pub(crate) fn parameters(&self) -> Parameters {
-        let (sensitivity, top, min_score) = match self.limit {
-            Limit::Elbow(sensitivity) => (sensitivity, None, None),
-            Limit::Top(count) => (1.0, Some(count), None),
-            Limit::Score(min_score) => (1.0, None, Some(min_score)),
-        };
-        Parameters::default()
-            .with("sensitivity", sensitivity)
-            .with("top", top)
-            .with("min_score", min_score)
-            .with("fdr", self.fdr)
-    }
-}
-
-/// The rule that decided the calls. It displays as a sentence fragment.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
-pub struct Rule {
-    /// The worst rank that could be called, if rank was part of the rule.
-    pub last_rank: Option<usize>,
-    /// The largest q-value that could be called, if there were any.
-    pub fdr: Option<f64>,
-    basis: Basis,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-enum Basis {
-    Elbow,
-    NoElbow,
-    Panel,
-    Top,
-    Score(f64),
-}
-
-impl fmt::Display for Rule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rank = self.last_rank.unwrap_or(0);
-        match (self.basis, self.fdr) {
-            (Basis::Panel, Some(fdr)) => {
-                return write!(
-                    f,
-                    "q at most {fdr} alone, as fewer than {MIN_FOR_ELBOW} features are detected"
-                );
-            }
-            (Basis::NoElbow, Some(fdr)) => {
-                return write!(f, "q at most {fdr} alone, as the rank curve has no elbow");
-            }
-            (Basis::NoElbow | Basis::Panel, None) => {
-                return write!(f, "none, as the rank curve has no elbow");
-            }
-            (Basis::Elbow, _) => write!(f, "rank at most {rank}, from the elbow")?,
-            (Basis::Top, _) => write!(f, "rank at most {rank}")?,
-            (Basis::Score(min), _) => write!(f, "score at least {min}")?,
-        }
-        self.fdr.map_or(Ok(()), |fdr| write!(f, ", and q at most {fdr}"))
-    }
-}
+use crate::cutoff::Limit;
+use crate::multiscale::{judge, ranks};
+use crate::{Cutoff, Error, FeatureScore, Method, Rule, Scores, elbow, single_well};
 
 /// One feature's scores and verdict.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -142,12 +13,26 @@ pub struct FeatureCall {
     pub scores: FeatureScore,
     /// 1 for the highest score; ties are in input order.
     pub rank: usize,
-    /// The chance of a score as high if the values were exchangeable between wells.
+    /// The same by CoSS: the rank of [`FeatureScore::coss_score`].
+    pub coss_rank: usize,
+    /// Whether that rank is at or above the elbow of the rank curve.
+    pub above_elbow: bool,
+    /// See [`FeatureTest::p_value`](crate::FeatureTest::p_value). This and the next four come from
+    /// the multiscale test, and are none without it.
     pub p_value: Option<f64>,
     /// The p-value adjusted over the detected features (Benjamini-Hochberg).
     pub q_value: Option<f64>,
+    /// See [`FeatureTest::effect`](crate::FeatureTest::effect).
+    pub effect: Option<f64>,
+    /// See [`FeatureTest::scale`](crate::FeatureTest::scale).
+    pub scale: Option<f64>,
+    /// See [`FeatureTest::hotspots`](crate::FeatureTest::hotspots).
+    pub hotspots: Option<usize>,
     /// Whether the feature is called spatially variable.
     pub svg: bool,
+    /// Whether it is called, but would not be without one hotspot of under 2% of the wells. Without
+    /// p-values it is the paper's rule, [`FeatureScore::is_possible_artefact`].
+    pub possible_artefact: bool,
     /// Whether one well holds far more of the feature than its depth explains; none unless the
     /// values are whole-number counts.
     pub single_well: Option<bool>,
@@ -162,7 +47,7 @@ pub struct Calls {
     pub features: Vec<FeatureCall>,
     /// The number of features that vary between wells.
     pub detected: usize,
-    /// The rank at the elbow of the curve of scores, if it has one.
+    /// The CoSS rank at the elbow of the rank curve, if it has one.
     pub elbow: Option<usize>,
     /// The rule that was used.
     pub rule: Rule,
@@ -177,68 +62,70 @@ impl Scores {
     ///
     /// let data = TissueSimulation::new(15, 15).plant(Pattern::Noise, 4).plant(Pattern::Layer, 1).run()?.data;
     /// let section = Section::new(Lattice::fit(data.coordinates.view())?, &data.matrix)?;
-    /// let calls = Coss::new().p_values(false).score(&section, &data.matrix)?.call(Cutoff::top(1))?;
+    /// let calls = Coss::new().score(&section, &data.matrix)?.call(Cutoff::top(1))?;
     /// assert_eq!(calls.called(), [4]);
     /// assert_eq!(calls.to_table(&data.feature_names, &data.feature_ids)?.numbers("rank")?[4], 1.0);
     /// # Ok::<(), persist_topo_svg::Error>(())
     /// ```
     ///
     /// # Errors
-    /// If the cutoff is out of range, or too few blocks have been scored for p-values.
+    /// If the cutoff is out of range.
     pub fn call(&self, cutoff: Cutoff) -> Result<Calls, Error> {
-        let Cutoff { limit, fdr } = cutoff.check()?;
-        let scores = self.features();
-        let mut order: Vec<usize> = (0..scores.len()).collect();
-        order.sort_by(|&a, &b| scores[b].score.total_cmp(&scores[a].score));
-        let detected: Vec<usize> =
-            order.iter().copied().filter(|&f| scores[f].is_detected()).collect();
-        let curve =
-            |features: &[usize]| features.iter().map(|&f| scores[f].score).collect::<Vec<_>>();
-        let elbow = match self.settings.method {
-            Method::Standardised => elbow::deepest(&curve(&detected)),
-            Method::Paper | Method::Package => elbow::first(&curve(&order)),
-        };
+        let (Cutoff { limit, fdr }, mut scores) = (cutoff.check()?, self.features().to_vec());
+        let tests = self.settings.tested_wells.map(|wells| judge(&self.measures, wells, fdr));
+        if self.settings.method == Method::Multiscale {
+            scores
+                .iter_mut()
+                .zip(tests.iter().flatten())
+                .for_each(|(scores, test)| scores.score = test.score);
+        }
+        let by = |key: fn(&FeatureScore) -> f64| ranks(&scores.iter().map(key).collect::<Vec<_>>());
+        let (ranks, coss_ranks) = (by(|scores| scores.score), by(|scores| scores.coss_score));
+        let (elbow, detected) = (self.elbow(), scores.iter().filter(|s| s.is_detected()).count());
 
-        let tested = self.shuffles() > 0;
-        let (basis, last_rank) = match (limit, elbow) {
-            (Limit::Top(count), _) => (Basis::Top, Some(count)),
-            (Limit::Score(min), _) => {
-                (Basis::Score(min), Some(order.partition_point(|&f| scores[f].score >= min)))
-            }
-            _ if tested && detected.len() < MIN_FOR_ELBOW => (Basis::Panel, None),
-            (Limit::Elbow(sensitivity), Some(elbow)) => {
-                (Basis::Elbow, Some((sensitivity * elbow as f64 + 1e-9) as usize))
-            }
-            (Limit::Elbow(_), None) => (Basis::NoElbow, (!tested).then_some(0)),
-        };
-
-        let comparisons = self.settings.wells as f64 * detected.len() as f64;
-        let mut features: Vec<_> = (scores.iter().zip(&self.single_well_tails))
-            .map(|(&scores, tail)| FeatureCall {
+        let limit = limit.or(tests.is_none().then_some(Limit::Elbow(1.0)));
+        let last_rank = limit.and_then(|limit| match limit {
+            Limit::Elbow(sensitivity) => elbow.map(|at| (sensitivity * at as f64 + 1e-9) as usize),
+            Limit::Top(count) => Some(count),
+            Limit::Score(min) => Some(scores.iter().filter(|scores| scores.score >= min).count()),
+        });
+        let limited = if matches!(limit, Some(Limit::Elbow(_))) { &coss_ranks } else { &ranks };
+        let call = |(at, &scores): (usize, &FeatureScore)| {
+            let test = tests.as_ref().map(|tests| tests[at]);
+            let is_detected = test.map_or(scores.is_detected(), |test| test.scale.is_some());
+            let is_within = last_rank.map_or(test.is_some(), |last| limited[at] <= last);
+            let svg = is_detected && is_within && test.is_none_or(|test| test.q_value <= fdr);
+            let stands_out =
+                |tail| is_detected && single_well::stands_out(tail, self.settings.wells, detected);
+            FeatureCall {
                 scores,
-                rank: 0,
-                p_value: tested.then_some(1.0),
-                q_value: tested.then_some(1.0),
-                svg: false,
-                single_well: tail.map(|tail| scores.is_detected() && tail * comparisons < 0.05),
-            })
-            .collect();
-        if tested {
-            let varying: Vec<_> = detected.iter().map(|&f| scores[f]).collect();
-            let p = p_values(&varying, &self.nulls)?;
-            for ((&feature, q), p) in detected.iter().zip(q_values(&p)).zip(p) {
-                (features[feature].p_value, features[feature].q_value) = (Some(p), Some(q));
+                rank: ranks[at],
+                coss_rank: coss_ranks[at],
+                above_elbow: scores.is_detected()
+                    && elbow.is_some_and(|last| coss_ranks[at] <= last),
+                p_value: test.map(|test| test.p_value),
+                q_value: test.map(|test| test.q_value),
+                effect: test.map(|test| test.effect),
+                scale: test.and_then(|test| test.scale),
+                hotspots: test.map(|test| test.hotspots),
+                svg,
+                possible_artefact: test
+                    .map_or(scores.is_possible_artefact(), |t| svg && t.possible_artefact),
+                single_well: test
+                    .map_or(self.single_well_tails[at].map(stands_out), |t| t.single_well),
             }
-        }
-        for (rank, &feature) in (1..).zip(&order) {
-            let call = &mut features[feature];
-            call.rank = rank;
-            call.svg = call.scores.is_detected()
-                && last_rank.is_none_or(|last| rank <= last)
-                && call.q_value.is_none_or(|q| q <= fdr);
-        }
-        let rule = Rule { last_rank, fdr: tested.then_some(fdr), basis };
-        Ok(Calls { features, detected: detected.len(), elbow, rule })
+        };
+        let features = scores.iter().enumerate().map(call).collect();
+        let rule = Rule { last_rank, fdr: tests.is_some().then_some(fdr), limit };
+        Ok(Calls { features, detected, elbow, rule })
+    }
+
+    fn elbow(&self) -> Option<usize> {
+        let is_papers = matches!(self.settings.method, Method::Paper | Method::Package);
+        let counted = self.features().iter().filter(|scores| is_papers || scores.is_detected());
+        let mut curve: Vec<f64> = counted.map(|scores| scores.coss_score).collect();
+        curve.sort_unstable_by(|a, b| b.total_cmp(a));
+        if is_papers { elbow::first(&curve) } else { elbow::deepest(&curve) }
     }
 }
 
@@ -261,7 +148,8 @@ impl Calls {
     }
 
     /// A row for each feature, with the columns `feature`, `id`, `coss`, `score`, `ratio`, `rank`,
-    /// `p_value`, `q_value`, `svg`, `single_well`, `possible_artefact` and `wells_expressed`.
+    /// `p_value`, `q_value`, `svg`, `single_well`, `possible_artefact`, `wells_expressed`, `effect`,
+    /// `scale`, `hotspots`, `coss_score`, `coss_rank` and `above_elbow`.
     ///
     /// # Errors
     /// If there is not one name and one id for each feature.
@@ -278,10 +166,13 @@ impl Calls {
             .with("q_value", Column::floats(calls().map(|c| c.q_value)))?
             .with("svg", Column::flags(calls().map(|c| c.svg)))?
             .with("single_well", Column::flags(calls().map(|c| c.single_well)))?
-            .with(
-                "possible_artefact",
-                Column::flags(calls().map(|c| c.scores.is_possible_artefact())),
-            )?
-            .with("wells_expressed", Column::counts(calls().map(|c| c.scores.wells_expressed)))?)
+            .with("possible_artefact", Column::flags(calls().map(|c| c.possible_artefact)))?
+            .with("wells_expressed", Column::counts(calls().map(|c| c.scores.wells_expressed)))?
+            .with("effect", Column::floats(calls().map(|c| c.effect)))?
+            .with("scale", Column::floats(calls().map(|c| c.scale)))?
+            .with("hotspots", Column::Integer(calls().map(|c| Some(c.hotspots? as i64)).collect()))?
+            .with("coss_score", Column::floats(calls().map(|c| c.scores.coss_score)))?
+            .with("coss_rank", Column::counts(calls().map(|c| c.coss_rank)))?
+            .with("above_elbow", Column::flags(calls().map(|c| c.above_elbow)))?)
     }
 }

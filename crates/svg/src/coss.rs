@@ -1,23 +1,24 @@
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use persist_topo_core::{FeatureColumn, Features, Norm, Parameters, Progress};
+use persist_topo_core::{FeatureColumn, Features, Norm, Parameters, Progress, Tracker};
 use persist_topo_lattice::{Dtm, ShellRule};
-use rayon::prelude::*;
 
-use crate::p_values::{Census, Null};
+use crate::parallel::map_features;
 use crate::scorer::Scorer;
 use crate::scores::Settings;
 use crate::totals::drop_missing;
-use crate::{Error, FeatureDetail, Scores, Section, Tissue, Totals, single_well};
+use crate::{Error, FeatureDetail, Scores, Section, Tissue};
 
 /// Which definition of the score to use.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Method {
-    /// The paper's smoothing and barcode, with the bars measured against the feature's own noise.
-    /// It ranks best, and is the only method with p-values.
+    /// The evidence of the [`Multiscale`](crate::Multiscale) test, which ranks best. CoSS, its rank
+    /// and its elbow come with it, as under `Standardised`.
     #[default]
+    Multiscale,
+    /// The paper's smoothing and barcode, with the bars measured against the feature's own noise.
+    /// Its p-values are those of the multiscale test.
     Standardised,
     /// Equation (2) of the paper as written. Features seen in a few wells rank first.
     Paper,
@@ -28,6 +29,7 @@ pub enum Method {
 impl fmt::Display for Method {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::Multiscale => "multiscale",
             Self::Standardised => "standardised",
             Self::Paper => "paper",
             Self::Package => "package",
@@ -35,10 +37,11 @@ impl fmt::Display for Method {
     }
 }
 
-/// The Coefficient of Spatial Structure (Boyle et al., *PersiST*).
+/// The Coefficient of Spatial Structure (Boyle et al., *PersiST*), with the
+/// [`Multiscale`](crate::Multiscale) test for its p-values and its default ranking.
 ///
-/// Scores are exact, in input order, and the same at any thread count. They do not depend on the
-/// wells' order, rotation or unit, nor on which other features are scored in the same call.
+/// Scores are in input order, and the same at any thread count. But for rounding, they do not depend
+/// on the wells' order, rotation or unit, nor on which other features are scored in the same call.
 ///
 /// ```
 /// use persist_topo_lattice::Lattice;
@@ -57,7 +60,6 @@ pub struct Coss {
     mass: f64,
     norm: f64,
     p_values: bool,
-    seed: u64,
     pub(crate) progress: Progress,
 }
 
@@ -68,14 +70,13 @@ impl Default for Coss {
             mass: 0.1,
             norm: 2.0,
             p_values: true,
-            seed: 0,
             progress: Progress::default(),
         }
     }
 }
 
 impl Coss {
-    /// The standardised method with mass 0.1, the L2 norm, and p-values from seed 0.
+    /// The multiscale method, with CoSS at mass 0.1 and the L2 norm.
     pub fn new() -> Self {
         Self::default()
     }
@@ -99,17 +100,18 @@ impl Coss {
         Self { norm: p, ..self }
     }
 
-    /// Switches p-values on or off. They double the time for a whole transcriptome, and cost about
-    /// as much as 8,000 features for a smaller panel (800 for a single feature).
+    /// Switches the multiscale test on or off. Without it there are no p-values, and the default
+    /// method ranks as `Standardised` does.
     #[must_use]
     pub fn p_values(self, p_values: bool) -> Self {
         Self { p_values, ..self }
     }
 
-    /// Sets the seed of the shuffles behind the p-values.
+    /// Has no effect: no result depends on a seed.
     #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    #[deprecated(note = "nothing is shuffled; delete the call")]
+    pub fn seed(self, _seed: u64) -> Self {
+        self
     }
 
     /// Reports the features done, and can cancel.
@@ -130,11 +132,10 @@ impl Coss {
 
     pub(crate) fn parameters(&self) -> Parameters {
         Parameters::default()
-            .with("method", self.method.to_string())
+            .with("method", self.ranking().to_string())
             .with("mass", self.mass)
             .with("norm", self.norm)
             .with("no_p_values", !self.p_values)
-            .with("seed", self.seed)
     }
 
     /// The wells of a section that this method scores.
@@ -149,11 +150,7 @@ impl Coss {
     /// If a parameter is out of range, `values` has other wells than the section, a value is
     /// negative or infinite, or the call is cancelled.
     pub fn score(&self, section: &Section, values: &impl Features) -> Result<Scores, Error> {
-        let mut own = Totals::new(values.wells());
-        if self.is_tested() {
-            own.add(values)?;
-        }
-        self.run(section, values, own.census, values.features())
+        self.run(section, values, values.features())
     }
 
     /// Scores one block of a matrix that is read in blocks. [`Scores::append`] all of the section's
@@ -182,10 +179,11 @@ impl Coss {
     /// # Errors
     /// As [`score`](Self::score).
     pub fn score_block(&self, section: &Section, block: &impl Features) -> Result<Scores, Error> {
-        self.run(section, block, section.totals().census, section.totals().features())
+        self.run(section, block, section.totals().features())
     }
 
-    /// One feature's smoothed field, barcode and hotspots.
+    /// One feature's distance to measure, and the barcode whose norm is its CoSS. For the hotspots of
+    /// the multiscale test, see [`SpatialResult::inspect`](crate::SpatialResult::inspect).
     ///
     /// ```
     /// use ndarray::{Array1, Array2};
@@ -215,75 +213,67 @@ impl Coss {
 
     fn dtm<'a>(&self, section: &'a Section) -> Result<Dtm<'a>, Error> {
         Ok(Dtm::new(section.tissue(self.method).lattice(), self.mass)?.rule(match self.method {
-            Method::Standardised => ShellRule::Shared,
+            Method::Multiscale | Method::Standardised => ShellRule::Shared,
             Method::Paper => ShellRule::HeaviestFirst,
             Method::Package => ShellRule::ExpressingSum,
         }))
     }
 
-    fn is_tested(&self) -> bool {
-        self.method == Method::Standardised && self.p_values
+    pub(crate) fn is_tested(&self) -> bool {
+        self.p_values && matches!(self.method, Method::Multiscale | Method::Standardised)
     }
 
-    /// `census` and `features` are of all that will share a pool of shuffles: these, or the section.
+    /// The method that ranks the features.
+    pub(crate) fn ranking(&self) -> Method {
+        match self.method {
+            Method::Multiscale if !self.p_values => Method::Standardised,
+            method => method,
+        }
+    }
+
+    /// `expected` is the number of features that will be scored on this section.
     fn run(
         &self,
         section: &Section,
         values: &impl Features,
-        census: Census,
-        features: usize,
+        expected: usize,
     ) -> Result<Scores, Error> {
-        let (tissue, norm, dtm) =
-            (section.tissue(self.method), Norm::new(self.norm)?, self.dtm(section)?);
-        tissue.check_rows(values)?;
-        let shuffles = if self.is_tested() { census.least_shuffles() } else { 0 };
-        let dtm = dtm.expecting(features * (1 + shuffles));
-
-        let tracker = self.progress.start(values.features());
-        let next = AtomicUsize::new(0);
-        // One scorer for each thread, since its scratch space is as large as the lattice.
-        let work = |_| {
-            let (mut scorer, mut column, mut done) = (None, FeatureColumn::default(), Vec::new());
-            loop {
-                let feature = next.fetch_add(1, Ordering::Relaxed);
-                if feature >= values.features() {
-                    return done;
-                }
-                let scorer =
-                    scorer.get_or_insert_with(|| Scorer::new(tissue, dtm, self.method, norm));
-                values.read_feature(feature, &mut column);
-                let scored = drop_missing(&mut column, feature).and_then(|_| {
-                    let tail = single_well::tail(section, &column);
-                    tissue.normalise(&mut column);
-                    let score = scorer.score(&mut column)?;
-                    let times =
-                        if self.is_tested() { census.shuffles(score.wells_expressed) } else { 0 };
-                    let nulls = scorer.shuffled(&mut column, &score, times, self.seed)?;
-                    tracker.advance(1)?;
-                    Ok((score, tail, nulls))
-                });
-                if scored.is_err() {
-                    next.store(values.features(), Ordering::Relaxed);
-                }
-                done.push((feature, scored));
-            }
-        };
-        let workers = rayon::current_num_threads().min(values.features());
-        let mut done: Vec<_> = (0..workers).into_par_iter().flat_map_iter(work).collect();
-        done.sort_unstable_by_key(|(feature, _)| *feature);
-
-        let wells = tissue.wells().len();
-        let mut scores = Scores::new(Settings {
-            method: self.method,
-            mass: self.mass,
-            norm: self.norm,
-            shuffles,
-            wells,
-        });
-        for (_, scored) in done {
-            let (score, tail, nulls): (_, _, Vec<Null>) = scored?;
-            scores.push(score, tail, nulls);
+        let tracker = self.progress.start(values.features() * (1 + usize::from(self.is_tested())));
+        let mut scores = self.barcodes(section, values, expected, &tracker)?;
+        if self.is_tested() {
+            let model = section.model()?;
+            scores.add_test(model.measure(values, &tracker)?, model.wells());
         }
+        Ok(scores)
+    }
+
+    /// CoSS alone. It reports each feature once.
+    pub(crate) fn barcodes(
+        &self,
+        section: &Section,
+        values: &impl Features,
+        expected: usize,
+        tracker: &Tracker<'_>,
+    ) -> Result<Scores, Error> {
+        let (tissue, norm) = (section.tissue(self.method), Norm::new(self.norm)?);
+        let dtm = self.dtm(section)?.expecting(expected);
+        tissue.check_rows(values)?;
+        let exposure = section.exposure().filter(|_| !self.is_tested());
+        let scratch = || (Scorer::new(tissue, dtm, self.method, norm), FeatureColumn::default());
+        let scored = map_features(values.features(), scratch, |(scorer, column), feature| {
+            values.read_feature(feature, column);
+            drop_missing(column, feature)?;
+            let tail = exposure.as_ref().map(|exposure| exposure.tail(column));
+            tissue.normalise(column);
+            let score = scorer.score(column)?;
+            tracker.advance(1)?;
+            Ok((score, tail))
+        })?;
+        let (method, wells) = (self.ranking(), tissue.wells().len());
+        let settings =
+            Settings { method, mass: self.mass, norm: self.norm, wells, tested_wells: None };
+        let mut scores = Scores::new(settings);
+        scored.into_iter().for_each(|(score, tail)| scores.push(score, tail));
         Ok(scores)
     }
 }

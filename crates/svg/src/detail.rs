@@ -5,7 +5,7 @@ use crate::{Error, FeatureScore, Tissue};
 
 /// One bar of a feature's barcode, and where it is.
 ///
-/// Wells are numbered as in the [`Tissue`], whose [`wells`](Tissue::wells) gives their input rows.
+/// Wells are numbered as in its [`FeatureDetail`].
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -14,16 +14,33 @@ pub struct Hotspot {
     pub peak: usize,
     /// The smoothed value there.
     pub birth: f64,
-    /// The smoothed value at which the hotspot joins a higher one, or its piece's last bar ends.
+    /// The smoothed value at which the hotspot joins a higher one, or at which the last bar of its
+    /// connected component ends.
     pub death: f64,
     /// The wells connected to the peak above `death`, in order. These include any lesser hotspots
-    /// that have joined it, so the main hotspot of a piece covers nearly all of that piece.
+    /// that have joined it, so the main hotspot of CoSS covers nearly all of its component.
     pub wells: Vec<usize>,
-    /// Those in the top half of the bar, in the root units of the score: the hotspot as the eye sees it.
+    /// Those in the top half of the bar: the hotspot as the eye sees it.
     pub core: Vec<usize>,
 }
 
-/// One feature in depth, from [`Coss::inspect`](crate::Coss::inspect). Wells are the [`Tissue`]'s.
+/// How a feature was smoothed.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum Smoothing {
+    /// The largest distance to measure less the well's own, in squared spacings. Every bar is kept.
+    DistanceToMeasure,
+    /// By the kernel of the multiscale test that matches it best, in standard deviations of noise
+    /// above its mean. Only a significant feature's bars are kept, and only those that outlast noise.
+    Kernel {
+        /// The kernel's width, in the unit of the coordinates.
+        scale: f64,
+    },
+}
+
+/// One feature in depth. From [`Coss::inspect`](crate::Coss::inspect) its wells are the [`Tissue`]'s,
+/// and from a [`SpatialResult`](crate::SpatialResult) they are its [`wells`](crate::SpatialResult::wells).
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -32,8 +49,10 @@ pub struct FeatureDetail {
     pub scores: FeatureScore,
     /// Each well's value; after normalisation, its share of the well's total.
     pub values: Vec<f64>,
-    /// Each well's smoothed value: the largest distance to measure less its own.
+    /// Each well's smoothed value.
     pub smoothed: Vec<f64>,
+    /// What those values are.
+    pub smoothing: Smoothing,
     /// The bars, longest first.
     pub hotspots: Vec<Hotspot>,
 }
@@ -74,7 +93,8 @@ impl FeatureDetail {
             core: flood(dip.well, dip.peak.sqrt().midpoint(dip.end.sqrt()).powi(2)),
         };
         let hotspots = scorer.dips.iter().map(hotspot).collect();
-        Ok(Self { scores, values, smoothed: dtm.iter().map(|d| highest - d).collect(), hotspots })
+        let smoothed = dtm.iter().map(|d| highest - d).collect();
+        Ok(Self { scores, values, smoothed, smoothing: Smoothing::DistanceToMeasure, hotspots })
     }
 
     /// H0 of the superlevel filtration of the smoothed values, in the order of `hotspots`.

@@ -51,17 +51,6 @@ pub enum Error {
     /// Blocks of scores were made with different settings.
     #[error("these blocks were scored with different settings or on different sections")]
     MixedBlocks,
-    /// Too few of a section's blocks have been scored to calibrate p-values.
-    #[error(
-        "p-values need {needed} shuffled scores, but these blocks hold {found}: append the \
-         section's other blocks, or use `score` for a few features on their own"
-    )]
-    TooFewNulls {
-        /// The shuffled scores at hand.
-        found: usize,
-        /// The number needed.
-        needed: usize,
-    },
     /// A cohort has nothing to compare.
     #[error("a comparison needs at least two groups, but there are {groups}")]
     TooFewGroups {

@@ -1,6 +1,7 @@
 //! Spatially variable features, by the persistence of their hotspots.
 //!
-//! Each feature (a gene, an m/z peak) is smoothed over the tissue, and the bars of its H0 barcode,
+//! A multiscale test decides which features are spatial, on spots, beads or cells. Then each
+//! feature (a gene, an m/z peak) is smoothed over the tissue, and the bars of its H0 barcode,
 //! one for each hotspot, are summed into a Coefficient of Spatial Structure (CoSS). The method is
 //! that of Boyle et al., *PersiST: Robust Identification of Spatially Variable Features in Spatial
 //! Omics Datasets via Topological Data Analysis*.
@@ -8,6 +9,7 @@
 //! | To | Use |
 //! |---|---|
 //! | run every step on one section | [`SpatialAnalysis`], [`SpatialResult`] |
+//! | test which features are spatial, on any points | [`Multiscale`] |
 //! | fix a section's wells and totals | [`Section`] |
 //! | score features | [`Coss::score`] |
 //! | score a matrix that does not fit in memory | [`Totals`], [`Coss::score_block`] |
@@ -23,11 +25,15 @@ mod analysis;
 mod calls;
 mod cohort;
 mod coss;
+mod cutoff;
 mod detail;
 mod elbow;
 mod error;
+mod fdr;
 mod modules;
-mod p_values;
+mod multiscale;
+mod parallel;
+mod pooling;
 mod result;
 mod scorer;
 mod scores;
@@ -35,14 +41,17 @@ mod section;
 mod simulate;
 mod single_well;
 mod totals;
+mod wells;
 
 pub use analysis::SpatialAnalysis;
-pub use calls::{Calls, Cutoff, FeatureCall, Rule};
+pub use calls::{Calls, FeatureCall};
 pub use cohort::{Cohort, CohortComparison, FeatureDifference, GroupSummary, Sample};
 pub use coss::{Coss, Method};
-pub use detail::{FeatureDetail, Hotspot};
+pub use cutoff::{Cutoff, Rule};
+pub use detail::{FeatureDetail, Hotspot, Smoothing};
 pub use error::Error;
 pub use modules::{Module, ModuleFinder, Modules};
+pub use multiscale::{FeatureTest, Multiscale, Transform};
 pub use result::SpatialResult;
 pub use scores::{FeatureScore, Scores};
 pub use section::{Divisor, Normalise, Section, Tissue};

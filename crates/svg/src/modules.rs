@@ -1,21 +1,24 @@
-use ndarray::{Array2, Axis};
-use persist_topo_core::{Column, Error as Input, Features, MeanSd, Parameters, Table};
+use std::cmp::Reverse;
+
+use ndarray::{Array1, Array2, Axis};
+use persist_topo_core::{Column, Error as Input, Features, Parameters, Progress, Table, Tracker};
 use persist_topo_kernels::UnionFind;
-use persist_topo_lattice::{Bins, Lattice};
 use rayon::prelude::*;
 
+use crate::multiscale::{Model, Patterns, ranks};
 use crate::{Error, Tissue};
 
-/// Finer tissue is pooled to about this many bins, which bounds memory and lifts sparse counts.
-const MAX_BINS: usize = 5000;
-/// Rounds of averaging over neighbours, without which noise hides the likeness of two patterns.
-const ROUNDS: usize = 2;
+/// The most features that the tree is built from. The others join the groups that it gives.
+const MAX_SEEDS: usize = 400;
+/// A group founds a module if it holds at least one in this many of the tree's features, and two.
+const SEEDS_PER_MEMBER: usize = 100;
 const ROWS_PER_TASK: usize = 64;
 
-/// Groups features whose patterns lie together, by average-linkage hierarchical clustering.
+/// Groups features whose patterns lie together.
 ///
-/// A feature's pattern is the square root of its normalised values, averaged twice over each well's
-/// neighbours; two features are as alike as their patterns' Pearson correlation.
+/// Two features are as alike as the correlation of their smoothed patterns, corrected for the noise
+/// in each. The 400 clearest are clustered by average linkage. Every other feature, and those of
+/// any group too small to read, then joins the module that it is most like.
 ///
 /// ```
 /// use ndarray::Array2;
@@ -42,7 +45,8 @@ pub struct ModuleFinder {
 pub struct Module {
     /// The features' indices, in the order that they were given.
     pub features: Vec<usize>,
-    /// The mean of their standardised patterns, at each well of the [`Tissue`].
+    /// Their mean pattern, with mean 0 and standard deviation 1, at each well of the [`Tissue`] or
+    /// of the [`SpatialResult`](crate::SpatialResult::wells).
     pub pattern: Vec<f64>,
 }
 
@@ -64,7 +68,7 @@ impl Default for ModuleFinder {
 }
 
 impl ModuleFinder {
-    /// The largest number of features. Time and memory grow with its square.
+    /// The largest number of features. Each takes up to 16 kB.
     pub const LIMIT: usize = 5000;
 
     /// Joins groups while their mean correlation is at least 0.5.
@@ -119,50 +123,77 @@ impl ModuleFinder {
     ) -> Result<Modules, Error> {
         self.check()?;
         Input::check_limit("features to group", features.len(), Self::LIMIT)?;
+        let (model, silent) = (tissue.model(values)?, Progress::default());
+        self.find_on(&model, values, features, tissue.wells(), &silent.start(0))
+    }
+
+    /// With patterns at these input rows. It reports each feature once.
+    pub(crate) fn find_on(
+        &self,
+        model: &Model,
+        values: &impl Features,
+        features: &[usize],
+        rows: &[usize],
+        tracker: &Tracker<'_>,
+    ) -> Result<Modules, Error> {
         if features.len() < 2 {
             return Ok(Modules { modules: Vec::new(), alone: features.to_vec() });
         }
-        let factor = (tissue.wells().len() as f64 / MAX_BINS as f64).sqrt().ceil() as usize;
-        // Only tissue in specks can lose all its edges, and that is small enough as it is.
-        let bins = Bins::coarsen(tissue.lattice(), factor)
-            .or_else(|_| Bins::coarsen(tissue.lattice(), 1))?;
-        let mut patterns = Array2::zeros((features.len(), bins.lattice().wells()));
-        let rows: Vec<_> = patterns.outer_iter_mut().zip(features).collect();
-        let filled: Vec<_> = (rows.into_par_iter())
-            .map(|(mut row, &feature)| {
-                let pattern = pattern(&bins, &tissue.values(values, feature)?);
-                row.iter_mut().zip(pattern).for_each(|(cell, value)| *cell = value as f32);
-                Ok::<_, Error>(())
-            })
-            .collect();
-        filled.into_iter().collect::<Result<(), _>>()?;
-
-        let (groups, alone): (Vec<_>, Vec<_>) =
-            self.groups(&patterns).into_iter().partition(|g| g.len() > 1);
-        let module = |rows: Vec<usize>| {
-            let sum = patterns.select(Axis(0), &rows).sum_axis(Axis(0));
-            let at_well = |&bin: &u32| f64::from(sum[bin as usize]) / rows.len() as f64;
-            let pattern = bins.bin_of().iter().map(at_well).collect();
-            Module { features: rows.iter().map(|&row| features[row]).collect(), pattern }
+        let patterns = Patterns::new(model, values, features, tracker)?;
+        let groups = self.groups(&patterns);
+        let mut is_alone = vec![true; features.len()];
+        groups.iter().flatten().for_each(|&at| is_alone[at] = false);
+        let module = |members: &Vec<usize>| Module {
+            features: members.iter().map(|&at| features[at]).collect(),
+            pattern: patterns.at_rows(mean_row(&patterns.rows, members).view(), rows),
         };
         Ok(Modules {
-            modules: groups.into_iter().map(module).collect(),
-            alone: alone.iter().map(|rows| features[rows[0]]).collect(),
+            modules: groups.par_iter().map(module).collect(),
+            alone: (0..features.len()).filter(|&at| is_alone[at]).map(|at| features[at]).collect(),
         })
     }
 
-    /// The rows of each group, largest group first.
-    fn groups(&self, patterns: &Array2<f32>) -> Vec<Vec<usize>> {
-        let (count, degrees) = (patterns.nrows(), (patterns.ncols() - 1) as f32);
-        let upper_rows = |start: usize| {
-            let block =
-                patterns.slice_axis(Axis(0), (start..count.min(start + ROWS_PER_TASK)).into());
-            let products = block.dot(&patterns.slice_axis(Axis(0), (start..).into()).t());
-            let upper = products.indexed_iter().filter(|((row, column), _)| column > row);
-            upper.map(|(_, product)| (1.0 - product / degrees).max(0.0)).collect::<Vec<_>>()
+    /// The rows of each group of two or more, largest group first.
+    fn groups(&self, Patterns { rows, reliability, .. }: &Patterns<'_>) -> Vec<Vec<usize>> {
+        let (clarity, limit) = (ranks(reliability), MAX_SEEDS.max(self.count.unwrap_or(0)));
+        let seeds: Vec<usize> = (0..rows.nrows()).filter(|&row| clarity[row] <= limit).collect();
+        let (min_size, min_correlation) = match self.count {
+            Some(_) => (1, f64::NEG_INFINITY),
+            None => (seeds.len().div_ceil(SEEDS_PER_MEMBER).max(2), self.correlation),
         };
+        let mut groups = self.cut_tree(&rows.select(Axis(0), &seeds));
+        groups.retain(|members| members.len() >= min_size);
+        groups.iter_mut().flatten().for_each(|member| *member = seeds[*member]);
+
+        // A feature's product with a mean row is its mean correlation with the members.
+        let mut means = Array2::zeros((groups.len(), rows.ncols()));
+        let mut is_placed = vec![false; rows.nrows()];
+        for (mut mean, members) in means.outer_iter_mut().zip(&groups) {
+            mean.assign(&mean_row(rows, members));
+            members.iter().for_each(|&row| is_placed[row] = true);
+        }
+        for (row, likeness) in products(rows, &means).into_iter().enumerate() {
+            let best = likeness.into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
+            if let Some((group, _)) =
+                best.filter(|&(_, r)| !is_placed[row] && f64::from(r) >= min_correlation)
+            {
+                groups[group].push(row);
+            }
+        }
+        groups.retain(|members| members.len() > 1);
+        groups.iter_mut().for_each(|members| members.sort_unstable());
+        groups.sort_by_key(|members| (Reverse(members.len()), members[0]));
+        groups
+    }
+
+    fn cut_tree(&self, rows: &Array2<f32>) -> Vec<Vec<usize>> {
+        let count = rows.nrows();
+        let upper = products(rows, rows)
+            .into_iter()
+            .zip(1..)
+            .flat_map(|(row, next)| row.into_iter().skip(next));
         let mut distances: Vec<f32> =
-            (0..count).into_par_iter().step_by(ROWS_PER_TASK).flat_map_iter(upper_rows).collect();
+            upper.map(|correlation| (1.0 - correlation).max(0.0)).collect();
         let tree = kodama::linkage(&mut distances, count, kodama::Method::Average);
         let near =
             |step: &kodama::Step<f32>| f64::from(step.dissimilarity) <= 1.0 - self.correlation;
@@ -176,34 +207,22 @@ impl ModuleFinder {
             sets.union(made, step.cluster1 as u32);
             sets.union(made, step.cluster2 as u32);
         }
-        let mut groups = vec![Vec::new(); count];
+        let mut groups = vec![Vec::new(); count + joins];
         (0..count).for_each(|row| groups[sets.find(row as u32) as usize].push(row));
-        groups.retain(|rows| !rows.is_empty());
-        groups.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
         groups
     }
 }
 
-/// A feature's smoothed pattern over the bins, with mean 0 and standard deviation 1.
-fn pattern(bins: &Bins, values: &[f64]) -> Vec<f64> {
-    let lattice: &Lattice = bins.lattice();
-    let mut pooled = vec![[0.0; 2]; lattice.wells()];
-    for (&bin, value) in bins.bin_of().iter().zip(values) {
-        let [sum, wells] = pooled[bin as usize];
-        pooled[bin as usize] = [sum + value.sqrt(), wells + 1.0];
-    }
-    for _ in 0..ROUNDS {
-        let add = |sum: [f64; 2], other: usize| [0, 1].map(|i| sum[i] + pooled[other][i]);
-        pooled =
-            (0..pooled.len()).map(|bin| lattice.neighbours(bin).fold(pooled[bin], add)).collect();
-    }
-    let means: Vec<f64> = pooled.iter().map(|[sum, wells]| sum / wells).collect();
-    match MeanSd::of(means.iter().copied()) {
-        Some(MeanSd { mean, sd: Some(sd), .. }) if sd > 1e-12 * mean => {
-            means.iter().map(|value| (value - mean) / sd).collect()
-        }
-        _ => vec![0.0; means.len()],
-    }
+fn mean_row(rows: &Array2<f32>, members: &[usize]) -> Array1<f32> {
+    let sum = members.iter().fold(Array1::zeros(rows.ncols()), |sum, &row| sum + rows.row(row));
+    sum / members.len() as f32
+}
+
+/// Each row's product with each of the others.
+fn products(rows: &Array2<f32>, others: &Array2<f32>) -> Vec<Vec<f32>> {
+    let blocks: Vec<_> = rows.axis_chunks_iter(Axis(0), ROWS_PER_TASK).collect();
+    let blocks: Vec<_> = blocks.into_par_iter().map(|block| block.dot(&others.t())).collect();
+    blocks.iter().flat_map(|block| block.outer_iter().map(|row| row.to_vec())).collect()
 }
 
 impl Modules {

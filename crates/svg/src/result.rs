@@ -1,10 +1,17 @@
 //! What the workflow finds in one section.
 
-use persist_topo_core::{Parameters, SpatialData, Table};
-use persist_topo_lattice::{Aligned, LatticeSource};
+use std::sync::Arc;
 
+use ndarray::Array2;
+use persist_topo_core::{Parameters, SpatialData, Table};
+use persist_topo_lattice::{Lattice, LatticeSource};
+
+use crate::multiscale::Model;
+use crate::section::wells_table;
+use crate::wells::Wells;
 use crate::{
-    Calls, Coss, Divisor, Error, FeatureDetail, Modules, Section, SpatialAnalysis, Tissue,
+    Calls, Coss, Divisor, Error, FeatureDetail, Method, Modules, Section, SpatialAnalysis, Tissue,
+    Transform,
 };
 
 /// What a [`SpatialAnalysis`] finds. It owns the section, so nothing need be passed to it again.
@@ -22,19 +29,28 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct SpatialResult {
     pub(crate) analysis: SpatialAnalysis,
-    pub(crate) aligned: Aligned,
+    pub(crate) wells: Wells,
+    pub(crate) rows: Vec<usize>,
+    pub(crate) model: Arc<Model>,
     pub(crate) section: Section,
     pub(crate) calls: Calls,
     pub(crate) modules: Modules,
-    pub(crate) shuffles: usize,
 }
 
 const CONSISTENT: &str = "a result has a name for each well and feature";
 
+fn in_words(divisor: Option<Divisor>) -> &'static str {
+    match divisor {
+        Some(Divisor::Total) => "total",
+        Some(Divisor::Points) => "points in the bin",
+        None => "none",
+    }
+}
+
 impl SpatialResult {
-    /// The section as it was scored, with its names. After binning, its wells are the bins.
+    /// The section as it was tested, with its names. With a bin size, its wells are the bins.
     pub fn data(&self) -> &SpatialData {
-        &self.aligned.data
+        &self.wells.data
     }
 
     /// Each feature's scores and verdict.
@@ -53,19 +69,64 @@ impl SpatialResult {
         &self.modules
     }
 
-    /// The wells' totals.
+    /// The rows of [`data`](Self::data) that fields, hotspots and module patterns are given at: all
+    /// of them, but for any that normalising dropped from a lattice.
+    pub fn wells(&self) -> &[usize] {
+        &self.rows
+    }
+
+    /// The lattice of those wells, if they lie on one.
+    pub fn lattice(&self) -> Option<&Lattice> {
+        if self.is_pooled() { self.wells.lattice.as_ref() } else { Some(self.tissue().lattice()) }
+    }
+
+    /// `x` and `y` of each of those wells; on a lattice, of its site.
+    pub fn centres(&self) -> Array2<f64> {
+        self.lattice().map_or_else(|| self.data().coordinates.clone(), Lattice::centres)
+    }
+
+    /// The typical distance between those wells, in the unit of the coordinates.
+    pub fn spacing(&self) -> f64 {
+        self.lattice().map_or(self.model.spacing, Lattice::spacing)
+    }
+
+    /// Whether CoSS was taken on automatic bins, while the test ran on the wells themselves.
+    pub fn is_pooled(&self) -> bool {
+        self.wells.bins.is_some()
+    }
+
+    /// The section that CoSS was taken on.
     pub fn section(&self) -> &Section {
         &self.section
     }
 
-    /// The wells that were scored, and their lattice.
+    /// The wells or bins that CoSS was taken on, and their lattice.
     pub fn tissue(&self) -> &Tissue {
         self.coss().tissue(&self.section)
     }
 
-    /// How the lattice was found.
+    /// How the wells' lattice was found or, without one, the bins.
     pub fn lattice_source(&self) -> LatticeSource {
-        self.aligned.source
+        self.wells.source
+    }
+
+    /// What had been done to the counts, if the test had to undo it.
+    pub fn transform(&self) -> Option<Transform> {
+        self.wells.transform
+    }
+
+    /// What the [`values`](FeatureDetail::values) of a feature in depth are divided by.
+    pub fn divisor(&self) -> Option<Divisor> {
+        if self.is_multiscale() { self.model.divisor } else { self.tissue().divisor() }
+    }
+
+    /// Where the test's depths came from, if it was made: `total`, `points in the bin` or `none`.
+    pub fn depths(&self) -> Option<&'static str> {
+        self.coss().is_tested().then(|| in_words(self.model.divisor))
+    }
+
+    fn is_multiscale(&self) -> bool {
+        self.coss().ranking() == Method::Multiscale
     }
 
     /// The scorer.
@@ -73,23 +134,14 @@ impl SpatialResult {
         &self.analysis.coss
     }
 
-    /// How often each feature was shuffled, at least, for the p-values; 0 if there are none.
-    pub fn shuffles(&self) -> usize {
-        self.shuffles
-    }
-
     /// The settings that gave this result.
     pub fn analysis(&self) -> &SpatialAnalysis {
         &self.analysis
     }
 
-    /// What each well's values were divided by: `total`, `points in the bin` or `none`.
+    /// What each well's values were divided by for CoSS: `total`, `points in the bin` or `none`.
     pub fn normalisation(&self) -> &'static str {
-        match self.tissue().divisor() {
-            Some(Divisor::Total) => "total",
-            Some(Divisor::Points) => "points in the bin",
-            None => "none",
-        }
+        in_words(self.tissue().divisor())
     }
 
     /// The analysis's parameters, and the `normalisation` that it chose.
@@ -118,16 +170,17 @@ impl SpatialResult {
         self.modules.to_table(&data.feature_names, &data.feature_ids).expect(CONSISTENT)
     }
 
-    /// `well,x,y` for each scored well, and each module's mean pattern.
+    /// `well,x,y` for each of the [`wells`](Self::wells), and each module's mean pattern.
     pub fn wells_table(&self) -> Table {
         self.sites_table().join(self.modules.patterns_table().expect(CONSISTENT)).expect(CONSISTENT)
     }
 
     fn sites_table(&self) -> Table {
-        self.tissue().to_table(&self.data().well_names).expect(CONSISTENT)
+        wells_table(&self.data().well_names, &self.rows, &self.centres()).expect(CONSISTENT)
     }
 
-    /// The smoothed field, barcode and hotspots of the feature with this name or id.
+    /// The smoothed field, barcode and hotspots of the feature with this name or id. They are at its
+    /// own scale under the default method, and otherwise those of CoSS.
     ///
     /// # Errors
     /// If no feature has that name, or several do.
@@ -143,7 +196,12 @@ impl SpatialResult {
     /// # Errors
     /// If the index is out of range.
     pub fn inspect(&self, feature: usize) -> Result<FeatureDetail, Error> {
-        self.coss().inspect(&self.section, &self.data().matrix, feature)
+        let (values, calls) = (&self.data().matrix, &self.calls.features);
+        persist_topo_core::Error::check_index("feature", feature, calls.len())?;
+        if self.is_multiscale() {
+            return self.model.inspect(values, feature, &calls[feature], &self.rows);
+        }
+        self.coss().inspect(&self.section, values, feature)
     }
 
     /// One feature in depth as tables, with their names: `wells`, whose columns are

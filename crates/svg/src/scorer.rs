@@ -1,11 +1,8 @@
 //! From one feature's values to its bars and scores.
 
 use persist_topo_core::{FeatureColumn, Norm};
-use persist_topo_kernels::stream;
 use persist_topo_lattice::{Dtm, Field, Smoother};
-use rand::RngExt;
 
-use crate::p_values::Null;
 use crate::{Error, FeatureScore, Method, Tissue};
 
 /// Values this close, relatively, differ only by the rounding of their normalisation.
@@ -32,9 +29,6 @@ pub(crate) struct Scorer<'a> {
     lengths: Vec<f64>,
     /// All 0 between calls.
     dense: Vec<f64>,
-    /// The wells row by row between calls.
-    deck: Vec<u32>,
-    swaps: Vec<u32>,
 }
 
 impl<'a> Scorer<'a> {
@@ -49,8 +43,6 @@ impl<'a> Scorer<'a> {
             smoothed: None,
             lengths: Vec::new(),
             dense: vec![0.0; wells],
-            deck: tissue.lattice().row_by_row().map(|well| well as u32).collect(),
-            swaps: Vec::new(),
         }
     }
 
@@ -76,41 +68,11 @@ impl<'a> Scorer<'a> {
         let (longest, sum) =
             self.lengths.iter().fold((0.0, 0.0), |(max, sum), &l| (l.max(max), sum + l));
         let ratio = if sum > 0.0 { longest / sum } else { 0.0 };
-        let score =
-            if self.method == Method::Standardised { self.standardised(column, cv) } else { coss };
-        Ok(FeatureScore { coss, score, ratio, cv, wells_expressed: expressed })
-    }
-
-    /// Scores the feature just scored again, `shuffles` times, with its values dealt to random wells.
-    pub(crate) fn shuffled(
-        &mut self,
-        column: &mut FeatureColumn,
-        observed: &FeatureScore,
-        shuffles: usize,
-        seed: u64,
-    ) -> Result<Vec<Null>, Error> {
-        if shuffles == 0 || !observed.is_detected() {
-            return Ok(Vec::new());
-        }
-        // Nothing here depends on the feature's place in the matrix or on the order of the wells.
-        let [high, low] = [observed.score, observed.cv].map(|v| u64::from((v as f32).to_bits()));
-        let mut rng = stream(seed, high << 32 | low);
-        column.values.sort_unstable_by_key(|value| value.to_bits());
-        let mut null = || {
-            self.swaps.clear();
-            for (at, well) in column.wells.iter_mut().enumerate() {
-                let other = rng.random_range(at as u32..self.deck.len() as u32);
-                self.deck.swap(at, other as usize);
-                self.swaps.push(other);
-                *well = self.deck[at];
-            }
-            for (at, &other) in self.swaps.iter().enumerate().rev() {
-                self.deck.swap(at, other as usize);
-            }
-            self.find_dips(column)?;
-            Ok(Null { cv: observed.cv, score: self.standardised(column, observed.cv) })
+        let score = match self.method {
+            Method::Multiscale | Method::Standardised => self.standardised(column, cv),
+            Method::Paper | Method::Package => coss,
         };
-        (0..shuffles).map(|_| null()).collect()
+        Ok(FeatureScore { coss, score, coss_score: score, ratio, cv, wells_expressed: expressed })
     }
 
     fn mean(&self, column: &FeatureColumn) -> f64 {

@@ -1,4 +1,4 @@
-use crate::p_values::Null;
+use crate::multiscale::Measures;
 use crate::{Error, Method};
 
 /// One feature's measures of spatial structure. All are 0 for a constant or absent feature.
@@ -8,9 +8,12 @@ use crate::{Error, Method};
 pub struct FeatureScore {
     /// The norm of the bar lengths, in squared spacings. It grows with the section and with sparsity.
     pub coss: f64,
-    /// What features are ranked by. Under the default method it is the norm of the bars in root
-    /// units over the feature's noise, and about 1 to 1.4 without structure; otherwise it is `coss`.
+    /// What features are ranked by: under the default method the evidence of the multiscale test,
+    /// [`FeatureTest::score`](crate::FeatureTest::score), and otherwise `coss_score`.
     pub score: f64,
+    /// What the rank curve shows: the norm of the bars in root units over the feature's noise, which
+    /// is about 1 to 1.4 without structure. Under `paper` and `package` it is `coss`.
+    pub coss_score: f64,
     /// The longest bar over the sum of the bars.
     pub ratio: f64,
     /// The coefficient of variation of the normalised values.
@@ -37,19 +40,44 @@ pub(crate) struct Settings {
     pub(crate) method: Method,
     pub(crate) mass: f64,
     pub(crate) norm: f64,
-    pub(crate) shuffles: usize,
     pub(crate) wells: usize,
+    /// The number of wells in the multiscale test, if it was made.
+    pub(crate) tested_wells: Option<usize>,
 }
 
 /// Scored features, not yet ranked: see [`call`](Self::call). The default holds none.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "Unchecked"))]
 pub struct Scores {
     pub(crate) settings: Settings,
     features: Vec<FeatureScore>,
     /// For whole-number counts, the chance of each feature's most crowded well.
     pub(crate) single_well_tails: Vec<Option<f64>>,
-    pub(crate) nulls: Vec<Null>,
+    /// Empty unless the features were tested.
+    pub(crate) measures: Vec<Measures>,
+}
+
+#[cfg(feature = "serde")]
+#[derive(serde::Deserialize)]
+struct Unchecked {
+    settings: Settings,
+    features: Vec<FeatureScore>,
+    single_well_tails: Vec<Option<f64>>,
+    measures: Vec<Measures>,
+}
+
+#[cfg(feature = "serde")]
+impl TryFrom<Unchecked> for Scores {
+    type Error = persist_topo_core::Error;
+
+    fn try_from(read: Unchecked) -> Result<Self, Self::Error> {
+        let Unchecked { settings, features, single_well_tails, measures } = read;
+        let tested = settings.tested_wells.map_or(0, |_| features.len());
+        Self::Error::check_shape("single-well tails", features.len(), single_well_tails.len())?;
+        Self::Error::check_shape("tested features", tested, measures.len())?;
+        Ok(Self { settings, features, single_well_tails, measures })
+    }
 }
 
 impl Scores {
@@ -57,20 +85,24 @@ impl Scores {
         Self { settings, ..Self::default() }
     }
 
-    pub(crate) fn push(&mut self, score: FeatureScore, tail: Option<f64>, nulls: Vec<Null>) {
+    pub(crate) fn push(&mut self, score: FeatureScore, tail: Option<f64>) {
         self.features.push(score);
         self.single_well_tails.push(tail);
-        self.nulls.extend(nulls);
+    }
+
+    /// Adds the test of the same features on this many wells, which may be finer than CoSS's.
+    pub(crate) fn add_test(&mut self, measures: Vec<Measures>, wells: usize) {
+        if self.settings.method == Method::Multiscale {
+            for (scores, measures) in self.features.iter_mut().zip(&measures) {
+                (scores.score, scores.wells_expressed) = (measures.score, measures.wells_expressed);
+            }
+        }
+        (self.measures, self.settings.tested_wells) = (measures, Some(wells));
     }
 
     /// Each feature's scores, in input order.
     pub fn features(&self) -> &[FeatureScore] {
         &self.features
-    }
-
-    /// How often each feature was shuffled, at least, for the p-values; 0 if there are none.
-    pub fn shuffles(&self) -> usize {
-        self.settings.shuffles
     }
 
     /// Adds the next block from [`Coss::score_block`](crate::Coss::score_block).
@@ -86,7 +118,7 @@ impl Scores {
         }
         self.features.extend(block.features);
         self.single_well_tails.extend(block.single_well_tails);
-        self.nulls.extend(block.nulls);
+        self.measures.extend(block.measures);
         Ok(())
     }
 }

@@ -1,8 +1,12 @@
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 
-use persist_topo_core::{Column, Error as Input, FeatureColumn, Features, Table};
+use ndarray::Array2;
+use persist_topo_core::{Column, Error as Input, FeatureColumn, Features, Progress, Table};
 use persist_topo_lattice::{Aligned, Error as LatticeError, Lattice};
 
+use crate::multiscale::{DepthRule, MIN_FEATURES_FOR_DEPTH, Model, Recovery, planar};
+use crate::single_well::Exposure;
 use crate::{Error, Method, Totals};
 
 /// With fewer features than this, a well's total says more about those features than about its depth.
@@ -13,7 +17,8 @@ const DROPPED: u32 = u32::MAX;
 /// look spatial.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Normalise {
-    /// `Total` for 50 or more features, otherwise `None`; always `None` for [`Method::Package`].
+    /// `Total` for 50 or more features, or in the multiscale test for 20 or more; otherwise `None`.
+    /// Always `None` for [`Method::Package`].
     #[default]
     Auto,
     /// Divide each well by its total. Wells whose total is 0 leave the lattice.
@@ -61,7 +66,9 @@ pub struct Section {
     normalise: Normalise,
     as_given: Tissue,
     normalised: Option<Tissue>,
-    grand_total: f64,
+    /// The number of points in each well, if the wells are bins.
+    points: Option<Vec<usize>>,
+    model: OnceLock<Arc<Model>>,
 }
 
 /// The wells of a [`Section`] that take part in scoring.
@@ -72,7 +79,7 @@ pub struct Tissue {
     divisor: Option<Divisor>,
     /// For each input well, its index here and its divisor; empty if values are taken as they are.
     scaling: Vec<(u32, f64)>,
-    /// For each piece that is a fragment, its wells; for any other piece, none.
+    /// For each connected component that is a fragment, its wells; for any other, none.
     pub(crate) fragments: Vec<Vec<usize>>,
 }
 
@@ -95,9 +102,7 @@ impl Section {
         values: &impl Features,
         normalise: Normalise,
     ) -> Result<Self, Error> {
-        let mut totals = Totals::new(lattice.wells());
-        totals.add(values)?;
-        Self::from_totals(lattice, totals, normalise)
+        Self::fitted(lattice, values, normalise, None)
     }
 
     /// The section of a file's data on its lattice.
@@ -118,19 +123,16 @@ impl Section {
     /// # Errors
     /// As [`new`](Self::new).
     pub fn aligned(aligned: &Aligned, normalise: Normalise) -> Result<Self, Error> {
-        let mut section =
-            Self::normalised(aligned.lattice.clone(), &aligned.data.matrix, normalise)?;
-        if let (Some(points), Normalise::Auto, None) =
-            (&aligned.points, normalise, &section.normalised)
-        {
-            let points: Vec<f64> = points.iter().map(|&count| count as f64).collect();
-            section.normalised =
-                Some(Tissue::normalised(&aligned.lattice, &points, Divisor::Points)?);
-        }
-        Ok(section)
+        Self::fitted(
+            aligned.lattice.clone(),
+            &aligned.data.matrix,
+            normalise,
+            aligned.points.clone(),
+        )
     }
 
-    /// A section whose matrix has been passed through [`Totals`] in blocks.
+    /// A section whose matrix has been passed through [`Totals`] in blocks. These must be counts, and
+    /// the multiscale test takes their totals as they are: it cannot leave out the strong patterns.
     ///
     /// # Errors
     /// If the totals are of other wells than the lattice, or normalising leaves no tissue.
@@ -139,21 +141,68 @@ impl Section {
         totals: Totals,
         normalise: Normalise,
     ) -> Result<Self, Error> {
+        Self::untested(lattice, totals, normalise, None)
+    }
+
+    fn fitted(
+        lattice: Lattice,
+        values: &impl Features,
+        normalise: Normalise,
+        points: Option<Vec<usize>>,
+    ) -> Result<Self, Error> {
+        crate::totals::check_wells(lattice.wells(), values)?;
+        let section = Self::untested(lattice, Totals::of(values)?, normalise, points)?;
+        let (recovery, silent) = (Recovery::find(values, &section.totals), Progress::default());
+        let (centres, totals) = (section.centres()?, &section.totals);
+        let model =
+            Model::fit(&centres, values, totals, section.depth_rule(), recovery, &silent.start(0))?;
+        Ok(section.with_model(Arc::new(model)))
+    }
+
+    /// A section that makes its model, from the plain totals, only if one is asked for.
+    pub(crate) fn untested(
+        lattice: Lattice,
+        totals: Totals,
+        normalise: Normalise,
+        points: Option<Vec<usize>>,
+    ) -> Result<Self, Error> {
         let depths = totals.by_well();
         Input::check_shape("totals, one for each well", lattice.wells(), depths.len())?;
         let by_total = match normalise {
             Normalise::Auto => totals.features() >= MIN_FEATURES_TO_NORMALISE,
             chosen => chosen == Normalise::Total,
         };
-        Ok(Self {
-            normalised: by_total
-                .then(|| Tissue::normalised(&lattice, depths, Divisor::Total))
-                .transpose()?,
-            as_given: Tissue::new(lattice, (0..depths.len()).collect(), Vec::new()),
-            grand_total: depths.iter().sum(),
-            totals,
-            normalise,
-        })
+        let normalised = match &points {
+            _ if by_total => Some(Tissue::normalised(&lattice, totals.finite()?, Divisor::Total)?),
+            Some(points) if normalise == Normalise::Auto => {
+                let points: Vec<f64> = points.iter().map(|&count| count as f64).collect();
+                Some(Tissue::normalised(&lattice, &points, Divisor::Points)?)
+            }
+            _ => None,
+        };
+        let as_given = Tissue::new(lattice, (0..depths.len()).collect(), Vec::new());
+        Ok(Self { totals, normalise, as_given, normalised, points, model: OnceLock::new() })
+    }
+
+    pub(crate) fn with_model(self, model: Arc<Model>) -> Self {
+        Self { model: OnceLock::from(model), ..self }
+    }
+
+    fn centres(&self) -> Result<Vec<[f64; 2]>, Input> {
+        planar(&self.as_given.lattice.centres())
+    }
+
+    fn depth_rule(&self) -> DepthRule<'_> {
+        DepthRule { normalise: self.normalise, points: self.points.as_deref() }
+    }
+
+    pub(crate) fn model(&self) -> Result<&Model, Error> {
+        if let Some(model) = self.model.get() {
+            return Ok(model);
+        }
+        // Made outside the lock: it runs in parallel, and a waiting thread could be needed for it.
+        let model = Model::new(&self.centres()?, &self.totals, self.depth_rule(), None)?;
+        Ok(self.model.get_or_init(|| Arc::new(model)))
     }
 
     /// The wells' totals, and counts of features and missing values.
@@ -167,13 +216,13 @@ impl Section {
         self.normalised.as_ref().filter(|_| !declined).unwrap_or(&self.as_given)
     }
 
-    /// The share of any feature's counts that a well's depth would explain. The totals of a few
-    /// features are no measure of depth, so all wells then count alike.
-    pub(crate) fn expected_share(&self, well: usize) -> f64 {
-        if self.totals.features() < MIN_FEATURES_TO_NORMALISE {
-            return (self.totals.by_well().len() as f64).recip();
-        }
-        self.totals.by_well()[well] / self.grand_total
+    /// None unless the values are counts. The totals of a few features are no measure of depth, so
+    /// all wells then count alike.
+    pub(crate) fn exposure(&self) -> Option<Exposure> {
+        let (totals, is_depth) =
+            (self.totals.by_well(), self.totals.features() >= MIN_FEATURES_FOR_DEPTH);
+        let depths = totals.iter().map(|&total| if is_depth { total } else { 1.0 });
+        self.totals.whole_numbers.then(|| Exposure::new(depths.collect()))
     }
 
     /// The median total of the wells that hold anything.
@@ -189,21 +238,16 @@ impl Tissue {
         let sizes = lattice.piece_sizes();
         let largest = sizes.iter().copied().max().unwrap_or(0);
         let mut fragments = vec![Vec::new(); sizes.len()];
-        for (well, &piece) in lattice.pieces().iter().enumerate() {
-            let size = sizes[piece as usize];
+        for (well, &component) in lattice.pieces().iter().enumerate() {
+            let size = sizes[component as usize];
             if 100 * size < lattice.wells() && size < largest {
-                fragments[piece as usize].push(well);
+                fragments[component as usize].push(well);
             }
         }
         Self { lattice, wells, divisor: None, scaling, fragments }
     }
 
     fn normalised(lattice: &Lattice, depths: &[f64], divisor: Divisor) -> Result<Self, Error> {
-        if let Some(row) = depths.iter().position(|depth| depth.is_infinite()) {
-            return Err(
-                Input::NotFinite { what: "the well's total", row, value: depths[row] }.into()
-            );
-        }
         let wells: Vec<usize> = (0..depths.len()).filter(|&well| depths[well] > 0.0).collect();
         let mut scaling = vec![(DROPPED, 1.0); depths.len()];
         for (index, &well) in wells.iter().enumerate() {
@@ -218,6 +262,17 @@ impl Tissue {
             })?,
         };
         Ok(Self { divisor: Some(divisor), ..Self::new(lattice, wells, scaling) })
+    }
+
+    /// These wells and divisors as a model, to smooth `values` on.
+    pub(crate) fn model(&self, values: &impl Features) -> Result<Model, Error> {
+        self.check_rows(values)?;
+        let (mut points, mut depths) = (vec![[0.0; 2]; values.wells()], vec![0.0; values.wells()]);
+        for (&row, centre) in self.wells.iter().zip(planar(&self.lattice.centres())?) {
+            (points[row], depths[row]) =
+                (centre, self.scaling.get(row).map_or(1.0, |scaled| scaled.1));
+        }
+        Ok(Model::with_depths(&points, &Totals::of(values)?, depths, self.divisor))
     }
 
     /// The lattice of these wells.
@@ -245,11 +300,7 @@ impl Tissue {
     /// If there is not one name for each input well.
     pub fn to_table(&self, names: &[String]) -> Result<Table, Error> {
         Input::check_shape("well names", self.scaling.len().max(self.wells.len()), names.len())?;
-        let centres = self.lattice.centres();
-        Ok(Table::default()
-            .with("well", Column::text(self.wells.iter().map(|&well| &names[well])))?
-            .with("x", Column::Float(centres.column(0).to_vec()))?
-            .with("y", Column::Float(centres.column(1).to_vec()))?)
+        Ok(wells_table(names, &self.wells, &self.lattice.centres())?)
     }
 
     /// Turns a feature's input values into those that are scored, on this tissue's wells.
@@ -283,4 +334,16 @@ impl Tissue {
         column.iter().for_each(|(well, value)| dense[well] = value);
         Ok(dense)
     }
+}
+
+/// `well`, `x` and `y` for these input rows, which lie at these `centres`.
+pub(crate) fn wells_table(
+    names: &[String],
+    rows: &[usize],
+    centres: &Array2<f64>,
+) -> Result<Table, Input> {
+    Table::default()
+        .with("well", Column::text(rows.iter().map(|&row| &names[row])))?
+        .with("x", Column::Float(centres.column(0).to_vec()))?
+        .with("y", Column::Float(centres.column(1).to_vec()))
 }

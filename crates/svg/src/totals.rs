@@ -1,11 +1,9 @@
 use persist_topo_core::{Error as Input, FeatureColumn, Features};
+use persist_topo_lattice::Bins;
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::p_values::Census;
-
-/// A block is summed in this many parts whatever the number of threads, so that rounding is fixed.
-const PARTS: usize = 8;
+use crate::parallel::PARTS;
 
 /// What a [`Section`](crate::Section) needs to know about its whole matrix, gathered block by block.
 ///
@@ -23,9 +21,10 @@ const PARTS: usize = 8;
 pub struct Totals {
     by_well: Vec<f64>,
     features: usize,
-    pub(crate) census: Census,
     missing: usize,
     pub(crate) whole_numbers: bool,
+    /// The least value above 0.
+    pub(crate) smallest: f64,
 }
 
 impl Totals {
@@ -34,10 +33,16 @@ impl Totals {
         Self {
             by_well: vec![0.0; wells],
             features: 0,
-            census: Census::default(),
             missing: 0,
             whole_numbers: true,
+            smallest: f64::INFINITY,
         }
+    }
+
+    pub(crate) fn of(values: &impl Features) -> Result<Self, Error> {
+        let mut totals = Self::new(values.wells());
+        totals.add(values)?;
+        Ok(totals)
     }
 
     /// Adds the next block of features.
@@ -54,9 +59,9 @@ impl Totals {
             .collect();
         for part in parts.into_iter().collect::<Result<Vec<_>, _>>()? {
             self.by_well.iter_mut().zip(part.by_well).for_each(|(total, more)| *total += more);
-            self.census.add(&part.census);
             self.missing += part.missing;
             self.whole_numbers &= part.whole_numbers;
+            self.smallest = self.smallest.min(part.smallest);
         }
         self.features += block.features();
         Ok(())
@@ -71,10 +76,10 @@ impl Totals {
         for feature in features {
             block.read_feature(feature, &mut column);
             part.missing += drop_missing(&mut column, self.features + feature)?;
-            part.census.count(column.values.len());
             for (well, value) in column.iter() {
                 part.by_well[well] += value;
                 part.whole_numbers &= value as i64 as f64 == value;
+                part.smallest = part.smallest.min(value);
             }
         }
         Ok(part)
@@ -83,6 +88,31 @@ impl Totals {
     /// Each well's sum over the features: its depth.
     pub fn by_well(&self) -> &[f64] {
         &self.by_well
+    }
+
+    /// The totals of the same matrix summed into bins.
+    pub(crate) fn pooled(&self, bins: &Bins) -> Self {
+        let mut by_well = vec![0.0; bins.lattice().wells()];
+        bins.bin_of()
+            .iter()
+            .zip(&self.by_well)
+            .for_each(|(&bin, total)| by_well[bin as usize] += total);
+        Self { by_well, ..*self }
+    }
+
+    /// The wells' sums, unless a sum has overflowed.
+    pub(crate) fn finite(&self) -> Result<&[f64], Input> {
+        match self.by_well.iter().position(|total| total.is_infinite()) {
+            Some(row) => {
+                Err(Input::NotFinite { what: "the well's total", row, value: f64::INFINITY })
+            }
+            None => Ok(&self.by_well),
+        }
+    }
+
+    /// Whether the values are whole numbers from 1 up, and so cannot have been normalised.
+    pub(crate) fn are_plain_counts(&self) -> bool {
+        self.whole_numbers && self.smallest == 1.0
     }
 
     /// The number of features added.

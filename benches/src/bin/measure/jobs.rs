@@ -5,12 +5,11 @@ use std::io::Read;
 
 use ndarray::{Array2, Array3, Axis};
 use persist_topo_benches::{clouds, fields, sections};
-use persist_topo_core::{Detections, Features, LatticeKind};
+use persist_topo_core::{Detections, Features, SpatialData};
 use persist_topo_io::{LocalisationReader, SpatialReader};
-use persist_topo_lattice::{Alignment, Lattice};
 use persist_topo_rips::{Rips, Space};
 use persist_topo_smlm::{Basis, Clusterer, Consensus, measure};
-use persist_topo_svg::{Coss, Cutoff, Method, Section};
+use persist_topo_svg::{Method, SpatialAnalysis};
 
 use crate::{Measured, Result, best_of, best_of_after_peak};
 
@@ -28,22 +27,14 @@ pub(crate) fn run(job: &[&str]) -> Result<Measured> {
             cluster(method, &Detections::from_coordinates(points)?)
         }
         ["consensus", path, dims] => consensus(path, dims.parse()?),
-        ["coss", variant, path] => {
-            let aligned = Alignment::new().apply(SpatialReader::new().read(path)?.data)?;
-            coss(variant, &aligned.lattice, &aligned.data.matrix)
+        ["coss", variant, path] => coss(variant, &SpatialReader::new().read(path)?.data),
+        ["coss", variant, "visium-hd", wells, genes] => {
+            coss(variant, &sections::visium_hd(wells.parse()?, genes.parse()?))
         }
-        ["visium-hd", wells, genes] => {
-            let lattice = sections::square(LatticeKind::Square, wells.parse()?);
-            coss(
-                "scores",
-                &lattice,
-                &sections::counts(
-                    lattice.wells(),
-                    sections::transcriptome(genes.parse()?, 0.02),
-                    1,
-                ),
-            )
-        }
+        ["visium-hd", wells, genes] => Ok((
+            0.0,
+            sections::flattened(&sections::visium_hd(wells.parse()?, genes.parse()?), false),
+        )),
         ["read-section", path] => {
             let (seconds, matrix) = best_of(|| Ok(SpatialReader::new().read(path)?.data.matrix))?;
             Ok((seconds, vec![(0..matrix.features()).flat_map(|f| matrix.feature(f).1).sum()]))
@@ -125,15 +116,21 @@ fn consensus(path: &str, dims: usize) -> Result<Measured> {
     Ok((seconds, counts.collect()))
 }
 
-/// From the lattice and the matrix to the calls. The answer is the scores.
-fn coss(variant: &str, lattice: &Lattice, counts: &impl Features) -> Result<Measured> {
-    let method = if variant == "package" { Method::Package } else { Method::Standardised };
-    let coss = Coss::new().method(method).p_values(variant == "p-values");
-    let all: Vec<usize> = (0..lattice.wells()).collect();
-    let (seconds, calls) = best_of(|| {
-        // A new lattice, so that no run profits from the tables of the one before.
-        let section = Section::new(lattice.select(&all)?, counts)?;
-        Ok(coss.score(&section, counts)?.call(Cutoff::default())?)
+/// From the coordinates and the matrix to the calls and modules. The answer is the scores.
+fn coss(variant: &str, data: &SpatialData) -> Result<Measured> {
+    let analysis = match variant {
+        "default" => SpatialAnalysis::new(),
+        "scores" => SpatialAnalysis::new().p_values(false),
+        "package" => SpatialAnalysis::new().method(Method::Package),
+        _ => return Err(format!("unknown variant {variant}").into()),
+    };
+    // The analysis takes its input, so each run's copy is made outside the time.
+    let mut seconds = f64::INFINITY;
+    let (_, scores) = best_of(|| {
+        let (copy, started) = (data.clone(), std::time::Instant::now());
+        let result = analysis.run(copy)?;
+        seconds = seconds.min(started.elapsed().as_secs_f64());
+        Ok(result.calls().features.iter().map(|feature| feature.scores.score).collect())
     })?;
-    Ok((seconds, calls.features.iter().map(|feature| feature.scores.score).collect()))
+    Ok((seconds, scores))
 }

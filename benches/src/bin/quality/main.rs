@@ -1,106 +1,181 @@
-//! Average precision of each ranking of genes, on simulated patterns among noise.
+//! How well each method ranks genes, on our own simulations and on benchmarks that others designed.
 //!
-//! With `PERSIST_TOPO_DATA` set, two real sections lend their wells and depths.
+//! The outside sets and the real layouts need `PERSIST_TOPO_DATA`. Any arguments are the command of
+//! FlashS, which then gets a column; `benches/peers/run quality` gives it.
 
 mod morans_i;
+mod peer;
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use persist_topo_benches::outside::{NAMES, Set, to_median_depth};
+use persist_topo_benches::ranking::average_precision;
 use persist_topo_benches::sections;
-use persist_topo_core::LatticeKind::Hexagonal;
+use persist_topo_core::LatticeKind::{Hexagonal, Square};
+use persist_topo_core::SpatialData;
 use persist_topo_io::SpatialReader;
 use persist_topo_lattice::{Alignment, Lattice};
-use persist_topo_svg::{Coss, Method, Pattern, Section, TissueSimulation};
+use persist_topo_svg::{Calls, Method, Normalise, Pattern, SpatialAnalysis, TissueSimulation};
+
+use self::peer::Peer;
 
 const SEEDS: u64 = 3;
-const METHODS: [Method; 3] = [Method::Standardised, Method::Paper, Method::Package];
+const METHODS: [Method; 4] =
+    [Method::Multiscale, Method::Standardised, Method::Paper, Method::Package];
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-fn main() -> Result<()> {
-    println!(
-        "| Layout | Pattern | `standardised` | `paper` | `package` | Moran's I |\n|---|---|---|---|---|---|"
-    );
-    let broad = |layout: TissueSimulation| {
-        let noise =
-            layout.means(0.003, 10.0).plant(Pattern::Noise, 1500).means(0.03, 10.0).folds(2.0, 8.0);
-        Pattern::BROAD.into_iter().fold(noise, |simulation, pattern| simulation.plant(pattern, 60))
-    };
-    if let Some(data) = std::env::var_os("PERSIST_TOPO_DATA") {
-        for name in ["dlpfc", "placenta"] {
-            let read =
-                SpatialReader::new().read(PathBuf::from(&data).join("spatial").join(name))?;
-            let real = Alignment::new().apply(read.data)?;
-            let depths =
-                Section::new(real.lattice.clone(), &real.data.matrix)?.totals().by_well().to_vec();
-            report(
-                name,
-                &real.lattice,
-                &broad(TissueSimulation::on(real.lattice.clone()).depths(depths)),
-                &Pattern::BROAD,
-            )?;
-        }
-    } else {
-        let even = sections::square(Hexagonal, 3000);
-        report("even square", &even, &broad(TissueSimulation::on(even.clone())), &Pattern::BROAD)?;
-    }
-    let strip = Lattice::rectangle(Hexagonal, 12, 54, |_, _| true)?;
-    let noise = TissueSimulation::on(strip.clone()).means(0.003, 10.0).plant(Pattern::Noise, 5000);
-    let glomeruli = noise.means(0.03, 10.0).folds(5.0, 15.0).plant(Pattern::SmallFoci, 100);
-    report("strip", &strip, &glomeruli, &[Pattern::SmallFoci])
+struct Bench {
+    flashs: Option<Peer>,
 }
 
-/// Prints a row for each pattern against the noise, and one for all together.
-fn report(
-    layout: &str,
-    lattice: &Lattice,
-    simulation: &TissueSimulation,
-    patterns: &[Pattern],
-) -> Result<()> {
-    let mut rows: Vec<_> =
-        patterns.chunks(1).map(|one| (one[0].to_string(), one, [0.0; 4])).collect();
-    if patterns.len() > 1 {
-        rows.push(("**all**".to_owned(), patterns, [0.0; 4]));
+fn main() -> Result<()> {
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    let flashs =
+        words.split_first().map(|(program, rest)| Peer::start(program, rest)).transpose()?;
+    let (mut bench, data) =
+        (Bench { flashs }, std::env::var_os("PERSIST_TOPO_DATA").map(PathBuf::from));
+    data.iter().try_for_each(|data| bench.outside_sets(data))?;
+    bench.simulations(data.as_deref())
+}
+
+impl Bench {
+    fn header(&self, before: &[&str], after: &[&str]) {
+        let ours = METHODS.map(|method| format!("`{method}`"));
+        let peers = ["Moran's I"].into_iter().chain(self.flashs.as_ref().map(|_| "FlashS"));
+        let methods = ours.iter().map(String::as_str).chain(peers);
+        let all: Vec<&str> =
+            before.iter().copied().chain(methods).chain(after.iter().copied()).collect();
+        println!("| {} |\n|{}", all.join(" | "), "---|".repeat(all.len()));
     }
-    for seed in 0..SEEDS {
-        let tissue = simulation.clone().seed(seed).run()?;
-        let counts = &tissue.data.matrix;
-        let section = Section::new(lattice.clone(), counts)?;
-        let mut rankings = Vec::new();
-        for method in METHODS {
-            let scores = Coss::new().method(method).p_values(false).score(&section, counts)?;
-            rankings.push(scores.features().iter().map(|feature| feature.score).collect());
+
+    /// Each method's scores, and the default's calls. A peer has those of raw and of normalised values.
+    fn rank(
+        &mut self,
+        data: &SpatialData,
+        normalise: Normalise,
+    ) -> Result<(Vec<Vec<Vec<f64>>>, Calls)> {
+        let run = |method| {
+            let analysis = SpatialAnalysis::new().method(method).normalise(normalise);
+            Ok(analysis.p_values(method == Method::Multiscale).run(data.clone())?.calls().clone())
+        };
+        let mut calls = METHODS.into_iter().map(run).collect::<Result<Vec<Calls>>>()?;
+        let scores =
+            |calls: &Calls| vec![calls.features.iter().map(|gene| gene.scores.score).collect()];
+        let mut rankings: Vec<_> = calls.iter().map(scores).collect();
+        rankings
+            .push([false, true].map(|normalised| morans_i::of_log_counts(data, normalised)).into());
+        if let Some(peer) = &mut self.flashs {
+            rankings.push(vec![peer.scores(data, false)?, peer.scores(data, true)?]);
         }
-        rankings.push(morans_i::of_log_counts(lattice, counts, &section));
-        for (_, wanted, means) in &mut rows {
-            for (mean, scores) in means.iter_mut().zip(&rankings) {
-                *mean += average_precision(scores, &tissue.truth, wanted) / SEEDS as f64;
+        Ok((rankings, calls.swap_remove(0)))
+    }
+
+    fn outside_sets(&mut self, data: &Path) -> Result<()> {
+        self.header(&["Set"], &["True genes called", "False calls"]);
+        let (mut rows, mut rates) = (Vec::new(), Vec::new());
+        let percents = |rates: &[f64]| {
+            rates.iter().map(|rate| format!("{:.1}%", 100.0 * rate)).collect::<Vec<_>>()
+        };
+        for name in NAMES {
+            let set = Set::read(data, name)?;
+            let (rankings, calls) = self.rank(&set.data, set.normalise)?;
+            let row = best_of(&rankings, |scores| set.measure(scores));
+            let called = set.power_and_fdr(&calls);
+            let cells = called.map_or(" | ".to_owned(), |rates| percents(&rates).join(" | "));
+            println!("| `{name}` | {} | {cells} |", figures(&row));
+            rows.push(row);
+            rates.extend(called.map(Vec::from));
+        }
+        println!(
+            "| **mean** | {} | {} |\n",
+            figures(&means(&rows)),
+            percents(&means(&rates)).join(" | ")
+        );
+        Ok(())
+    }
+
+    fn simulations(&mut self, data: Option<&Path>) -> Result<()> {
+        self.header(&["Layout", "Pattern"], &[]);
+        let noise = |layout: TissueSimulation, genes| {
+            layout.means(0.003, 10.0).plant(Pattern::Noise, genes).means(0.03, 10.0).folds(2.0, 8.0)
+        };
+        let broad = |layout| {
+            Pattern::BROAD.into_iter().fold(noise(layout, 1500), |all, one| all.plant(one, 60))
+        };
+        if let Some(data) = data {
+            for name in ["dlpfc", "placenta"] {
+                let real = Alignment::new()
+                    .apply(SpatialReader::new().read(data.join("spatial").join(name))?.data)?;
+                let depths = to_median_depth(&real.data.matrix)
+                    .iter()
+                    .map(|factor| factor.recip())
+                    .collect();
+                self.report(
+                    name,
+                    &broad(TissueSimulation::on(real.lattice).depths(depths)),
+                    &Pattern::BROAD,
+                )?;
+            }
+        } else {
+            let even = TissueSimulation::on(sections::square(Hexagonal, 3000));
+            self.report("even square", &broad(even), &Pattern::BROAD)?;
+        }
+        let strip = TissueSimulation::on(Lattice::rectangle(Hexagonal, 12, 54, |_, _| true)?);
+        let glomeruli = noise(strip, 5000).folds(5.0, 15.0).plant(Pattern::SmallFoci, 100);
+        self.report("strip", &glomeruli, &[Pattern::SmallFoci])?;
+        // On so small an array, a layer is one to three wells thick.
+        let array = noise(TissueSimulation::on(sections::square(Square, 144)), 1500);
+        self.report("12 x 12 array", &array.plant(Pattern::Layer, 200), &[Pattern::Layer])
+    }
+
+    /// Prints a row for each pattern against the noise, and one for all together.
+    fn report(
+        &mut self,
+        layout: &str,
+        simulation: &TissueSimulation,
+        patterns: &[Pattern],
+    ) -> Result<()> {
+        let mut rows: Vec<_> =
+            patterns.chunks(1).map(|one| (one[0].to_string(), one, Vec::new())).collect();
+        if patterns.len() > 1 {
+            rows.push(("**all**".to_owned(), patterns, Vec::new()));
+        }
+        for seed in 0..SEEDS {
+            let tissue = simulation.clone().seed(seed).run()?;
+            let (rankings, _) = self.rank(&tissue.data, Normalise::Auto)?;
+            for (_, wanted, runs) in &mut rows {
+                runs.push(best_of(&rankings, |scores| {
+                    let genes = scores.iter().zip(&tissue.truth);
+                    let genes = genes.filter(|(_, p)| **p == Pattern::Noise || wanted.contains(p));
+                    let (scores, truth): (Vec<f64>, Vec<_>) =
+                        genes.map(|(s, p)| (*s, *p != Pattern::Noise)).unzip();
+                    average_precision(&scores, &truth)
+                }));
             }
         }
+        rows.iter().for_each(|(name, _, runs)| {
+            println!("| {layout} | {name} | {} |", figures(&means(runs)))
+        });
+        Ok(())
     }
-    for (name, _, means) in rows {
-        println!("| {layout} | {name} | {} |", means.map(|mean| format!("{mean:.2}")).join(" | "));
-    }
-    Ok(())
 }
 
-/// The mean precision at each wanted gene, in a ranking of those and the noise.
-fn average_precision(scores: &[f64], truth: &[Pattern], wanted: &[Pattern]) -> f64 {
-    let mut genes: Vec<_> = scores
-        .iter()
-        .zip(truth)
-        .filter(|(_, p)| **p == Pattern::Noise || wanted.contains(p))
-        .collect();
-    genes.sort_by(|a, b| b.0.total_cmp(a.0));
-    let ranks: Vec<_> = (1..)
-        .zip(genes)
-        .filter(|(_, gene)| *gene.1 != Pattern::Noise)
-        .map(|(rank, _)| rank)
-        .collect();
-    (1..)
-        .zip(&ranks)
-        .map(|(hits, &rank): (u32, &u32)| f64::from(hits) / f64::from(rank))
-        .sum::<f64>()
-        / ranks.len() as f64
+/// Each method's measure, for the better of its rankings.
+fn best_of(methods: &[Vec<Vec<f64>>], measure: impl Fn(&[f64]) -> f64) -> Vec<f64> {
+    let best = |rankings: &Vec<Vec<f64>>| {
+        rankings.iter().map(|scores| measure(scores)).fold(f64::NAN, f64::max)
+    };
+    methods.iter().map(best).collect()
+}
+
+fn means(rows: &[Vec<f64>]) -> Vec<f64> {
+    (0..rows[0].len())
+        .map(|at| rows.iter().map(|row| row[at]).sum::<f64>() / rows.len() as f64)
+        .collect()
+}
+
+fn figures(row: &[f64]) -> String {
+    row.iter().map(|value| format!("{value:.2}")).collect::<Vec<_>>().join(" | ")
 }

@@ -12,12 +12,12 @@ use self::options::{Reading, Scoring};
 use crate::batch::run_all;
 use crate::run::{Output, Run};
 
-/// Score each feature of a tissue section by its hotspots, and call the spatially variable ones
+/// Find a tissue section's spatially variable features, with their scales, hotspots and CoSS
 #[derive(clap::Args, Serialize)]
 #[command(
     allow_negative_numbers = true,
     after_help = "Examples:\n  persist-topo coss sample1/outs --feature UMOD --out results/sample1\n  \
-                  persist-topo coss beads1.h5ad beads2.h5ad --bin 50 --out results"
+                  persist-topo coss beads1.h5ad beads2.h5ad --out results"
 )]
 pub(crate) struct CossCommand {
     /// A platform's folder, .h5, .h5ad, .imzML, or a wide or long table; several each get a subfolder
@@ -41,7 +41,7 @@ pub(crate) struct CossCommand {
 impl CossCommand {
     pub(crate) fn run(&self, seed: u64) -> Result<()> {
         // A wrong parameter is reported once, before any file is read.
-        let (analysis, reader) = (self.scoring.analysis(seed)?, self.reading.reader()?);
+        let (analysis, reader) = (self.scoring.analysis()?, self.reading.reader()?);
         let positions = self.reading.positions.as_slice();
         run_all("coss", &self.output, seed, &self.batch()?, positions, |input, output| {
             let mut run = Run::start("coss", output, self, seed)?;

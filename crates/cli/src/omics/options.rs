@@ -13,6 +13,8 @@ const FDR: f64 = 0.05;
 #[derive(Clone, Copy, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum MethodName {
+    /// The evidence for a pattern at any scale, with CoSS beside it
+    Multiscale,
     /// The paper's barcode, measured against each feature's noise
     #[value(alias = "standardized")]
     Standardised,
@@ -41,35 +43,35 @@ enum LatticeName {
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Scoring")]
 pub(super) struct Scoring {
-    /// The definition of the score
-    #[arg(long, value_enum, default_value = "standardised")]
+    /// What ranks the features
+    #[arg(long, value_enum, default_value = "multiscale")]
     method: MethodName,
-    /// The share of a feature that smoothing gathers; lower it to see finer structure
+    /// The share of a feature that CoSS's smoothing gathers; lower it to see finer structure
     #[arg(long, default_value_t = 0.1)]
     mass: f64,
     /// p of the Lp norm over the bars: at least 1, or inf
     #[arg(long, default_value_t = 2.0, value_name = "P")]
     #[serde(serialize_with = "finite_or_text")]
     norm: f64,
-    /// Scale wells to equal totals; auto does so for 50 or more features
+    /// Scale wells to equal totals; auto does so for 20 or more features in the test, and 50 in CoSS
     #[arg(long, alias = "normalize", value_enum, default_value = "auto")]
     normalise: NormaliseName,
     /// The kind of lattice, or of bin
     #[arg(long, value_enum, default_value = "auto")]
     lattice: LatticeName,
-    /// Sum beads, cells or wells into bins this far apart, in the unit of the coordinates
+    /// First sum the wells into bins this far apart, in the unit of the coordinates
     #[arg(long, value_name = "SIZE")]
     bin: Option<f64>,
-    /// Skip the shuffles, and call by rank alone
+    /// Skip the test: rank as standardised does, and call by the elbow alone
     #[arg(long)]
     no_p_values: bool,
-    /// Call ranks up to this multiple of the elbow
-    #[arg(long, default_value_t = 1.0, conflicts_with_all = ["top", "min_score"])]
-    sensitivity: f64,
-    /// Call the best N ranks, in place of the elbow
+    /// Call only CoSS ranks up to this multiple of the elbow [default without p-values: 1]
+    #[arg(long, conflicts_with_all = ["top", "min_score"])]
+    sensitivity: Option<f64>,
+    /// Call only the best N ranks
     #[arg(long, value_name = "N", conflicts_with = "min_score")]
     top: Option<usize>,
-    /// Call scores of at least this, in place of the elbow
+    /// Call only scores of at least this
     #[arg(long, value_name = "SCORE")]
     min_score: Option<f64>,
     /// The largest q-value to call
@@ -99,14 +101,16 @@ impl Scoring {
 
     fn method(&self) -> Method {
         match self.method {
+            MethodName::Multiscale => Method::Multiscale,
             MethodName::Standardised => Method::Standardised,
             MethodName::Paper => Method::Paper,
             MethodName::Package => Method::Package,
         }
     }
 
-    pub(super) fn analysis(&self, seed: u64) -> Result<SpatialAnalysis> {
-        let tested = self.method() == Method::Standardised && !self.no_p_values;
+    pub(super) fn analysis(&self) -> Result<SpatialAnalysis> {
+        let tested =
+            matches!(self.method(), Method::Multiscale | Method::Standardised) && !self.no_p_values;
         ensure!(tested || self.fdr == FDR, "--fdr has no effect without p-values");
         let cutoff = self.top.map(Cutoff::top).or(self.min_score.map(Cutoff::score));
         let finder = ModuleFinder::new().correlation(self.module_correlation);
@@ -116,8 +120,9 @@ impl Scoring {
             .norm(self.norm)
             .normalise(self.normalise())
             .p_values(!self.no_p_values)
-            .seed(seed)
-            .cutoff(cutoff.unwrap_or(Cutoff::elbow(self.sensitivity)).fdr(self.fdr))
+            .cutoff(
+                cutoff.or(self.sensitivity.map(Cutoff::elbow)).unwrap_or_default().fdr(self.fdr),
+            )
             .modules(self.modules.into_iter().fold(finder, ModuleFinder::count));
         let analysis = match self.lattice {
             LatticeName::Auto => analysis,

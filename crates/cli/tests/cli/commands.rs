@@ -27,14 +27,15 @@ fn coss_writes_the_documented_files() {
     assert!(out.is_empty() && err.contains("Results are in a") && !err.contains('\u{1b}'), "{err}");
     assert_eq!(
         header(&bench, "a/features.csv"),
-        "feature,id,coss,score,ratio,rank,p_value,q_value,svg,single_well,possible_artefact,wells_expressed"
+        "feature,id,coss,score,ratio,rank,p_value,q_value,svg,single_well,possible_artefact,wells_expressed,\
+         effect,scale,hotspots,coss_score,coss_rank,above_elbow"
     );
     assert_eq!(bench.table("a/features.csv").flags("svg").unwrap()[2], Some(true));
     assert_eq!(bench.table("a/feature_3_wells.csv").rows(), 256);
     let summary = bench.summary("a");
     assert_eq!(
         (&summary["format_version"], &summary["wells"], &summary["features"]),
-        (&1.into(), &256.into(), &80.into())
+        (&2.into(), &256.into(), &80.into())
     );
     assert_eq!(summary["lattice"]["edges"], 16 * 15 + 15 * 31);
     assert_eq!(summary["choices"]["normalisation"], "total");

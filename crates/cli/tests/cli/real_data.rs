@@ -65,9 +65,9 @@ fn placenta_gives_the_same_table_from_h5_and_mtx() {
 
 #[test]
 #[ignore = "needs PERSIST_TOPO_DATA"]
-fn beads_need_bins_and_slices_compare() {
+fn beads_run_with_or_without_bins_and_slices_compare() {
     let bench = Bench::new();
-    bench.fails("coss $DATA/spatial/cerebellum_slideseq.tsv.gz", &["--bin"]);
+    bench.ok("coss $DATA/spatial/cerebellum_slideseq.tsv.gz --out unbinned");
     bench.ok("coss $DATA/spatial/cerebellum_slideseq.tsv.gz --bin 100 --no-report --out beads");
     assert!(bench.summary("beads")["called"].as_u64() > Some(10));
 

@@ -16,13 +16,12 @@ fn bad_input_is_named_and_earlier_results_stay() {
     bench.put("doubled.csv", &(GRID.to_owned() + &GRID[8..]));
     bench.put("pixels.csv", "x [px],y [px]\n1,2\n");
     bench.put("brackets.txt", "1,(2)\n2,(3)\n3,(5)\n");
-    bench.put("twice.csv", "well,x,y,a\nA,0,0,1\nB,1,0,2\nC,0,0,3\n");
     bench.put("namesakes.csv", &format!("x,y{}\n0,0{}\n", ",Y_RNA".repeat(13), ",1".repeat(13)));
     for (words, parts) in [
         ("coss nan.csv", &["nan.csv", "line 3"][..]),
         ("coss negative.csv", &["line 4", "-5"]),
         ("coss short.csv", &["line 4"]),
-        ("coss twice.csv", &["`A` and `C`", "one site"]),
+        ("coss doubled.csv", &["wells `", "one site"]),
         ("coss missing.csv", &["missing.csv"]),
         ("coss grid.csv --mass -0.1", &["mass is -0.1"]),
         ("coss grid.csv --mass 1e300", &["mass is 1e300,"]),

@@ -1,4 +1,4 @@
-//! Result folders of format version 1, which every later release must open.
+//! Result folders of each format version, which every later release must open.
 
 use crate::Bench;
 
@@ -6,7 +6,8 @@ fn with_fixtures(names: [&str; 2]) -> Bench {
     let bench = Bench::new();
     for name in names {
         std::fs::create_dir(bench.path(name)).unwrap();
-        let fixture = format!("{}/tests/format_1/{name}", env!("CARGO_MANIFEST_DIR"));
+        let version = if name == "section_c" { 2 } else { 1 };
+        let fixture = format!("{}/tests/format_{version}/{name}", env!("CARGO_MANIFEST_DIR"));
         for file in std::fs::read_dir(fixture).unwrap().map(Result::unwrap) {
             std::fs::copy(file.path(), bench.path(name).join(file.file_name())).unwrap();
         }
@@ -41,6 +42,20 @@ fn stored_sections_compare() {
         &summary.replace("\"format_version\": 1", "\"format_version\": 99"),
     );
     bench.fails("compare sheet.csv", &["section_b", "99"]);
+}
+
+#[test]
+fn sections_of_both_formats_compare() {
+    let bench = with_fixtures(["section_a", "section_c"]);
+    bench.ok("compare sheet.csv");
+    let (differences, stored) =
+        (bench.table("results/differences.csv"), bench.table("section_c/features.csv"));
+    let first = &differences.text("id").unwrap()[0];
+    let row = stored.text("id").unwrap().iter().position(|id| id == first).unwrap();
+    assert_eq!(
+        differences.numbers("mean_second").unwrap()[0],
+        stored.numbers("coss").unwrap()[row] / 100.0
+    );
 }
 
 #[test]

@@ -7,8 +7,9 @@ use super::listing::{STALE, SUMMARY, exists, read_json};
 use super::read_csv;
 use crate::error::{At, Error, Result};
 
-/// The version of the layout of result folders, which `summary.json` states.
-pub const FORMAT_VERSION: u64 = 1;
+/// The version of the layout of result folders, which `summary.json` states. Folders of every
+/// earlier version open too.
+pub const FORMAT_VERSION: u64 = 2;
 
 /// A finished result folder, as [`ResultFolder`](crate::ResultFolder) publishes it; see there for an
 /// example.
@@ -19,7 +20,7 @@ pub struct StoredResults {
 }
 
 impl StoredResults {
-    /// Opens a folder, refusing one that is unfinished or has another [`FORMAT_VERSION`].
+    /// Opens a folder, refusing one that is unfinished or has a later [`FORMAT_VERSION`].
     ///
     /// # Errors
     /// If the folder has no readable summary of a known format.
@@ -32,11 +33,15 @@ impl StoredResults {
             return Err(Error::invalid(folder, problem));
         }
         let summary = read_json(&path)?;
-        if summary["format_version"] != FORMAT_VERSION {
+        if !summary["format_version"]
+            .as_u64()
+            .is_some_and(|found| (1..=FORMAT_VERSION).contains(&found))
+        {
             let found =
                 summary.get("format_version").map_or("missing".to_owned(), Value::to_string);
-            let problem =
-                format!("`format_version` is {found}, but this version reads {FORMAT_VERSION}");
+            let problem = format!(
+                "`format_version` is {found}, but this version reads 1 to {FORMAT_VERSION}"
+            );
             return Err(Error::invalid(&path, problem));
         }
         Ok(Self { path: folder.to_owned(), summary })

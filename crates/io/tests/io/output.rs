@@ -117,7 +117,7 @@ fn a_run_replaces_the_last_and_nothing_else() {
     assert_eq!(visible, ["a.csv", "c.csv", "figures/mine.svg", "summary.json"]);
     assert_eq!((&*files["a.csv"], out.join("more").exists()), ("2", false));
     let summary =
-        json!({ "format_version": 1, "run": "2", "files": ["a.csv", "c.csv", "summary.json"] });
+        json!({ "format_version": 2, "run": "2", "files": ["a.csv", "c.csv", "summary.json"] });
     assert_eq!(*StoredResults::open(out).unwrap().summary(), summary);
 
     assert_refused(
@@ -174,8 +174,8 @@ fn a_reader_does_not_mix_two_runs() {
 fn a_summary_is_not_trusted() {
     let folder = Folder::new();
     let (out, outside) = (folder.path().join("out"), folder.file("keep.txt", "mine"));
-    folder.file("out/summary.json", r#"{"format_version": 2}"#);
-    assert_refused(StoredResults::open(&out), &["`format_version` is 2"]);
+    folder.file("out/summary.json", r#"{"format_version": 3}"#);
+    assert_refused(StoredResults::open(&out), &["`format_version` is 3"]);
     assert_refused(ResultFolder::create(&out), &["summary.json", "no earlier run"]);
     let files = json!({ "format_version": 1, "files": ["summary.json", "../keep.txt", outside] });
     folder.file("out/summary.json", files.to_string());

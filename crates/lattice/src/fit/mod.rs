@@ -102,6 +102,15 @@ impl Lattice {
     }
 }
 
+/// The size of a bin that holds about ten of these points, which must be distinct.
+pub(crate) fn bin_size(points: &[[f64; 2]]) -> Result<f64, Error> {
+    if points.len() < 2 {
+        return Err(Error::NoEdges { wells: points.len() });
+    }
+    let cloud = Cloud::new(points)?;
+    Ok(cloud.length(Survey::new(&cloud.points).bin_size))
+}
+
 fn fit(points: &[[f64; 2]], wanted: Option<LatticeKind>) -> Result<Lattice, Error> {
     Input::check_limit("wells", points.len(), Lattice::LIMIT)?;
     if points.len() < 2 {

@@ -55,29 +55,40 @@ impl Save for SpatialResult {
 }
 
 fn record(result: &SpatialResult, writer: &mut ResultWriter) -> Result<()> {
-    let (data, calls, lattice) = (result.data(), result.calls(), result.tissue().lattice());
+    let (data, calls, scored) = (result.data(), result.calls(), result.tissue().lattice());
+    let lattice = result.lattice().unwrap_or(scored);
     let (kind, components) = (lattice.kind().to_string(), lattice.piece_sizes().len());
     let called = calls.called().len();
-    writer.record("wells", lattice.wells())?;
+    writer.record("wells", result.wells().len())?;
     writer.record("features", data.feature_names.len())?;
     let (edges, spacing) = (lattice.edges(), lattice.spacing());
     writer.record(
         "lattice",
         json!({ "kind": kind, "edges": edges, "components": components, "spacing": spacing }),
     )?;
+    writer.record("coss_wells", scored.wells())?;
     writer.record("depth", result.section().depth())?;
     writer.record("detected", calls.detected)?;
     writer.record("elbow", calls.elbow)?;
     writer.record("called", called)?;
 
-    let (source, wells) = (result.lattice_source(), counted(lattice.wells(), "well"));
+    let (source, wells) = (result.lattice_source(), counted(result.wells().len(), "well"));
     let components = counted(components, "connected component");
-    writer.choice("lattice", format!("{kind} ({source}), {wells} in {components}"));
+    let found = result.lattice().map(|_| format!("{kind} ({source}), {wells} in {components}"));
+    writer.choice("lattice", found.unwrap_or(format!("none, {wells} tested where they lie")));
+    let bins =
+        || format!("{} {} bins, {} apart", scored.wells(), scored.kind(), scored.spacing() as f32);
+    writer.choice("bins_for_coss", result.is_pooled().then(bins));
+    writer
+        .choice("counts_recovered_from", result.transform().map(|transform| transform.to_string()));
     writer.choice("normalisation", result.normalisation());
+    writer.choice(
+        "normalisation_of_the_test",
+        result.depths().filter(|&depths| depths != result.normalisation()),
+    );
     let positive = |count: usize| Some(count).filter(|&count| count > 0);
-    writer.choice("empty_wells_left_out", positive(data.well_names.len() - lattice.wells()));
+    writer.choice("empty_wells_left_out", positive(data.well_names.len() - result.wells().len()));
     writer.choice("missing_values_read_as_0", positive(result.section().totals().missing()));
-    writer.choice("shuffles_of_each_feature", positive(result.shuffles()));
     writer.choice("calling_rule", calls.rule.to_string());
     let grouped = (called > ModuleFinder::LIMIT).then_some(ModuleFinder::LIMIT);
     writer.choice("best_features_grouped_into_modules", grouped);
@@ -98,6 +109,15 @@ fn describe(result: &SpatialResult, writer: &mut ResultWriter) {
             "Of these, {} lie together in {}.",
             modules.iter().map(|module| module.features.len()).sum::<usize>(),
             counted(modules.len(), "module")
+        ));
+    }
+    let mut suspect = called.clone();
+    suspect
+        .retain(|&at| calls.features[at].q_value.is_some() && calls.features[at].possible_artefact);
+    if !suspect.is_empty() {
+        writer.finding(format!(
+            "Called for one small hotspot, which may be an artefact: {}.",
+            list(&suspect)
         ));
     }
     if !single.is_empty() {

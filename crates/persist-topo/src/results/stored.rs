@@ -78,7 +78,9 @@ impl StoredRun {
     pub fn section(&self, name: &str, group: &str) -> Result<Sample> {
         self.check_comparable(&["coss"])?;
         let features = self.0.table("features.csv", &["feature", "id"])?;
-        let (wells, depth) = (self.number("wells")? as usize, self.number("depth")?);
+        // Format 1 has no `coss_wells`: CoSS was always taken on the wells themselves.
+        let wells = self.number("coss_wells").or_else(|_| self.number("wells"))? as usize;
+        let depth = self.number("depth")?;
         Ok(Sample::new(name, group, wells, depth, &features)?.parameters(self.parameters()))
     }
 

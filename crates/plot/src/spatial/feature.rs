@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use persist_topo_svg::{FeatureCall, FeatureDetail, Tissue};
+use persist_topo_svg::{FeatureCall, FeatureDetail, Smoothing, Tissue};
 use rayon::prelude::*;
 
 use super::map::{CLIPPED, Map, Maps};
@@ -20,9 +20,35 @@ const BADGE: f64 = 17.0;
 const MARKED: usize = 6;
 /// The shares of the tissue at which level sets are drawn.
 const LEVELS: [f64; 6] = [0.02, 0.05, 0.12, 0.25, 0.5, 0.8];
-pub(super) const STRETCHED: &str =
-    "A smoothed map's colours are stretched where its values crowd near the top.";
-const SMOOTHED: &str = "Smoothed value (spacings²)";
+
+/// How the figures speak of one kind of smoothing.
+pub(super) struct Wording {
+    method: String,
+    axis: &'static str,
+    pub(super) meaning: &'static str,
+    no_bars: &'static str,
+}
+
+impl Wording {
+    pub(super) fn of(detail: &FeatureDetail) -> Self {
+        match detail.smoothing {
+            Smoothing::Kernel { scale } => Self {
+                method: format!("at its own scale, {}", number(scale)),
+                axis: "Height (noise SDs)",
+                meaning: "A smoothed map is the local rate at the feature's own scale, in standard \
+                    deviations of noise above its mean. Only bars that outlast those of noise are hotspots.",
+                no_bars: "No peak stands out from noise",
+            },
+            _ => Self {
+                method: "by the distance to measure".into(),
+                axis: "Smoothed value (spacings²)",
+                meaning: "A smoothed map is the largest distance to measure less each well's own, and \
+                    its colours are stretched where its values crowd near the top.",
+                no_bars: "The feature does not vary",
+            },
+        }
+    }
+}
 
 /// Two figures of one feature: its measured and smoothed maps with its barcode and hotspots, and its
 /// level sets. `detail` must be of this `tissue`.
@@ -60,6 +86,7 @@ pub(super) fn draw(
     let (map, name) = (&maps.wide, text::name(name));
     map.check(&detail.values)?;
     map.check(&detail.smoothed)?;
+    let Wording { method, meaning, .. } = Wording::of(detail);
     let stem = call.map_or("feature".into(), |call| format!("feature-rank-{}", call.rank));
     let mut caption = format!("Score {}", number(detail.scores.score));
     if let Some(call) = call {
@@ -73,14 +100,14 @@ pub(super) fn draw(
     );
     put!(
         caption,
-        "higher one; the longest bars' cores are marked on the tissue. {CLIPPED} {STRETCHED}"
+        "higher one; the longest bars' cores are marked on the tissue. {CLIPPED} {meaning}"
     );
 
     let expressed = format!("above 0 in {}", counted(detail.scores.wells_expressed, "well"));
     // The file does not draw the title, so the panels carry the name.
     let heading = |what: &str| format!("{}: {what}", text::fit_ends(&name, 13.0, 240.0));
     let measured = || maps.measured(map, [&heading("measured"), &expressed], &detail.values);
-    let smooth = || smoothed(map, [&heading("smoothed"), "by the distance to measure"], detail);
+    let smooth = || smoothed(map, [&heading("smoothed"), &method], detail);
     let ((measured, smooth), (hotspots, levels)) = rayon::join(
         || rayon::join(measured, smooth),
         || rayon::join(|| hotspots(map, detail), || level_sets(&maps.narrow, detail, &name)),
@@ -95,11 +122,16 @@ pub(super) fn draw(
     ])
 }
 
-/// Smoothed values crowd near their top, where the hotspots are, so the colours are spent there.
 pub(super) fn smoothed(map: &Map, head: [&str; 2], detail: &FeatureDetail) -> Panel {
-    let span = Span::from_zero(detail.smoothed.iter().copied());
-    let scale = Scale::stretched(span, quantile(&mut detail.smoothed.clone(), 0.5));
-    map.graded(head, &detail.smoothed, &Axis::legend(scale, SMOOTHED, false))
+    let values = detail.smoothed.iter().copied();
+    let scale = match detail.smoothing {
+        // These crowd near their top, where the hotspots are, so the colours are spent there.
+        Smoothing::DistanceToMeasure => {
+            Scale::stretched(Span::from_zero(values), quantile(&mut detail.smoothed.clone(), 0.5))
+        }
+        _ => Scale::linear(Span::of(values.chain([-1.0, 1.0]).flat_map(|v| [v.floor(), v.ceil()]))),
+    };
+    map.graded(head, &detail.smoothed, &Axis::legend(scale, Wording::of(detail).axis, false))
 }
 
 fn hotspots(map: &Map, detail: &FeatureDetail) -> Result<Panel, Input> {
@@ -136,7 +168,7 @@ fn barcode(detail: &FeatureDetail, height: f64) -> Panel {
     let shown = &detail.hotspots[..all.min(MAX_BARS)];
     let x = Axis::new(
         Scale::linear(Span::from_zero(shown.iter().map(|h| h.birth)).with_headroom()),
-        SMOOTHED,
+        Wording::of(detail).axis,
     );
     let numbers = (1..=shown.len()).map(|number| number.to_string()).collect();
     let height =
@@ -154,7 +186,7 @@ fn barcode(detail: &FeatureDetail, height: f64) -> Panel {
         panel.block(Rect::new(left, y - 4.0, length, 8.0), colour);
     }
     if shown.is_empty() {
-        axes.say(&mut panel, "The feature does not vary");
+        axes.say(&mut panel, Wording::of(detail).no_bars);
     }
     panel
 }

@@ -5,9 +5,9 @@ use persist_topo_lattice::Lattice;
 use persist_topo_svg::{FeatureDetail, Modules, SimulatedTissue, Tissue};
 use rayon::prelude::*;
 
-use super::feature::{STRETCHED, smoothed};
-use super::map::{CLIPPED, Map, Maps};
-use super::{CossRun, GALLERY, dense};
+use super::feature::{Wording, smoothed};
+use super::map::{CLIPPED, Map, Maps, Wells};
+use super::{GALLERY, Scene, dense};
 use crate::draw::{Axis, Panel, Scale, Span};
 use crate::figure::try_each;
 use crate::text::{count, counted, number, shorten};
@@ -16,9 +16,8 @@ use crate::{Error, Figure, Input};
 const COLUMNS: usize = 6;
 
 /// The best features' `values`, which are in the order of `best`, as are the `details` of the first few.
-pub(super) fn best_features<F: Features>(
-    maps: &Maps,
-    run: &CossRun<F>,
+pub(super) fn best_features(
+    Scene { maps, names, calls, .. }: Scene<'_>,
     best: &[usize],
     values: &[Vec<f64>],
     details: &[FeatureDetail],
@@ -30,14 +29,14 @@ pub(super) fn best_features<F: Features>(
         ];
     }
     let tile = |(at, &feature): (usize, &usize)| {
-        let call = &run.calls.features[feature];
+        let call = &calls.features[feature];
         let note = format!("rank {}, score {}", count(call.rank), number(call.scores.score));
-        let head = [run.names[feature].as_str(), &note];
+        let head = [names[feature].as_str(), &note];
         let smooth = details.get(at).map(|detail| smoothed(&maps.narrow, head, detail));
         (maps.measured(&maps.narrow, head, &values[at]), smooth)
     };
     let (measured, smooth): (Vec<_>, Vec<_>) = best.par_iter().enumerate().map(tile).unzip();
-    let which = match run.calls.features.iter().filter(|call| call.svg).count() {
+    let which = match calls.features.iter().filter(|call| call.svg).count() {
         0 => "No feature is called spatially variable; these are the highest scores.".into(),
         called => format!(
             "The best {} of {} called spatially variable.",
@@ -45,11 +44,13 @@ pub(super) fn best_features<F: Features>(
             counted(called, "feature")
         ),
     };
-    let caption = format!("{which} {CLIPPED} Scale bars count wells, centre to centre.");
-    let smooth_caption = format!(
-        "The best features as the score sees them: the largest distance to measure less each \
-    well's own. {STRETCHED}"
-    );
+    let bars = match maps.narrow.spacing {
+        Some(_) => "Scale bars count wells, centre to centre.",
+        None => "Scale bars are in the unit of the coordinates.",
+    };
+    let caption = format!("{which} {CLIPPED} {bars}");
+    let meaning = details.first().map_or("", |detail| Wording::of(detail).meaning);
+    let smooth_caption = format!("The best features, smoothed. {meaning}");
     vec![
         Figure::new("top-features", "Top features, as measured", caption).grid(COLUMNS, measured),
         Figure::new("top-features-smoothed", "Top features, smoothed", smooth_caption)
@@ -92,7 +93,7 @@ pub(super) fn modules(maps: &Maps, found: &Modules, names: &[String]) -> Result<
         let heading = format!("Module {number} (n = {})", count(module.features.len()));
         let reach = Span::of(module.pattern.iter().map(|z| 10.0 * z));
         let span = Span::of([reach.low.floor(), reach.high.ceil()].map(|tenths| tenths / 10.0));
-        let axis = Axis::legend(Scale::linear(span), "Mean z-score", false);
+        let axis = Axis::legend(Scale::linear(span), "Pattern (z-score)", false);
         Ok(maps.narrow.graded([&heading, &members.join(", ")], &module.pattern, &axis))
     })?;
     let mut caption = format!(
@@ -128,7 +129,7 @@ pub fn simulated_tissue_figures(tissue: &SimulatedTissue) -> Result<Vec<Figure>,
     let (data, truth) = (&tissue.data, &tissue.truth);
     Input::check_shape("patterns", data.matrix.features(), truth.len())?;
     Input::check_shape("wells", data.coordinates.nrows(), data.matrix.wells())?;
-    let map = Map::new(&Lattice::fit(data.coordinates.view())?, Panel::NARROW);
+    let map = Map::new(&Wells::on(&Lattice::fit(data.coordinates.view())?), Panel::NARROW);
     let mut firsts: Vec<usize> = Vec::new();
     for gene in 0..truth.len() {
         if firsts.iter().all(|&first| truth[first] != truth[gene]) {

@@ -1,5 +1,8 @@
-//! Values on a tissue's own hexagons or squares.
+//! Values on a tissue's own hexagons or squares, or on its cells.
 
+use std::f64::consts::TAU;
+
+use ndarray::Array2;
 use persist_topo_lattice::Lattice;
 use persist_topo_svg::{Divisor, Tissue};
 
@@ -13,6 +16,28 @@ use crate::text::{count, counted, number};
 const VECTOR_PITCH: f64 = 7.0;
 const MARGIN: f64 = 12.0;
 
+/// Where wells lie and the shape that is drawn for each, in the unit of the coordinates.
+pub(super) struct Wells {
+    centres: Array2<f64>,
+    outline: Vec<Point>,
+    spacing: f64,
+    is_lattice: bool,
+}
+
+impl Wells {
+    pub(super) fn on(lattice: &Lattice) -> Self {
+        let (centres, outline) = (lattice.centres(), lattice.outline());
+        Self { centres, outline, spacing: lattice.spacing(), is_lattice: true }
+    }
+
+    /// Cells or beads, as hexagons that just fill the tissue.
+    pub(super) fn scattered(centres: Array2<f64>, spacing: f64) -> Self {
+        let corner = |at: u8| <[f64; 2]>::from((TAU * f64::from(at) / 6.0).sin_cos());
+        let outline = (0..6).map(|at| corner(at).map(|v| 0.65 * spacing * v)).collect();
+        Self { centres, outline, spacing, is_lattice: false }
+    }
+}
+
 /// A tissue laid out at both sizes of panel.
 pub(super) struct Maps {
     pub wide: Map,
@@ -22,9 +47,13 @@ pub(super) struct Maps {
 
 impl Maps {
     pub(super) fn of(tissue: &Tissue) -> Self {
-        let at = |width| Map::new(tissue.lattice(), width);
+        Self::new(&Wells::on(tissue.lattice()), tissue.divisor())
+    }
+
+    pub(super) fn new(wells: &Wells, divisor: Option<Divisor>) -> Self {
+        let at = |width| Map::new(wells, width);
         let (wide, narrow) = rayon::join(|| at(Panel::WIDE), || at(Panel::NARROW));
-        Self { wide, narrow, divisor: tissue.divisor() }
+        Self { wide, narrow, divisor }
     }
 
     /// A feature's measured values, or shares of their wells' totals, on one of the maps.
@@ -44,7 +73,8 @@ impl Maps {
 pub(super) struct Map {
     width: f64,
     view: View,
-    spacing: f64,
+    /// The lattice's spacing, in which the scale bar counts. Without one it is a plain length.
+    pub spacing: Option<f64>,
     pub centres: Vec<Point>,
     /// The number of wells so far from the rest that they are off the map.
     strays: usize,
@@ -61,8 +91,8 @@ enum Cover {
 }
 
 impl Map {
-    pub(super) fn new(lattice: &Lattice, width: f64) -> Self {
-        let (sites, outline) = (lattice.centres(), lattice.outline());
+    pub(super) fn new(wells: &Wells, width: f64) -> Self {
+        let Wells { centres: sites, outline, spacing, is_lattice } = wells;
         let spans = [0, 1].map(|axis| {
             let centres = Span::without_strays(sites.column(axis));
             let reach = Span::of(outline.iter().map(|corner| corner[axis])).high;
@@ -74,7 +104,7 @@ impl Map {
         let centres: Vec<Point> = sites.outer_iter().map(place).collect();
         let outline: Vec<Point> = outline.iter().map(|c| c.map(|v| view.pixels(v))).collect();
 
-        let (area, pitch) = (view.axes.area, view.pixels(lattice.spacing()));
+        let (area, pitch) = (view.axes.area, view.pixels(*spacing));
         let shown = (1..).zip(&centres).filter(|&(_, &at)| area.holds(at));
         let strays = centres.len() - shown.clone().count();
         let mut raster = Raster::new(area);
@@ -89,7 +119,7 @@ impl Map {
             shown.for_each(|(_, &at)| *raster.nearest(at) += 1);
             Cover::Pooled(raster)
         };
-        Self { width, view, spacing: lattice.spacing(), centres, strays, cover }
+        Self { width, view, spacing: is_lattice.then_some(*spacing), centres, strays, cover }
     }
 
     pub(super) fn area(&self) -> Rect {
@@ -142,10 +172,17 @@ impl Map {
                 Font::LEFT,
             );
         }
-        let label = |n: f64| {
-            if n < 1.0 { format!("{} well", number(n)) } else { counted(n as usize, "well") }
+        let label = |n: f64| match self.spacing {
+            None => number(n),
+            Some(_) if n < 1.0 => format!("{} well", number(n)),
+            Some(_) => counted(n as usize, "well"),
         };
-        self.view.scale_bar(&mut panel, [area.right(), area.bottom() + 13.0], self.spacing, label);
+        self.view.scale_bar(
+            &mut panel,
+            [area.right(), area.bottom() + 13.0],
+            self.spacing.unwrap_or(1.0),
+            label,
+        );
         panel
     }
 

@@ -6,13 +6,13 @@ mod gallery;
 mod map;
 mod ranks;
 
-use persist_topo_core::{FeatureColumn, Features, SparseMatrix};
-use persist_topo_svg::{Calls, Coss, Modules, Section, SpatialResult};
+use persist_topo_core::{FeatureColumn, Features};
+use persist_topo_svg::{Calls, Coss, FeatureDetail, Modules, Section, SpatialResult};
 
 pub use self::cohort::cohort_figures;
 pub use self::feature::feature_figures;
 pub use self::gallery::{module_maps, simulated_tissue_figures};
-use self::map::Maps;
+use self::map::{Maps, Wells};
 pub use self::ranks::rank_curve;
 use crate::figure::{Job, distinct, draw_all, try_each};
 use crate::{Error, Figure, Input};
@@ -38,25 +38,24 @@ pub struct CossRun<'a, F> {
     pub modules: Option<&'a Modules>,
 }
 
-impl<'a> From<&'a SpatialResult> for CossRun<'a, SparseMatrix> {
-    fn from(result: &'a SpatialResult) -> Self {
-        Self {
-            coss: result.coss(),
-            section: result.section(),
-            values: &result.data().matrix,
-            names: &result.data().feature_names,
-            calls: result.calls(),
-            modules: Some(result.modules()),
-        }
-    }
-}
-
-/// The [`coss_figures`] of an analysed section, with a close look at each feature `chosen` by index.
+/// The figures of an analysed section, with a close look at each feature `chosen` by index. They
+/// are those of [`coss_figures`], drawn on the result's own wells and with its own hotspots.
 ///
 /// # Errors
 /// If a chosen feature is out of range.
 pub fn section_figures(result: &SpatialResult, chosen: &[usize]) -> Result<Vec<Figure>, Error> {
-    coss_figures(&result.into(), chosen)
+    let wells = match result.lattice() {
+        Some(lattice) => Wells::on(lattice),
+        None => Wells::scattered(result.centres(), result.spacing()),
+    };
+    let scene = Scene {
+        maps: &Maps::new(&wells, result.divisor()),
+        names: &result.data().feature_names,
+        calls: result.calls(),
+        modules: Some(result.modules()),
+    };
+    let inspect = |feature| Ok(result.inspect(feature)?);
+    scene.draw(chosen, inspect, |feature| Ok(inspect(feature)?.values))
 }
 
 /// One feature's value in every well, with 0 for a missing one.
@@ -89,41 +88,66 @@ fn dense(values: &impl Features, feature: usize) -> Vec<f64> {
 /// # Errors
 /// If the parts of the run do not belong together, or a chosen feature is out of range.
 pub fn coss_figures<F: Features>(run: &CossRun<F>, chosen: &[usize]) -> Result<Vec<Figure>, Error> {
-    let CossRun { coss, section, values, names, calls, .. } = *run;
+    let CossRun { coss, section, values, names, calls, modules } = *run;
     Input::check_shape("feature names", calls.features.len(), names.len())?;
-
     Input::check_shape("features", calls.features.len(), values.features())?;
     Input::check_shape("wells", section.totals().by_well().len(), values.wells())?;
-    chosen.iter().try_for_each(|&feature| Input::check_index("feature", feature, names.len()))?;
-    let mut best = calls.called();
-    if best.is_empty() {
-        best = calls.ranked();
-        best.retain(|&feature| calls.features[feature].scores.is_detected());
-    }
-    best.truncate(GALLERY);
-
-    let inspect = |&feature: &usize| Ok(coss.inspect(section, values, feature)?);
     let tissue = coss.tissue(section);
-    let measured = try_each(&best, |&feature| Ok(tissue.values(values, feature)?))?;
-    let smoothed = &best[..(MAX_SMOOTHED / tissue.wells().len()).max(1).min(best.len())];
-    let (maps, details) = rayon::join(|| Maps::of(tissue), || try_each(smoothed, inspect));
-    let (maps, details) = (&maps, &details?);
-    details.iter().try_for_each(|detail| maps.narrow.check(&detail.smoothed))?;
-    let mut jobs: Vec<Job> = vec![
-        Box::new(|| Ok(vec![rank_curve(calls)])),
-        Box::new(|| Ok(gallery::best_features(maps, run, &best, &measured, details))),
-    ];
-    if let Some(modules) = run.modules {
-        jobs.push(Box::new(|| Ok(vec![gallery::modules(maps, modules, names)?])));
+    Scene { maps: &Maps::of(tissue), names, calls, modules }.draw(
+        chosen,
+        |feature| Ok(coss.inspect(section, values, feature)?),
+        |feature| Ok(tissue.values(values, feature)?),
+    )
+}
+
+/// What a section's figures show, wherever its fields come from.
+#[derive(Clone, Copy)]
+struct Scene<'a> {
+    maps: &'a Maps,
+    names: &'a [String],
+    calls: &'a Calls,
+    modules: Option<&'a Modules>,
+}
+
+impl Scene<'_> {
+    fn draw(
+        self,
+        chosen: &[usize],
+        inspect: impl Fn(usize) -> Result<FeatureDetail, Error> + Sync,
+        measure: impl Fn(usize) -> Result<Vec<f64>, Error> + Sync,
+    ) -> Result<Vec<Figure>, Error> {
+        let Self { maps, names, calls, modules } = self;
+        chosen
+            .iter()
+            .try_for_each(|&feature| Input::check_index("feature", feature, names.len()))?;
+        let mut best = calls.called();
+        if best.is_empty() {
+            best = calls.ranked();
+            best.retain(|&feature| calls.features[feature].scores.is_detected());
+        }
+        best.truncate(GALLERY);
+
+        let smoothed = &best[..(MAX_SMOOTHED / maps.wide.centres.len()).max(1).min(best.len())];
+        let (details, inspect) = (&try_each(smoothed, |&feature| inspect(feature))?, &inspect);
+        details.iter().try_for_each(|detail| maps.narrow.check(&detail.smoothed))?;
+        let mut measured: Vec<_> = details.iter().map(|detail| detail.values.clone()).collect();
+        measured.extend(try_each(&best[smoothed.len()..], |&feature| measure(feature))?);
+        let mut jobs: Vec<Job> = vec![
+            Box::new(|| Ok(vec![rank_curve(calls)])),
+            Box::new(|| Ok(gallery::best_features(self, &best, &measured, details))),
+        ];
+        if let Some(modules) = modules {
+            jobs.push(Box::new(|| Ok(vec![gallery::modules(maps, modules, names)?])));
+        }
+        for feature in distinct(best.first().into_iter().chain(chosen).copied()) {
+            let known = smoothed.iter().position(|&other| other == feature).map(|at| &details[at]);
+            jobs.push(Box::new(move || {
+                let draw = |detail: &_| {
+                    feature::draw(maps, detail, &names[feature], Some(&calls.features[feature]))
+                };
+                known.map_or_else(|| draw(&inspect(feature)?), draw)
+            }));
+        }
+        draw_all(&jobs)
     }
-    for feature in distinct(best.first().into_iter().chain(chosen).copied()) {
-        let known = smoothed.iter().position(|&other| other == feature).map(|at| &details[at]);
-        jobs.push(Box::new(move || {
-            let draw = |detail: &_| {
-                feature::draw(maps, detail, &names[feature], Some(&calls.features[feature]))
-            };
-            known.map_or_else(|| draw(&inspect(&feature)?), draw)
-        }));
-    }
-    draw_all(&jobs)
 }

@@ -10,14 +10,22 @@ use rayon::prelude::*;
 
 use self::permutation::Relabellings;
 pub use self::sample::Sample;
-use crate::Error;
-use crate::p_values::q_values;
+use crate::fdr::q_values;
+use crate::{Error, Method};
 
 /// The features that are tested in one pass over the relabellings.
 const LANES: usize = 16;
 
 /// Scores that differ in any of these parameters are on different scales.
 const SCALE_PARAMETERS: [&str; 4] = ["method", "mass", "norm", "normalisation"];
+
+/// The default method gives the CoSS of `standardised`, so their sections compare.
+fn of_coss(parameters: &Parameters) -> Parameters {
+    match parameters.get("method") == Some(&Method::Multiscale.to_string().into()) {
+        true => parameters.clone().with("method", Method::Standardised.to_string()),
+        false => parameters.clone(),
+    }
+}
 
 /// Ranks features by how much their CoSS differs between groups of samples, as Boyle et al. do for
 /// acute and chronic kidney disease.
@@ -174,7 +182,8 @@ impl Cohort {
         progress: Progress,
     ) -> Result<CohortComparison, Error> {
         Input::check_limit("samples", samples.len(), Self::LIMIT)?;
-        let settings: Vec<_> = samples.iter().map(|s| (s.name.as_str(), &s.parameters)).collect();
+        let parameters: Vec<_> = samples.iter().map(|s| of_coss(&s.parameters)).collect();
+        let settings: Vec<_> = samples.iter().map(|s| s.name.as_str()).zip(&parameters).collect();
         let unlike = Parameters::disagreements(&settings);
         if let Some(cause) = unlike.iter().find(|d| SCALE_PARAMETERS.contains(&&*d.parameter)) {
             return Err(Error::Unlike(Box::new(cause.clone())));

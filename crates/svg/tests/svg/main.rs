@@ -1,13 +1,16 @@
 //! The crate's behaviour through its public API.
 
+mod calibration;
 mod cohorts;
+mod hotspots;
 mod patterns;
 mod real_data;
 mod scores;
 
-use persist_topo_core::{Features, LatticeKind};
+use ndarray::Array2;
+use persist_topo_core::{Features, LatticeKind, SparseMatrix, SpatialData};
 use persist_topo_lattice::Lattice;
-use persist_topo_svg::{Calls, Coss, Cutoff, Section};
+use persist_topo_svg::{Calls, Coss, Cutoff, Section, SpatialAnalysis};
 
 fn hexagons(columns: usize, rows: usize, keep: impl Fn(usize, usize) -> bool) -> Lattice {
     Lattice::rectangle(LatticeKind::Hexagonal, columns, rows, keep).unwrap()
@@ -16,6 +19,19 @@ fn hexagons(columns: usize, rows: usize, keep: impl Fn(usize, usize) -> bool) ->
 fn call(coss: &Coss, lattice: &Lattice, values: &impl Features) -> Calls {
     let section = Section::new(lattice.clone(), values).unwrap();
     coss.score(&section, values).unwrap().call(Cutoff::default()).unwrap()
+}
+
+fn analyse(data: SpatialData) -> Calls {
+    SpatialAnalysis::new().run(data).unwrap().calls().clone()
+}
+
+fn dense(matrix: &SparseMatrix) -> Array2<f64> {
+    let mut dense = Array2::zeros((matrix.wells(), matrix.features()));
+    for (feature, mut column) in dense.columns_mut().into_iter().enumerate() {
+        let (wells, values) = matrix.feature(feature);
+        wells.iter().zip(values).for_each(|(&well, &value)| column[well as usize] = value);
+    }
+    dense
 }
 
 /// The share of the detected features' p-values that are below `level`.

@@ -60,7 +60,7 @@ fn a_panel_and_a_single_feature_are_calibrated() {
             let noise = TissueSimulation::on(lattice.clone())
                 .means(0.05, 10.0)
                 .plant(Pattern::Noise, features);
-            call(&Coss::new().seed(seed), &lattice, &noise.seed(seed).run().unwrap().data.matrix)
+            call(&Coss::new(), &lattice, &noise.seed(seed).run().unwrap().data.matrix)
         };
         let calls: Vec<_> = (0..runs).map(run).collect();
         for level in [0.05, 0.5] {

@@ -3,15 +3,18 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use persist_topo_core::{Features, SparseMatrix, SpatialData, Table};
+use ndarray::Axis;
+use persist_topo_core::{SpatialData, Table};
 use persist_topo_io::{SpatialReader, read_csv};
 use persist_topo_kernels::stream;
 use persist_topo_lattice::{Alignment, Lattice};
-use persist_topo_svg::{Calls, Coss, Cutoff, Method, Normalise, Section};
-use rand::RngExt;
-use rand_distr::{Distribution, Poisson};
+use persist_topo_svg::{
+    Coss, Cutoff, Method, Normalise, Pattern, Section, SpatialAnalysis, TissueSimulation,
+};
+use rand::seq::SliceRandom;
 
-use crate::{call, share_below};
+use crate::calibration::{assert_calibrated, changed, moved, normalised, worst_rank_when_starved};
+use crate::{analyse, call, dense};
 
 fn path(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("PERSIST_TOPO_DATA").expect("PERSIST_TOPO_DATA is set"))
@@ -67,13 +70,14 @@ fn scores_elbows_and_edges_match_the_reference() {
 #[test]
 #[ignore = "needs PERSIST_TOPO_DATA"]
 fn single_wells_are_flagged() {
-    let flagged = |file| {
+    let flagged = |file: &str| {
         let (lattice, data) = section(file);
-        let calls = call(&Coss::new().p_values(false), &lattice, &data.matrix);
+        let calls = call(&Coss::new(), &lattice, &data.matrix);
+        println!("{file}: {} flagged", calls.single_wells().len());
         calls.single_wells().iter().map(|&f| data.feature_names[f].clone()).collect::<Vec<_>>()
     };
     assert_eq!(flagged("dlpfc"), ["NPY"]);
-    assert_eq!(flagged("placenta").len(), 4);
+    assert!((1..=4).all(|slice| flagged(&format!("breast_slices/slice{slice}.csv.gz")).len() <= 5));
 }
 
 #[test]
@@ -96,82 +100,107 @@ fn package_ranks_as_the_authors_software_does() {
     assert!(spearman >= 0.98, "{spearman}");
 }
 
-/// Each gene's counts dealt to random wells.
-fn shuffled(counts: &SparseMatrix, seed: u64) -> SparseMatrix {
-    let (mut shuffled, mut rng) =
-        (SparseMatrix::new(counts.wells()).unwrap(), stream(seed, u64::MAX));
-    for feature in 0..counts.features() {
-        let values = counts.feature(feature).1;
-        let wells = rand::seq::index::sample(&mut rng, counts.wells(), values.len());
-        shuffled.push_feature(wells.into_iter().zip(values.iter().copied())).unwrap();
-    }
-    shuffled
+fn read(name: &str) -> SpatialData {
+    SpatialReader::new().read(path(name)).unwrap().data
 }
 
 #[test]
 #[ignore = "needs PERSIST_TOPO_DATA"]
-fn shuffled_sections_are_calibrated_and_planted_genes_called() {
-    for file in ["placenta", "dlpfc"] {
+fn noise_at_real_depths_is_calibrated() {
+    for file in ["placenta", "dlpfc", "olfactory_bulb.tsv.gz"] {
         let (lattice, data) = section(file);
-        let run = |seed| call(&Coss::new().seed(seed), &lattice, &shuffled(&data.matrix, seed));
-        let runs: Vec<Calls> = (0..5).map(run).collect();
-        let [five, one] = [0.05, 0.01].map(|level| share_below(&runs, level, |_, _| true));
-        let called = runs.iter().map(|calls| calls.called().len()).sum::<usize>() as f64 / 5.0;
-
-        let total = |&feature: &usize| data.matrix.feature(feature).1.iter().sum::<f64>() as u64;
-        let mut by_total: Vec<usize> =
-            (0..data.matrix.features()).filter(|f| total(f) > 0).collect();
-        by_total.sort_by_key(total);
-        let fifths: Vec<f64> = (by_total.chunks(by_total.len().div_ceil(5)))
-            .map(|fifth| share_below(&runs, 0.05, |_, feature| fifth.contains(&feature)))
-            .collect();
-        println!(
-            "{file}: {five:.4} below 0.05, {one:.4} below 0.01, fifths {fifths:.3?}, {called} called"
-        );
-        assert!((0.04..=0.06).contains(&five) && (0.005..=0.015).contains(&one));
-        assert!(fifths.iter().all(|&share| share <= 0.08) && called <= 2.0);
-
-        let (mut planted, mut rng) = (shuffled(&data.matrix, 5), stream(6, 0));
-        let centres = lattice.centres() / lattice.spacing();
-        for _ in 0..10 {
-            let middle = centres.row(rng.random_range(0..lattice.wells()));
-            let near = |well: usize| {
-                (centres[[well, 0]] - middle[0]).hypot(centres[[well, 1]] - middle[1]) <= 10.0
-            };
-            let count = |well| {
-                (well, Poisson::new(if near(well) { 20.0 } else { 2.0 }).unwrap().sample(&mut rng))
-            };
-            planted.push_feature((0..lattice.wells()).map(count)).unwrap();
-        }
-        let calls = call(&Coss::new(), &lattice, &planted);
-        assert!(calls.features[data.matrix.features()..].iter().all(|gene| gene.svg));
+        let depths = dense(&data.matrix).sum_axis(Axis(1)).to_vec();
+        let noise = TissueSimulation::on(lattice)
+            .depths(depths)
+            .means(0.003, 10.0)
+            .plant(Pattern::Noise, 3000);
+        let counts: Vec<_> =
+            (0..3).map(|seed| noise.clone().seed(seed).run().unwrap().data).collect();
+        let runs: Vec<_> = counts.iter().cloned().map(analyse).collect();
+        assert_calibrated(file, &runs);
+        assert!(analyse(normalised(&counts[0], 1e4, f64::ln_1p)) == runs[0]);
+        assert!(analyse(normalised(&counts[0], 1e6, |v| v)) == runs[0]);
     }
 }
 
 #[test]
 #[ignore = "needs PERSIST_TOPO_DATA"]
-fn panels_of_real_genes_are_calibrated() {
-    let (lattice, data) = section("placenta");
-    for (size, panels) in [(20, 40), (1, 400)] {
-        let panel = |seed| {
-            let (mut panel, mut rng) =
-                (SparseMatrix::new(lattice.wells()).unwrap(), stream(seed, 0));
-            while panel.features() < size {
-                let (wells, values) =
-                    data.matrix.feature(rng.random_range(0..data.matrix.features()));
-                if !wells.is_empty() {
-                    panel
-                        .push_feature(
-                            wells.iter().map(|&well| well as usize).zip(values.iter().copied()),
-                        )
-                        .unwrap();
-                }
-            }
-            call(&Coss::new().seed(seed), &lattice, &shuffled(&panel, seed))
+fn shuffled_cells_are_calibrated() {
+    let cells = read("benchmarks/genes/real_xenium.h5ad");
+    let (logged, plain) = (normalised(&cells, 1e4, f64::ln_1p), SpatialAnalysis::new);
+    for (what, cells, analysis) in [
+        ("cells", &cells, plain()),
+        ("bins of 15", &cells, plain().bin(15.0)),
+        ("bins of 40", &cells, plain().bin(40.0)),
+        ("logged cells", &logged, plain()),
+        (
+            "unscaled counts per million",
+            &normalised(&cells, 1e6, |v| v),
+            plain().normalise(Normalise::None),
+        ),
+    ] {
+        let run = |seed| {
+            let mut order: Vec<usize> = (0..cells.well_names.len()).collect();
+            order.shuffle(&mut stream(seed, 0));
+            let coordinates = cells.coordinates.select(Axis(0), &order);
+            analysis.run(SpatialData { coordinates, ..cells.clone() }).unwrap().calls().clone()
         };
-        let runs: Vec<Calls> = (0..panels).map(panel).collect();
-        let share = share_below(&runs, 0.05, |_, _| true);
-        println!("panels of {size}: {share:.4} below 0.05");
-        assert!((share - 0.05).abs() < 3.0 * (0.05 * 0.95 / (size as f64 * panels as f64)).sqrt());
+        assert_calibrated(what, &(0..12).map(run).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn real_calls_are_stable() {
+    for file in
+        ["spatial/dlpfc", "benchmarks/genes/real_breast.h5ad", "benchmarks/genes/real_starmap.h5ad"]
+    {
+        let data = read(file);
+        let before = analyse(data.clone());
+        assert_eq!(changed(&before, &analyse(moved(&data))), 0.0, "{file}");
+        let counts = dense(&data.matrix);
+        let first = |genes: usize| {
+            analyse(
+                SpatialData::new(&data.coordinates, &counts.slice_axis(Axis(1), (..genes).into()))
+                    .unwrap(),
+            )
+        };
+        let (change, worst) =
+            (changed(&first(999), &first(1000)), worst_rank_when_starved(&data, &before));
+        println!(
+            "{file}: one more gene changes {change:.4}; starved, the top 100 are within {worst}"
+        );
+        assert!(change <= 0.02 && worst <= 300);
+    }
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn the_cortex_gives_its_layer_markers_and_readable_modules() {
+    let result = SpatialAnalysis::new().run(read("spatial/dlpfc")).unwrap();
+    let called = result.called_names();
+    assert!(["CUX2", "LAMP5", "RELN", "CALB1"].iter().all(|marker| called.contains(marker)));
+    assert!((1..=4).contains(&result.feature("PCP4").unwrap().hotspots.len()));
+    assert!(
+        result.calls().called()[..50]
+            .iter()
+            .all(|&at| !result.calls().features[at].possible_artefact)
+    );
+    let modules = result.modules();
+    assert!(modules.modules.iter().all(|module| module.features.len() >= 4));
+    assert!(modules.modules.len() <= 14 && 4 * modules.alone.len() < called.len());
+}
+
+#[test]
+#[ignore = "needs PERSIST_TOPO_DATA"]
+fn cells_and_beads_run_with_no_option() {
+    for file in [
+        "benchmarks/genes/real_xenium.h5ad",
+        "benchmarks/genes/real_osmfish.h5ad",
+        "spatial/cerebellum_slideseq.tsv.gz",
+    ] {
+        let result = SpatialAnalysis::new().run(read(file)).unwrap();
+        assert!(result.is_pooled() && result.calls().called().len() >= 20, "{file}");
+        assert_eq!(result.wells_table().rows(), result.data().well_names.len());
     }
 }

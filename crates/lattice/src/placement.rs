@@ -1,0 +1,97 @@
+//! A lattice for any points: their own, or else bins of a suitable size.
+
+use ndarray::Array2;
+use persist_topo_core::{LatticeKind, SpatialData};
+
+use crate::fit::{bin_size, planar_points};
+use crate::{Alignment, Bins, Error, Lattice, LatticeSource};
+
+/// The points in a bin of the size that fitting suggests.
+const POINTS_PER_BIN: f64 = 10.0;
+/// A filled lattice on which more than this share of the wells repeat holds several samples.
+const MAX_REPEATS: f64 = 0.02;
+/// How often bins are doubled in search of a size at which they touch.
+const MAX_DOUBLINGS: i32 = 30;
+
+impl Alignment {
+    /// The lattice that a section's wells lie on, if any, and how it was found. Cells and beads lie
+    /// on none, and nor do wells of which a few repeat. The bin size plays no part.
+    ///
+    /// # Errors
+    /// If the coordinates are not finite, they do not fit the kind of lattice that was asked for or
+    /// the sites that the file gives, or several samples lie on one lattice.
+    pub fn find(&self, data: &SpatialData) -> Result<Option<(Lattice, LatticeSource)>, Error> {
+        match self.lattice_of(data) {
+            Ok(found) => Ok(Some(found)),
+            Err(Error::NoLattice { kind: None, .. }) => Ok(None),
+            Err(shared @ Error::SharedSite { .. }) => match distinct_fit(data)? {
+                Repeats::Harmless => Ok(None),
+                Repeats::Near | Repeats::Samples => Err(shared),
+            },
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// What it means that two wells share a site.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Repeats {
+    /// Scattered points repeat, or a few wells do.
+    Harmless,
+    /// Wells share sites though their coordinates differ.
+    Near,
+    /// A lattice is filled more than once.
+    Samples,
+}
+
+pub(crate) fn distinct_fit(data: &SpatialData) -> Result<Repeats, Error> {
+    let wells = data.coordinates.nrows() as f64;
+    let is_few = |distinct: usize| wells - distinct as f64 <= MAX_REPEATS * wells;
+    if let Some(sites) = &data.sites {
+        let mut positions = sites.positions.clone();
+        positions.sort_unstable();
+        positions.dedup();
+        return Ok(if is_few(positions.len()) { Repeats::Harmless } else { Repeats::Samples });
+    }
+    Ok(match Lattice::fit(Array2::from(distinct_points(data)?).view()) {
+        Ok(fit) if fit.edges() >= fit.wells() && !is_few(fit.wells()) => Repeats::Samples,
+        Err(Error::SharedSite { .. }) => Repeats::Near,
+        _ => Repeats::Harmless,
+    })
+}
+
+fn distinct_points(data: &SpatialData) -> Result<Vec<[f64; 2]>, Error> {
+    let mut points = planar_points(data.coordinates.view())?;
+    points.sort_unstable_by_key(|point| point.map(f64::to_bits));
+    points.dedup();
+    Ok(points)
+}
+
+impl Bins {
+    /// Hexagons of about ten points each, or larger ones if there would be more than about `limit`
+    /// or they would not touch.
+    ///
+    /// ```
+    /// use ndarray::Array2;
+    /// use persist_topo_core::SpatialData;
+    /// use persist_topo_lattice::Bins;
+    ///
+    /// let cells = Array2::from_shape_fn((900, 2), |(cell, axis)| (cell as f64 * [0.755, 0.57][axis]).fract());
+    /// let bins = Bins::automatic(&SpatialData::new(&cells, &Array2::<f64>::zeros((900, 1)))?, 5000)?;
+    /// assert!((60..140).contains(&bins.lattice().wells()));
+    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the coordinates are not finite, or no size of bin gives two that touch.
+    pub fn automatic(data: &SpatialData, limit: usize) -> Result<Self, Error> {
+        let points = distinct_points(data)?;
+        let bins = points.len() as f64 / POINTS_PER_BIN;
+        let size = bin_size(&points)? * (bins / limit.max(1) as f64).max(1.0).sqrt();
+        let of_size = |doublings: i32| {
+            Self::new(&data.coordinates, LatticeKind::Hexagonal, size * f64::from(doublings).exp2())
+        };
+        let mut tries = [0, -1].into_iter().chain(1..MAX_DOUBLINGS).map(of_size);
+        tries.find_map(Result::ok).ok_or(Error::NoEdges { wells: data.coordinates.nrows() })
+    }
+}
