@@ -44,7 +44,8 @@ pub fn rank_curve(calls: &Calls) -> Figure {
         let size = (points.len(), if shown.len() > 200 { 3.5 } else { 5.0 });
         dots(&mut panel, axes.area, &Palette::categories(GREY, &[BLUE]), size, points.into_iter());
         if let Some(elbow) = calls.elbow {
-            let label = format!("elbow at {}", count(elbow));
+            let unused = if calls.rule.last_rank.is_none() { ", not used" } else { "" };
+            let label = format!("elbow at {}{unused}", count(elbow));
             axes.rule(&mut panel, elbow as f64, &label, THRESHOLD);
         }
         panel.key(
