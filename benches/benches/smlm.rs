@@ -9,7 +9,7 @@ use persist_topo_benches::fields::{self, RADIUS, THRESHOLD};
 use persist_topo_core::{Categories, Detections};
 use persist_topo_smlm::{
     Analysis, Clusterer, Clusters, Comparison, Consensus, Field, Filter, Pattern, Radial, Region,
-    Score, Simulation, SizeFilter, Sweep, measure, merge_blinks,
+    Score, ShapeTest, Simulation, SizeFilter, Sweep, measure, merge_blinks,
 };
 use persist_topo_tomato::Labels;
 
@@ -94,6 +94,7 @@ fn other_steps(c: &mut Criterion) {
         let result = analysis.run(field.clone()).unwrap();
         let (clusters, topology) = (&result.clustering.clusters, result.topology.as_ref().unwrap());
         time(c, "radial", case, || Radial::default().run(&field, clusters, topology).unwrap());
+        time(c, "shape test", case, || ShapeTest::new().run(&field, clusters).unwrap());
         time(c, "shares", case, || topology.shares());
         time(c, "tables", case, || result.tables());
         time(c, "size filter", case, || {

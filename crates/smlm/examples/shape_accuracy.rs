@@ -28,6 +28,8 @@ fn main() -> Result<(), Error> {
         ("Ring, no blinking", single(Ring, 2)),
         ("Ring of 12 molecules", Body { molecules: 12, ..blinking(Ring, 2) }),
         ("Ring of 15 detections", Body { molecules: 15, ..single(Ring, 2) }),
+        ("Ring beside a clump of 40", Body { bright: (40, 2.2), ..blinking(Ring, 2) }),
+        ("Ring with a molecule of 200 blinks", Body { bright: (200, 1.0), ..blinking(Ring, 2) }),
         ("Ring, 30% strays", Body { strays: 0.3, ..blinking(Ring, 2) }),
         (
             "Eight corners, 20 molecules, 4 nm",

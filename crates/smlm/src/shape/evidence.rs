@@ -18,6 +18,8 @@ const MIN_OVERDISPERSION: f64 = 0.9;
 const MAX_EFFECTIVE_DETECTIONS: f64 = 400.0;
 /// A score of at most this is evidence of a filled cluster.
 const FILLED_SCORE: f64 = -1.0;
+/// With more strays than this, what looks filled may be one bright clump of something larger.
+const MAX_FILLED_STRAYS: f64 = 0.15;
 /// A cluster whose variance is under this many times that of the localisation error could be a ring
 /// too small to resolve: one whose radius is under 2.5 times the error.
 const MIN_RESOLVED_VARIANCE: f64 = 4.0;
@@ -30,9 +32,11 @@ const DECISIVE_RATIO: f64 = 1.5;
 /// An oval is taken for a tilted circle unless its score is this many times higher.
 const TILT_RATIO: f64 = 4.0;
 
-/// What a view pays for its freedom to fit noise.
+/// How a view is fitted, and what it pays for its freedom to fit noise.
 #[derive(Clone, Copy)]
-struct Cost {
+struct Model {
+    /// The distance from the wall, in radii, beyond which the fit takes every point for a stray.
+    reach: f64,
     /// The clumps that the fit uses up. Any three lie on a circle.
     clumps: f64,
     /// Multiplies the score. Clumps mimic a shell less readily than a ring.
@@ -42,11 +46,13 @@ struct Cost {
 }
 
 // Gains and penalties are set by simulating filled clusters, as the `shape_accuracy` example does.
-const CIRCLE: Cost = Cost { clumps: 3.0, gain: 1.0, penalty: 0.0 };
-const ELLIPSE: Cost = Cost { clumps: 5.0, penalty: 1.8, ..CIRCLE };
-const LEVEL_CIRCLE: Cost = Cost { penalty: 0.8, ..CIRCLE };
-const TILTED_CIRCLE: Cost = Cost { clumps: 5.0, penalty: 2.0, ..CIRCLE };
-const SPHERE: Cost = Cost { clumps: 4.0, gain: 1.2, penalty: 0.0 };
+const CIRCLE: Model = Model { reach: f64::INFINITY, clumps: 3.0, gain: 1.0, penalty: 0.0 };
+const ELLIPSE: Model = Model { clumps: 5.0, penalty: 1.8, ..CIRCLE };
+/// For a ring with a clump beside it, which would otherwise be taken into a wide wall.
+const TRIMMED_CIRCLE: Model = Model { reach: 0.7, clumps: 5.0, penalty: 1.8, ..CIRCLE };
+const LEVEL_CIRCLE: Model = Model { penalty: 0.8, ..CIRCLE };
+const TILTED_CIRCLE: Model = Model { clumps: 5.0, penalty: 2.0, ..CIRCLE };
+const SPHERE: Model = Model { clumps: 4.0, gain: 1.2, ..CIRCLE };
 
 #[derive(Clone, Copy)]
 pub(super) struct Evidence {
@@ -89,11 +95,11 @@ impl Examiner {
         }
         self.cloud.load(&detections.coordinates, rows);
         let spread = Spread::new(&self.cloud.points, &mut self.values);
-        let [level, oval, tilted, shell] =
+        let [level, oval, tilted, trimmed, shell] =
             views(&spread, detections.dims()).map(|view| self.fit(view?));
         let rings = [level, oval, tilted].into_iter().flatten();
         let worst_ring = rings.clone().map(|trial| trial.score).fold(f64::INFINITY, f64::min);
-        let ring = rings.max_by(|a, b| a.net_score().total_cmp(&b.net_score()))?;
+        let ring = rings.chain(trimmed).max_by(|a, b| a.net_score().total_cmp(&b.net_score()))?;
         let is_oval = ring.view.aspect() > 1.0;
         let (best, score) = match shell.filter(|shell| self.is_shell(shell, &ring)) {
             Some(shell) => (shell, shell.net_score().max(ring.net_score())),
@@ -110,6 +116,7 @@ impl Examiner {
         let score = if is_surrounded { score } else { score.min(0.0) };
         let is_filled = score < 0.0
             && shell.map_or(worst_ring, |shell| shell.score) <= FILLED_SCORE
+            && spread.stray_share <= MAX_FILLED_STRAYS
             && self.is_resolved(detections, rows, &spread);
         Some(Evidence { p: p_value(score), fit, is_filled })
     }
@@ -119,17 +126,17 @@ impl Examiner {
         self.projected.extend(self.cloud.points.iter().map(|&point| view.project(point)));
     }
 
-    fn fit(&mut self, (view, cost): (View, Cost)) -> Option<Trial> {
+    fn fit(&mut self, (view, model): (View, Model)) -> Option<Trial> {
         self.project(&view);
-        let sphere = Sphere::fit(&self.projected, view.dims, &mut self.values)?;
+        let sphere = Sphere::fit(&self.projected, view.dims, model.reach, &mut self.values)?;
         self.wall.load(&self.projected, &sphere, view.dims);
         let clumping = self.wall.clumping();
         let model_error = self.projected.len() as f64 / MAX_EFFECTIVE_DETECTIONS;
         let overdispersion = clumping.overdispersion.max(MIN_OVERDISPERSION).max(model_error);
-        let factor = cost.gain * (1.0 - cost.clumps / clumping.clumps).max(0.0);
+        let factor = model.gain * (1.0 - model.clumps / clumping.clumps).max(0.0);
         let score =
             factor * Profiles::of(view.dims).log_ratio(self.wall.distances()) / overdispersion;
-        score.is_finite().then_some(Trial { view, sphere, score, penalty: cost.penalty })
+        score.is_finite().then_some(Trial { view, sphere, score, penalty: model.penalty })
     }
 
     /// A sphere fits a ring too, and a shell's projection is a little hollow. Unless one fits far
@@ -173,18 +180,19 @@ impl Examiner {
     }
 }
 
-/// A circle in x and y, an ellipse there, a circle in the principal plane, and a sphere.
-fn views(spread: &Spread, dims: usize) -> [Option<(View, Cost)>; 4] {
+/// A circle in x and y, an ellipse there, a circle in the principal plane, a trimmed circle, and a sphere.
+fn views(spread: &Spread, dims: usize) -> [Option<(View, Model)>; 5] {
     let (level, oval) = (spread.lateral(), spread.whitened());
     let oval = (oval.aspect() >= MIN_ASPECT).then_some((oval, ELLIPSE));
+    let trimmed = Some((level, TRIMMED_CIRCLE));
     if dims == 2 {
-        return [Some((level, CIRCLE)), oval, None, None];
+        return [Some((level, CIRCLE)), oval, None, trimmed, None];
     }
     let tilted = spread.principal_plane();
     let is_thick =
         spread.variance(tilted.axes[2]) >= MIN_SHELL_VARIANCE * spread.lateral_variance();
     let shell = is_thick.then(|| (spread.spatial(), SPHERE));
-    [Some((level, LEVEL_CIRCLE)), oval, Some((tilted, TILTED_CIRCLE)), shell]
+    [Some((level, LEVEL_CIRCLE)), oval, Some((tilted, TILTED_CIRCLE)), trimmed, shell]
 }
 
 /// A log-likelihood ratio exceeds s with a chance that falls as exp(-s). For the filled clusters that

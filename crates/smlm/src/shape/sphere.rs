@@ -32,15 +32,21 @@ pub(super) struct Sphere {
 impl Sphere {
     /// Fits points around the origin, by expectation-maximisation: what is hidden is each point's
     /// place on the sphere, and whether it is a stray. Unlike least squares, this does not
-    /// run off to a huge circle on a filled or elongated cluster. Gives nothing if most of the points coincide.
-    pub(super) fn fit(points: &[Point], dims: usize, scratch: &mut Vec<f64>) -> Option<Self> {
+    /// run off to a huge circle on a filled or elongated cluster. Points over `reach` radii from the wall
+    /// are strays however wide it is. Gives nothing if most of the points coincide.
+    pub(super) fn fit(
+        points: &[Point],
+        dims: usize,
+        reach: f64,
+        scratch: &mut Vec<f64>,
+    ) -> Option<Self> {
         scratch.clear();
         scratch.extend(points.iter().map(|&point| dot(point, point)));
         let radius = Some(median(scratch).sqrt()).filter(|radius| radius.is_normal())?;
         let mut fitted = Self { centre: [0.0; 3], radius, sd: FIRST_WIDTH * radius };
         for _ in 0..MAX_ITERATIONS {
             let last = fitted;
-            fitted = last.improve(points, dims as f64);
+            fitted = last.improve(points, dims as f64, reach);
             let change = distance2(last.centre, fitted.centre).sqrt() + (last.sd - fitted.sd).abs();
             if change < TOLERANCE * fitted.sd {
                 break;
@@ -63,9 +69,11 @@ impl Sphere {
         (kept.clone().mean(), kept.population_std_dev())
     }
 
-    fn improve(self, points: &[Point], dims: f64) -> Self {
-        let (per_stray, concentration) =
-            ((STRAY_DEVIATIONS * self.sd).recip(), self.radius / self.sd.powi(2));
+    fn improve(self, points: &[Point], dims: f64, reach: f64) -> Self {
+        let (per_stray, concentration) = (
+            (STRAY_DEVIATIONS * self.sd).min(reach * self.radius).recip(),
+            self.radius / self.sd.powi(2),
+        );
         let (mut total, mut shift, mut along, mut squares) = (0.0, [0.0; 3], 0.0, 0.0);
         for &point in points {
             let offset = minus(point, self.centre);

@@ -19,6 +19,7 @@ type Matrix = [Point; 3];
 pub(super) struct Spread {
     centroid: Point,
     covariance: Matrix,
+    pub(super) stray_share: f64,
 }
 
 /// Coordinates along two or three orthogonal axes, each with its own scale.
@@ -45,7 +46,8 @@ impl Spread {
         let offsets = points.iter().map(|&point| minus(point, centroid));
         let core = offsets.filter(|&offset| dot(offset, offset) <= limit);
         let row = |axis: usize| mean(core.clone().map(|offset| offset.map(|v| v * offset[axis])));
-        Self { centroid, covariance: [0, 1, 2].map(row) }
+        let stray_share = 1.0 - core.clone().count() as f64 / points.len() as f64;
+        Self { centroid, covariance: [0, 1, 2].map(row), stray_share }
     }
 
     pub(super) fn variance(&self, direction: Point) -> f64 {

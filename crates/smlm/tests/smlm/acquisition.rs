@@ -5,7 +5,7 @@ use persist_topo_core::{Categories, Column, Detections, Table};
 use persist_topo_kernels::stream;
 use persist_topo_smlm::{
     Analysis, Basis, Blinks, Clusterer, Comparison, Consensus, Error, Filter, Pattern, Region,
-    Simulation, Skipped,
+    ShapeKind, Simulation, Skipped,
 };
 use rand::RngExt;
 
@@ -44,6 +44,11 @@ fn a_bead_is_marked_and_left_out_of_the_statistics() {
     assert_eq!(
         (&topology.shapes[bead], topology.shares().total(Basis::Full)),
         (&Err(Skipped::Fiducial), 9)
+    );
+    let shapes = beaded.shapes.as_ref().unwrap();
+    assert_eq!(
+        (shapes.calls[bead].hollow_p, ShapeKind::ALL.map(|kind| shapes.count(kind))),
+        (None, [9, 0, 0, 0])
     );
 
     let found =

@@ -45,6 +45,8 @@ pub(crate) struct Body {
     pub(crate) axial: f64,
     /// Detections scattered within two radii, for each true one.
     pub(crate) strays: f64,
+    /// The detections of one more molecule, and its distance from the centre in radii.
+    pub(crate) bright: (usize, f64),
 }
 
 impl Body {
@@ -60,6 +62,7 @@ impl Body {
             precision: 12.0,
             axial: 1.0,
             strays: 0.0,
+            bright: (0, 0.0),
         }
     }
 
@@ -100,14 +103,15 @@ impl Body {
     pub(crate) fn field(&self, count: usize, seed: u64) -> (Detections, Clusters) {
         let (rng, mut values, mut owners) = (&mut stream(seed, 0), Vec::new(), Vec::new());
         let errors = [1.0, 1.0, self.axial].map(|factor| factor * self.precision);
+        let detect = |at: [f64; 3], rng: &mut Stream| {
+            [0, 1, 2].map(|k| at[k] + errors[k] * rng.sample::<f64, _>(StandardNormal))
+        };
         for body in 0..count {
             let mut points = Vec::new();
             for _ in 0..self.molecules {
                 let at = self.place(rng).map(|v| v * self.radius);
                 loop {
-                    points.push(
-                        [0, 1, 2].map(|k| at[k] + errors[k] * rng.sample::<f64, _>(StandardNormal)),
-                    );
+                    points.push(detect(at, rng));
                     if rng.random_bool(self.blinks.recip()) {
                         break;
                     }
@@ -116,6 +120,9 @@ impl Body {
             for _ in 0..(self.strays * points.len() as f64) as usize {
                 points.push([(); 3].map(|()| self.radius * rng.random_range(-2.0..2.0)));
             }
+            points.extend(
+                (0..self.bright.0).map(|_| detect([self.bright.1 * self.radius, 0.0, 0.0], rng)),
+            );
             values.extend(points.iter().flat_map(|point| &point[..self.dims]));
             owners.resize(owners.len() + points.len(), Some(body));
         }

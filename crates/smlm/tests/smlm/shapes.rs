@@ -44,6 +44,7 @@ fn imperfect_rings_are_found_and_measured() {
     let ring = Body::blinking(Outline::Ring, 2);
     for body in [
         Body { strays: 0.2, ..ring },
+        Body { bright: (30, 2.2), precision: 10.0, ..ring },
         Body { outline: Outline::Oval, ..ring },
         Body { outline: Outline::Octagon, precision: 4.0, ..ring },
         Body { outline: Outline::Tilted, dims: 3, axial: 2.0, ..ring },
@@ -98,6 +99,8 @@ fn filled_needs_enough_sharp_detections() {
     for dims in [2, 3] {
         let ring = Body::single(Outline::Ring, dims);
         let sizes = [(7, 60.0), (12, 60.0), (150, 8.0), (2000, 15.0), (150, 25.0)];
+        let dominated = Body { bright: (200, 1.0), ..ring };
+        assert!(share(&run(&dominated.field(100, 5)), Filled) <= 0.05, "{dominated:?}");
         for (molecules, radius) in sizes {
             let body = Body { molecules, radius, ..ring };
             assert!(share(&run(&body.field(100, 5)), Filled) <= 0.05, "{body:?}");
