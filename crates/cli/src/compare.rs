@@ -17,7 +17,7 @@ use crate::run::{Output, Run};
                         persist-topo compare sheet.csv --out comparison"
 )]
 pub(crate) struct Compare {
-    /// A table with the columns path, group and optionally replicate; paths start from its folder
+    /// A table with the columns path, group and optionally replicate, pair or batch; paths start from its folder
     #[serde(skip)]
     sheet: PathBuf,
     /// Sections: compare features that are expressed in at least this many wells of every sample [default: 50]

@@ -51,7 +51,8 @@ impl Error {
             #[cfg(feature = "io")]
             Self::Io(error) => error.is_cancelled(),
             Self::Sample { cause, .. } => cause.is_cancelled(),
-            _ => false,
+            #[cfg(feature = "plot")]
+            Self::Plot(_) => false,
         }
     }
 }

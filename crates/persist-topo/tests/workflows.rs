@@ -110,7 +110,7 @@ fn ripleys_statistic_is_relative_to_the_region() {
         let expected = stated.run(&rings(4, 1)).unwrap();
         assert_eq!(within.run(rings(4, 1)).unwrap().clustering, expected);
         assert_ne!(open.run(&rings(4, 1)).unwrap().density, expected.density);
-        let swept = within.sweep(Sweep::new([open]), rings(4, 1)).unwrap();
+        let swept = within.sweep(Sweep::new([open]), [(rings(4, 1), None)]).unwrap();
         assert_eq!(swept.trials[0].clusterer, stated);
     }
 }

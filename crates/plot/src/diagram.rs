@@ -23,6 +23,8 @@ pub(crate) struct Diagram<'a> {
     /// Of birth and of death.
     pub labels: [String; 2],
     pub threshold: Option<f64>,
+    /// A value that the axes must reach, so that several diagrams share them.
+    pub reach: Option<f64>,
     /// What a bar stands for.
     pub noun: &'a str,
     /// What becomes of a bar that passes the threshold.
@@ -45,7 +47,9 @@ impl Diagram<'_> {
             whole &= ends.iter().all(|&end| end == f64::from(end as i32));
             ends
         });
-        let span = Span::from_zero(values.chain(self.threshold.map(|min| 2.0 * min))).open();
+        let span =
+            Span::from_zero(values.chain(self.threshold.map(|min| 2.0 * min)).chain(self.reach))
+                .open();
         // Bins of counts hold equally many whole numbers, or the map would be striped.
         let width = span.half() * (2.0 / (BINS - 1) as f64);
         let (width, start) = if whole { (width.ceil(), span.low - 0.5) } else { (width, span.low) };
@@ -161,17 +165,23 @@ impl Diagram<'_> {
     }
 }
 
-/// One dimension of some barcodes whose values are lengths.
+/// One dimension of some barcodes whose values are lengths. As one of a `series`, it has a name and
+/// axes that reach a value.
 pub(crate) fn homology_panel<'a>(
     (bars, direction): (impl Iterator<Item = &'a Bar> + Clone, Direction),
     dim: usize,
     threshold: Option<f64>,
+    series: Option<(&str, f64)>,
     unit: LengthUnit,
 ) -> Panel {
     let labels = ["Birth", "Death"].map(|end| unit.label(end, 1));
     let counts = &|bar: &Bar| threshold.is_some_and(|min| bar.persistence() > min);
-    let diagram = Diagram { direction, labels, threshold, noun: "bar", verdict: "counted", counts };
-    diagram.panel(DIMENSIONS[dim], bars.filter(move |bar| bar.dim == dim))
+    let heading = series
+        .map_or(DIMENSIONS[dim].to_owned(), |(name, _)| format!("{}: {name}", DIMENSIONS[dim]));
+    let reach = series.map(|(_, reach)| reach);
+    let diagram =
+        Diagram { direction, labels, threshold, reach, noun: "bar", verdict: "counted", counts };
+    diagram.panel(&heading, bars.filter(move |bar| bar.dim == dim))
 }
 
 /// A barcode's persistence diagram, with a panel for each of dimensions 0 to 2 that has bars.
@@ -179,8 +189,9 @@ pub(crate) fn homology_panel<'a>(
 /// Bars longer than `threshold` are marked. A panel of over 1,000 bars is a heat map. See [`Figure`]
 /// for an example.
 pub fn persistence_diagram(barcode: &Barcode, threshold: Option<f64>, unit: LengthUnit) -> Figure {
-    let panel =
-        |dim| homology_panel((barcode.bars().iter(), barcode.direction()), dim, threshold, unit);
+    let panel = |dim| {
+        homology_panel((barcode.bars().iter(), barcode.direction()), dim, threshold, None, unit)
+    };
     let caption = "Each bar's birth and death. The farther from the diagonal, the more persistent.";
     Figure::new("persistence-diagram", "Persistence diagram", caption)
         .row((0..3).filter(|&dim| barcode.in_dim(dim).next().is_some()).map(panel))

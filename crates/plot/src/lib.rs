@@ -8,6 +8,7 @@
 //! | the rank curve, or the modules, alone | [`rank_curve`], [`module_maps`] |
 //! | differences between groups of sections | [`cohort_figures`] |
 //! | a field's clusters and topology, and any clusters by name | [`field_figures`] |
+//! | a field as an image, or one cluster's filtration | [`rendered_image`], [`cluster_filtration`] |
 //! | whether a field is clustered | [`correlation_figures`] |
 //! | a parameter sweep | [`sweep_figures`] |
 //! | differences between conditions | [`condition_figures`] |
@@ -56,8 +57,8 @@ pub use error::Error;
 pub use figure::Figure;
 pub use figures::Figures;
 pub use microscopy::{
-    condition_figures, correlation_figures, field_figures, rips_complex, simulated_field_figures,
-    sweep_figures,
+    cluster_filtration, condition_figures, correlation_figures, field_figures, rendered_image,
+    rips_complex, simulated_field_figures, sweep_figures,
 };
 pub use report::{Order, Report};
 pub use spatial::{

@@ -1,9 +1,11 @@
 //! The whole workflow, from detections to measured clusters.
 
 use persist_topo_core::{Detections, Parameters, Progress};
+use persist_topo_kernels::median;
 use persist_topo_tomato::{ClusterId, Labels};
 use rayon::prelude::*;
 
+use crate::blinking::burst_size;
 use crate::edges::Edges;
 use crate::error::required;
 use crate::{
@@ -67,8 +69,11 @@ pub struct FieldResult {
     pub shapes: Option<ShapeCalls>,
     /// The radial profile of each of those shapes.
     pub shape_profiles: Vec<ShapeProfile>,
-    /// The area in xy of the filter's region, or else of the detections' bounding box.
+    /// The area in xy of the filter's region, or else of the detections' convex hull.
     pub area: f64,
+    /// The mean number of detections of one molecule: in a burst of frames if there are frames, and
+    /// otherwise as automatic clustering estimated it.
+    pub blinking: Option<f64>,
     /// The number of clusters before the size filter.
     pub unfiltered_clusters: usize,
     /// If blinks were merged: each input row that passed the filter, and the position among
@@ -274,6 +279,8 @@ impl Analysis {
             stats.on_edge = edges.touch(clusters.members(index), stats);
         });
         let area = edges.area();
+        let bursts =
+            detections.frame.as_ref().and_then(|frame| burst_size(frame, clusters, &stats));
         let consensus = self
             .topology
             .clone()
@@ -302,12 +309,13 @@ impl Analysis {
         if let Some(estimates) = clustering.estimates {
             parameters = parameters.with("radius", estimates.radius);
         }
-        if let Clusterer::Tomato { cut: Cut::Gap, .. } = clusterer {
+        if let Clusterer::Tomato { cut: Cut::Gap | Cut::Clusters(_), .. } = clusterer {
             parameters = parameters.with("prominence", clustering.threshold);
         }
         if let Some(Topology { persistence, max_dim, .. }) = topology {
             parameters = parameters.with("persistence", persistence).with("max_dim", max_dim);
         }
+        let blinking = bursts.or(clustering.estimates.map(|estimates| estimates.blinks));
         Ok(FieldResult {
             input_detections,
             filtered_detections,
@@ -321,6 +329,7 @@ impl Analysis {
             shape_profiles,
             score,
             area,
+            blinking,
             unfiltered_clusters,
             merged_rows: unmerged.map(|(blinks, into)| blinks.rows.into_iter().zip(into).collect()),
             parameters,
@@ -328,17 +337,29 @@ impl Analysis {
     }
 
     /// Runs a sweep's clusterers in place of this analysis's own, after its filter and blink merging.
+    /// A field may have a filter of its own, as for its region.
     ///
     /// # Errors
     /// As [`prepare`](Self::prepare) and [`Sweep::run`].
-    pub fn sweep(&self, mut sweep: Sweep, detections: Detections) -> Result<SweepResult, Error> {
-        let detections = self.prepare(detections)?;
-        sweep.region.clone_from(&self.filter.region);
-        sweep.run(&[(&detections, self.true_labels(&detections)?.as_ref())])
+    pub fn sweep(
+        &self,
+        mut sweep: Sweep,
+        fields: impl IntoIterator<Item = (Detections, Option<Filter>)>,
+    ) -> Result<SweepResult, Error> {
+        let mut prepared = Vec::new();
+        sweep.regions.clear();
+        for (detections, filter) in fields {
+            let own = filter.into_iter().fold(self.clone(), Self::filter);
+            let detections = own.prepare(detections)?;
+            prepared.push((self.true_labels(&detections)?, detections));
+            sweep.regions.push(own.filter.region);
+        }
+        sweep
+            .run(&prepared.iter().map(|(truth, field)| (field, truth.as_ref())).collect::<Vec<_>>())
     }
 
     /// Tests whether the field is clustered, after this analysis's filter and blink merging, and
-    /// within the filter's region.
+    /// within the filter's region. Fiducial markers among this analysis's clusters are left out.
     ///
     /// # Errors
     /// As [`prepare`](Self::prepare) and [`Correlation::run`].
@@ -348,7 +369,20 @@ impl Analysis {
         detections: Detections,
     ) -> Result<CorrelationResult, Error> {
         correlation.region = correlation.region.or_else(|| self.filter.region.clone());
-        correlation.run(&self.prepare(detections)?)
+        if detections.frame.is_none() {
+            return correlation.run(&self.prepare(detections)?);
+        }
+        let plain = Self {
+            sizes: SizeFilter::default(),
+            topology: None,
+            shapes: Some(false),
+            ..self.clone()
+        };
+        let FieldResult { detections, clustering, stats, .. } = plain.run(detections)?;
+        let labels = clustering.clusters.labels();
+        let is_molecule = |&at: &usize| labels[at].is_none_or(|id| !stats[id.index()].fiducial);
+        correlation
+            .run(&detections.select(&(0..labels.len()).filter(is_molecule).collect::<Vec<_>>()))
     }
 
     fn true_labels(&self, detections: &Detections) -> Result<Option<Labels>, Error> {
@@ -365,7 +399,7 @@ impl Analysis {
 
     /// This analysis with one radius for all these fields, so that their results can be compared;
     /// see [`Automatic::shared_by`](crate::Automatic::shared_by). A field that fails has no say.
-    /// If the clusterer has no radius to choose, no field is read.
+    /// [`Cut::Gap`] becomes their median prominence. With nothing to choose, no field is read.
     ///
     /// ```
     /// use persist_topo_smlm::{Analysis, Pattern, Simulation};
@@ -380,20 +414,33 @@ impl Analysis {
     /// # Errors
     /// If the call is cancelled.
     pub fn shared_by(self, fields: impl IntoIterator<Item = Detections>) -> Result<Self, Error> {
-        let (Clusterer::Automatic(automatic), None) = (&self.clusterer, self.clusterer.radius())
-        else {
-            return Ok(self);
+        let is_open = match &self.clusterer {
+            Clusterer::Automatic(_) => self.clusterer.radius().is_none(),
+            Clusterer::Tomato { cut, .. } => *cut == Cut::Gap,
+            _ => false,
         };
-        let mut estimates = Vec::new();
-        for detections in fields {
+        let (mut estimates, mut thresholds) = (Vec::new(), Vec::new());
+        for detections in is_open.then_some(fields).into_iter().flatten() {
             let cluster = |field| self.clusterer.run_tracked(&field, self.progress.clone());
             match self.prepare(detections).and_then(cluster) {
-                Ok(clustering) => estimates.extend(clustering.estimates),
+                Ok(clustering) => {
+                    estimates.extend(clustering.estimates);
+                    thresholds.extend(clustering.threshold);
+                }
                 Err(error) if error.is_cancelled() => return Err(error),
                 Err(_) => {}
             }
         }
-        Ok(Self { clusterer: Clusterer::Automatic(automatic.shared_by(&estimates)), ..self })
+        let clusterer = match self.clusterer {
+            Clusterer::Automatic(automatic) => {
+                Clusterer::Automatic(automatic.shared_by(&estimates))
+            }
+            Clusterer::Tomato { tomato, .. } if !thresholds.is_empty() => {
+                Clusterer::Tomato { tomato, cut: Cut::Prominence(median(&mut thresholds)) }
+            }
+            given => given,
+        };
+        Ok(Self { clusterer, ..self })
     }
 
     /// Loads and analyses each field in turn. One that fails does not stop the rest.

@@ -2,8 +2,12 @@
 
 use persist_topo_core::Detections;
 
-use crate::cloud::position;
+use crate::cloud::{Cloud, position};
+use crate::hull::planar_area;
 use crate::{ClusterStats, Region};
+
+/// The hull of this many points falls short of a square field by under half a per cent.
+const HULL_POINTS: usize = 10_000;
 
 /// The part of the plane in which detections could be kept: their bounding box, within any region.
 pub(crate) struct Edges<'a> {
@@ -21,10 +25,20 @@ impl<'a> Edges<'a> {
         Self { detections, bounds: [0, 1].map(range), region }
     }
 
-    /// The area in xy: the region's, or else the bounding box's.
+    /// The area in xy: the region's, or else that of the convex hull of an even sample.
     pub(crate) fn area(&self) -> f64 {
-        let sides = self.bounds.map(|[min, max]| (max - min).max(0.0));
-        self.region.map_or(sides[0] * sides[1], Region::area)
+        let count = self.detections.len() as u32;
+        let rows: Vec<u32> = (0..count).step_by(count as usize / HULL_POINTS + 1).collect();
+        if self.region.is_some() || rows.is_empty() {
+            return self.region.map_or(0.0, Region::area);
+        }
+        let mut cloud = Cloud::default();
+        cloud.load(&self.detections.coordinates, &rows);
+        if cloud.unit.is_finite() {
+            planar_area(&mut cloud.points) * cloud.unit * cloud.unit
+        } else {
+            0.0
+        }
     }
 
     /// Whether a detection is nearer to the edge than to its neighbours in the cluster, roughly.

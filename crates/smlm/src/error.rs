@@ -76,6 +76,11 @@ pub enum Error {
         /// The maximum number of partners allowed.
         limit: usize,
     },
+    /// Two fields of a comparison were analysed with different settings, which could make the difference.
+    #[error(
+        "the fields were not analysed alike: {0}; analyse them in one batch, or give all the same value"
+    )]
+    Unlike(Box<persist_topo_core::Disagreement>),
     /// One field of a comparison cannot be used.
     #[error("field {field} (group `{group}`) {problem}")]
     Field {

@@ -33,6 +33,7 @@
 
 mod analysis;
 mod automatic;
+mod blinking;
 mod blinks;
 mod cloud;
 mod clusterer;
@@ -64,7 +65,9 @@ pub use automatic::{Automatic, Estimates};
 pub use blinks::{Blinks, Merged, merge_blinks};
 pub use clusterer::{Clusterer, Clustering, Cut};
 pub use clusters::{ClusterIndex, Clusters};
-pub use compare::{Comparison, Condition, Field, FieldSample, Measure, Pair};
+pub use compare::{
+    Comparison, Condition, Field, FieldSample, MeanProfile, Measure, Pair, PooledTopology,
+};
 pub use consensus::Consensus;
 pub use correlation::{Correlation, CorrelationResult, Envelope};
 pub use error::Error;

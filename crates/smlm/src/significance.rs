@@ -43,16 +43,24 @@ impl Test {
         let grand = sum(&|group, n| n * offset(group)) / total as f64;
         let explained = sum(&|group, n| n * (offset(group) - grand).powi(2));
         let residual = sum(&|group, n| (n - 1.0) * (group.sd.unwrap_or(0.0) / unit).powi(2));
-        let [d1, d2] = [between as f64, within as f64];
-        let p_value =
-            checked_beta_reg(d2 / 2.0, d1 / 2.0, residual / (residual + explained)).ok()?;
-        Some(Self { statistic: (explained / d1) / (residual / d2), freedom: within, p_value })
+        Self::of_squares([explained, residual], [between, within])
     }
 
     /// Student's two-sample t-test, whose statistic is positive if `a` has the greater mean.
     pub fn student(a: MeanSd, b: MeanSd) -> Option<Self> {
-        // With two groups, F is the square of t.
-        let test = Self::anova(&[a, b])?;
-        Some(Self { statistic: test.statistic.sqrt().copysign(a.mean - b.mean), ..test })
+        Some(Self::anova(&[a, b])?.signed(a.mean - b.mean))
+    }
+
+    /// The F-test of two sums of squares with these degrees of freedom.
+    pub(crate) fn of_squares([explained, residual]: [f64; 2], freedom: [usize; 2]) -> Option<Self> {
+        let [d1, d2] = freedom.map(|degrees| degrees as f64);
+        let p_value =
+            checked_beta_reg(d2 / 2.0, d1 / 2.0, residual / (residual + explained)).ok()?;
+        Some(Self { statistic: (explained / d1) / (residual / d2), freedom: freedom[1], p_value })
+    }
+
+    /// With one degree of freedom between groups, F is the square of t.
+    pub(crate) fn signed(self, difference: f64) -> Self {
+        Self { statistic: self.statistic.sqrt().copysign(difference), ..self }
     }
 }

@@ -4,7 +4,7 @@ use persist_topo_core::{Detections, Progress};
 use persist_topo_tomato::Labels;
 use rayon::prelude::*;
 
-use crate::{Clusterer, Error, Input, Region, Score};
+use crate::{Clusterer, Clusters, Error, Input, Region, Score};
 
 /// Runs many clusterers on the same fields. Neighbours in the list that differ only in their
 /// threshold share one fit of each field.
@@ -23,7 +23,8 @@ use crate::{Clusterer, Error, Input, Region, Score};
 #[must_use]
 pub struct Sweep {
     clusterers: Vec<Clusterer>,
-    pub(crate) region: Option<Region>,
+    /// That of each field, where it is known.
+    pub(crate) regions: Vec<Option<Region>>,
     progress: Progress,
 }
 
@@ -40,6 +41,9 @@ pub struct Trial {
     pub noise: f64,
     /// The score over the fields that have a truth, if any do.
     pub score: Option<Score>,
+    /// If none does, the adjusted Rand index against the [automatic](crate::Automatic) clusters.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub agreement: Option<f64>,
 }
 
 /// The outcome of a [`Sweep`].
@@ -52,6 +56,13 @@ pub struct SweepResult {
 }
 
 impl SweepResult {
+    /// The [`best`](Self::best) trial if there was a truth, and otherwise the first that agrees best
+    /// with the automatic clusters.
+    pub fn recommended(&self) -> Option<&Trial> {
+        let rated = self.trials.iter().filter_map(|trial| Some((trial, trial.agreement?)));
+        self.best().or(rated.min_by(|a, b| b.1.total_cmp(&a.1)).map(|(trial, _)| trial))
+    }
+
     /// The first trial with the most detections correct, if there was a truth.
     pub fn best(&self) -> Option<&Trial> {
         self.best_by(|score| score.correct)
@@ -69,7 +80,7 @@ impl Sweep {
     pub fn new(clusterers: impl IntoIterator<Item = Clusterer>) -> Self {
         Self {
             clusterers: clusterers.into_iter().collect(),
-            region: None,
+            regions: Vec::new(),
             progress: Progress::default(),
         }
     }
@@ -107,26 +118,43 @@ impl Sweep {
         self.clusterers.iter().try_for_each(Clusterer::check_parameters)?;
         let tracker = self.progress.start(self.clusterers.len());
         let mut trials = Vec::with_capacity(self.clusterers.len());
-        let within = |c: &Clusterer| c.within(self.region.as_ref(), fields[0].0.dims());
-        let clusterers: Vec<_> = self.clusterers.iter().map(within).collect();
-        for sharing in clusterers.chunk_by(|a, b| a.search() == b.search()) {
-            let on_field = |&(detections, truth): &(&Detections, Option<&Labels>)| {
-                let fit = sharing[0].search().fit(detections, Some(tracker.nested()))?;
-                let outcomes = sharing.par_iter().map(|c| Outcome::of(&c.cut(&fit)?.0, truth));
-                in_order(outcomes)
-            };
-            let outcomes = in_order(fields.par_iter().map(on_field))?;
+        let has_truth = fields.iter().any(|(_, truth)| truth.is_some());
+        let automatic = |(detections, _): &(&Detections, _)| {
+            let found = (!has_truth)
+                .then(|| Clusterer::default().run_with_progress(detections, tracker.nested()));
+            Ok(found.transpose()?.map(|found| found.clusters))
+        };
+        let references = in_order(fields.par_iter().map(automatic))?;
+        let within = |clusterer: &Clusterer, field: usize| {
+            clusterer
+                .within(self.regions.get(field).and_then(Option::as_ref), fields[field].0.dims())
+        };
+        for sharing in self.clusterers.chunk_by(|a, b| a.search() == b.search()) {
+            let on_field =
+                |(field, &(detections, truth)): (usize, &(&Detections, Option<&Labels>))| {
+                    let fit = within(&sharing[0], field)
+                        .search()
+                        .fit(detections, Some(tracker.nested()))?;
+                    let reference = truth.or(references[field].as_ref().map(Clusters::labels));
+                    in_order(sharing.par_iter().map(|c| Outcome::of(&c.cut(&fit)?.0, reference)))
+                };
+            let outcomes = in_order(fields.par_iter().enumerate().map(on_field))?;
             trials.extend(sharing.iter().enumerate().map(|(at, clusterer)| {
                 let own = || outcomes.iter().map(|of_field| &of_field[at]);
                 let mean =
                     |of: fn(&Outcome) -> f64| own().map(of).sum::<f64>() / fields.len() as f64;
+                let score =
+                    Score::mean(&own().filter_map(|outcome| outcome.score).collect::<Vec<_>>());
                 Trial {
-                    clusterer: clusterer.clone(),
+                    clusterer: if fields.len() == 1 {
+                        within(clusterer, 0)
+                    } else {
+                        clusterer.clone()
+                    },
                     clusters: mean(|outcome| outcome.clusters),
                     noise: mean(|outcome| outcome.noise),
-                    score: Score::mean(
-                        &own().filter_map(|outcome| outcome.score).collect::<Vec<_>>(),
-                    ),
+                    score: score.filter(|_| has_truth),
+                    agreement: score.filter(|_| !has_truth).map(|score| score.adjusted_rand),
                 }
             }));
             tracker.advance(sharing.len())?;

@@ -4,8 +4,8 @@ use persist_topo_core::{Categories, Column, Detections, End, Table};
 use persist_topo_tomato::ClusterId;
 
 use crate::{
-    Agreements, Basis, ClusterStats, Comparison, Configuration, Error, FieldResult, Input,
-    RadialProfile, Score, Shape, ShapeCalls, Shares, Simulated, SweepResult, Topology,
+    Agreements, Basis, ClusterStats, Configuration, Error, FieldResult, Input, RadialProfile,
+    Score, Shape, ShapeCalls, Shares, Simulated, SweepResult, Topology,
 };
 
 /// A column with more values than this holds something other than colours or rounds of imaging.
@@ -20,7 +20,7 @@ pub(crate) fn table(columns: impl IntoIterator<Item = (&'static str, Column)>) -
     built.expect("a result's lists have one entry for each detection or cluster")
 }
 
-fn optional_counts(counts: impl Iterator<Item = Option<usize>>) -> Column {
+pub(crate) fn optional_counts(counts: impl Iterator<Item = Option<usize>>) -> Column {
     Column::Integer(counts.map(|count| count.map(|count| count as i64)).collect())
 }
 
@@ -287,7 +287,8 @@ impl Score {
 }
 
 impl SweepResult {
-    /// `method,radius,threshold,clusters,noise` for each trial, then the columns of a [`Score`].
+    /// `method,radius,threshold,clusters,noise` for each trial, then the columns of a [`Score`]
+    /// and `agreement`.
     pub fn to_table(&self) -> Table {
         let trials = || self.trials.iter();
         let columns = [
@@ -298,7 +299,8 @@ impl SweepResult {
             ("noise", Column::floats(trials().map(|trial| trial.noise))),
         ];
         let scores: Vec<_> = trials().map(|trial| trial.score).collect();
-        table(columns.into_iter().chain(score_columns(&scores)))
+        let agreement = ("agreement", Column::floats(trials().map(|trial| trial.agreement)));
+        table(columns.into_iter().chain(score_columns(&scores)).chain([agreement]))
     }
 }
 
@@ -323,41 +325,5 @@ impl Simulated {
                 .chain(truth)
                 .chain(frames.map(|frames| ("frame", Column::Integer(frames)))),
         )
-    }
-}
-
-impl Comparison {
-    /// `measure,group,replicates,mean,sd` for each measure in each condition.
-    pub fn conditions_table(&self) -> Table {
-        let rows = || self.measures.iter().flat_map(|m| m.conditions.iter().map(move |c| (m, c)));
-        table([
-            ("measure", Column::text(rows().map(|(measure, _)| &measure.name))),
-            ("group", Column::text(rows().map(|(_, condition)| &condition.group))),
-            ("replicates", Column::counts(rows().map(|(_, condition)| condition.values.len()))),
-            ("mean", Column::floats(rows().map(|(_, condition)| Some(condition.summary?.mean)))),
-            ("sd", Column::floats(rows().map(|(_, condition)| condition.summary?.sd))),
-        ])
-    }
-
-    /// `measure,test,group_a,group_b,statistic,freedom,p_value,p_bonferroni` for each test, which is
-    /// `anova` or `t`.
-    pub fn tests_table(&self) -> Table {
-        let mut rows = Vec::new();
-        for measure in &self.measures {
-            rows.extend(measure.anova.map(|test| (measure, None, Some(test))));
-            rows.extend(measure.pairs.iter().map(|pair| (measure, Some(pair), pair.test)));
-        }
-        let (pairs, tests) = (|| rows.iter().map(|row| row.1), || rows.iter().map(|row| row.2));
-        let group = |side: usize| Column::text(pairs().map(|p| p.map_or("", |p| &p.groups[side])));
-        table([
-            ("measure", Column::text(rows.iter().map(|row| &row.0.name))),
-            ("test", Column::text(pairs().map(|pair| pair.map_or("anova", |_| "t")))),
-            ("group_a", group(0)),
-            ("group_b", group(1)),
-            ("statistic", Column::floats(tests().map(|test| Some(test?.statistic)))),
-            ("freedom", optional_counts(tests().map(|test| Some(test?.freedom)))),
-            ("p_value", Column::floats(tests().map(|test| Some(test?.p_value)))),
-            ("p_bonferroni", Column::floats(pairs().map(|pair| pair?.bonferroni))),
-        ])
     }
 }

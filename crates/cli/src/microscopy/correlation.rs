@@ -42,15 +42,17 @@ impl CorrelationCommand {
         let correlation = Correlation::new().simulations(self.simulations).seed(seed);
         let correlation =
             self.max_radius.into_iter().fold(correlation, Correlation::max_radius).check()?;
-        let analysis = self.reading.analysis(Clusterer::Groups).check()?;
+        let analysis = self.reading.analysis(Clusterer::default()).check()?;
         let inputs: Vec<_> = self.inputs.iter().map(BatchInput::new).collect();
-        let region = self.reading.region.as_slice();
+        let region =
+            &self.inputs.iter().filter_map(|path| self.reading.region_of(path)).collect::<Vec<_>>();
         run_all("correlation", &self.output, seed, &inputs, region, |input, output| {
             let mut run = Run::start("correlation", output, self, seed)?;
             let (detections, filter) = self.reading.load(&mut run, &input.path, None)?;
             let result = run.compute("Simulating", |activity| {
                 let correlation = correlation.clone().progress(activity.progress());
-                let found = analysis.clone().filter(filter).correlation(correlation, detections);
+                let analysis = analysis.clone().filter(filter).progress(activity.progress());
+                let found = analysis.correlation(correlation, detections);
                 found.with_context(|| input.path.display().to_string())
             })?;
             run.save(&result)

@@ -41,6 +41,9 @@ pub(crate) struct Cluster {
     /// Also write annotated.csv: the input with all its rows and columns, and a cluster for each row
     #[arg(long)]
     annotate: bool,
+    /// Also draw the rendered image
+    #[arg(long)]
+    render: bool,
     #[command(flatten)]
     #[serde(flatten)]
     truth: Truth,
@@ -151,6 +154,9 @@ struct Shapes {
     /// Also draw this cluster, by number or group name; may be repeated
     #[arg(long, value_name = "CLUSTER")]
     draw: Vec<String>,
+    /// Draw those clusters' filtrations at these edge lengths [default: four over the life of a hole]
+    #[arg(long, value_name = "LENGTH,...", value_delimiter = ',', requires = "draw")]
+    scales: Vec<f64>,
 }
 
 impl Shapes {
@@ -190,7 +196,8 @@ impl Cluster {
             parameters["method"].take();
         }
         let inputs: Vec<_> = self.inputs.iter().map(BatchInput::new).collect();
-        let region = self.reading.region.as_slice();
+        let region =
+            &self.inputs.iter().filter_map(|path| self.reading.region_of(path)).collect::<Vec<_>>();
         let group = self.group_by.as_ref().or(self.truth.truth.as_ref());
         let analysis = if inputs.len() > 1 {
             let _activity = Activity::new("Choosing the scale");
@@ -203,6 +210,10 @@ impl Cluster {
         run_all(command, &self.output, seed, &inputs, region, |input, output| {
             let mut run = Run::start(command, output, &parameters, seed)?;
             run.writer.close_ups(shapes.iter().flat_map(|shapes| &shapes.draw));
+            run.writer.filtration_scales(shapes.map_or(&[], |shapes| &shapes.scales));
+            if self.render {
+                run.writer.render();
+            }
             let (detections, filter) = self.reading.load(&mut run, &input.path, group)?;
             let result = run.compute("Analysing", |activity| {
                 let analysis = analysis.clone().filter(filter).progress(activity.progress());

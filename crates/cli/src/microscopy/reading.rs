@@ -7,6 +7,7 @@ use clap::Args;
 use persist_topo::io::Loaded;
 use persist_topo::io::Role;
 use persist_topo::prelude::*;
+use persist_topo::results::BatchInput;
 use persist_topo::smlm::{Blinks, Filter, Region};
 use serde::Serialize;
 
@@ -81,9 +82,9 @@ pub(super) struct Reading {
     /// Keep detections in this rectangle
     #[arg(long, value_name = "X0,Y0,X1,Y1", value_delimiter = ',', allow_hyphen_values = true)]
     rectangle: Vec<f64>,
-    /// Keep detections in these polygons: a table of vertices, Picasso picks, or an ImageJ .roi file or folder of them
+    /// Keep detections in these polygons: a table of vertices, Picasso picks, or an ImageJ .roi file or folder of them. For a region of each input, {} is its path and {name} its name, without the extension
     #[arg(long, value_name = "FILE", conflicts_with = "rectangle")]
-    pub(super) region: Option<PathBuf>,
+    region: Option<PathBuf>,
     /// The unit of the region's coordinates
     #[arg(long, value_name = "UNIT", requires = "region")]
     region_unit: Option<String>,
@@ -106,7 +107,7 @@ impl Reading {
         path: &Path,
         group: Option<&String>,
     ) -> Result<(Detections, Filter)> {
-        run.writer.protect(&self.region);
+        run.writer.protect(self.region_of(path));
         let mut filter = self.filter();
         let detections = run.load(path, || self.read(path, group, &mut filter))?;
         Ok((detections, filter))
@@ -119,6 +120,10 @@ impl Reading {
         filter.apply(field.data).ok()
     }
 
+    pub(super) fn region_of(&self, input: &Path) -> Option<PathBuf> {
+        self.region.as_ref().map(|pattern| BatchInput::new(input).companion(pattern))
+    }
+
     /// Reads a field, and adds its region to the filter.
     fn read(
         &self,
@@ -129,7 +134,7 @@ impl Reading {
         let reader = group.into_iter().fold(self.reader()?, LocalisationReader::group_by);
         let mut region = self.rectangle()?;
         let field = reader.read(path)?;
-        if let Some(path) = &self.region {
+        if let Some(path) = &self.region_of(path) {
             let polygons = Region::polygons(reader.read_polygons(path, &field)?.data);
             region = Some(polygons.with_context(|| path.display().to_string())?);
         }

@@ -12,16 +12,17 @@ use super::method::Family;
 use super::reading::Reading;
 use crate::run::{Output, Run};
 
-/// Try a clustering method over a grid of parameters, with one fit for each radius
+/// Try a clustering method over a grid of parameters, and recommend a setting
 #[derive(clap::Args, Serialize)]
 #[command(
     allow_negative_numbers = true,
     after_help = "Example:\n  persist-topo sweep localisations.csv --radii 10,15,20,30 --thresholds 2,4,6,10 --truth true_cluster"
 )]
 pub(crate) struct SweepCommand {
-    /// A localisation table
+    /// A localisation table, or several to average over
+    #[arg(required = true, value_name = "INPUT")]
     #[serde(skip)]
-    input: PathBuf,
+    inputs: Vec<PathBuf>,
     /// The radii to try
     #[arg(long, value_name = "LENGTH,...", value_delimiter = ',', alias = "radius")]
     radii: Vec<f64>,
@@ -51,11 +52,19 @@ impl SweepCommand {
         let clusterers = self.clusterers()?;
         let analysis = self.truth.add_to(self.reading.analysis(clusterers[0].clone())).check()?;
         let mut run = Run::start("sweep", &self.output, self, seed)?;
-        let (detections, filter) =
-            self.reading.load(&mut run, &self.input, self.truth.truth.as_ref())?;
+        let mut fields = Vec::new();
+        for path in &self.inputs {
+            let (detections, filter) =
+                self.reading.load(&mut run, path, self.truth.truth.as_ref())?;
+            fields.push((detections, Some(filter)));
+        }
+        run.writer.record(
+            "inputs",
+            self.inputs.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+        )?;
         let result = run.compute("Sweeping", |activity| {
             let sweep = Sweep::new(clusterers).progress(activity.progress());
-            Ok(analysis.filter(filter).sweep(sweep, detections)?)
+            Ok(analysis.sweep(sweep, fields)?)
         })?;
         run.save(&result)
     }

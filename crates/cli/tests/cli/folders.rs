@@ -66,6 +66,38 @@ fn a_command_keeps_the_results_of_another_unless_it_replaces_them() {
 }
 
 #[test]
+fn fields_compare_only_if_they_share_their_automatic_setting() {
+    let bench = Bench::new();
+    for (seed, name) in ["a", "b"].iter().enumerate() {
+        bench.ok(&format!("simulate field --count 4 --seed {seed} --no-report --out sim"));
+        bench.put(&format!("{name}.csv"), &bench.text("sim/localisations.csv"));
+        bench.put(
+            &format!("{name}_roi.csv"),
+            &format!("x,y\n0,0\n600,0\n600,{0}\n0,{0}\n", 600 - 300 * seed),
+        );
+        bench.ok(&format!("cluster {name}.csv --no-report --out results/{name}"));
+    }
+    bench.put("sheet.csv", "path,group\nresults/a,one\nresults/b,two\n");
+    bench.fails("compare sheet.csv --out compared", &["radius is", "one batch"]);
+    bench.ok("cluster a.csv b.csv --region {}_roi.csv --no-report");
+    bench.ok("compare sheet.csv --out compared --no-report");
+    let values = bench.table("compared/replicates.csv");
+    let of = |measure: &str| {
+        let rows = values.text("measure").unwrap().iter().zip(values.numbers("value").unwrap());
+        rows.filter(|(name, _)| *name == measure)
+            .map(|(_, value)| value.round())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!([of("clusters"), of("clusters_per_um2")], [[4.0, 2.0], [11.0, 11.0]]);
+    assert!(
+        bench
+            .ok("sweep a.csv b.csv --radii 10,45 --thresholds 15")
+            .1
+            .contains("setting is radius 45")
+    );
+}
+
+#[test]
 fn a_batch_never_swaps_or_compares_stale_subfolders() {
     let bench = Bench::new();
     for (seed, (name, count)) in

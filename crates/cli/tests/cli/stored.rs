@@ -65,7 +65,11 @@ fn stored_fields_compare() {
     bench.fails("compare sheet.csv --min-wells 50", &["--min-wells has no effect"]);
     let summary = bench.text("field_b/summary.json");
     bench.put("field_b/summary.json", &summary.replace("\"min_area\": null", "\"min_area\": 5"));
-    assert!(bench.ok("compare sheet.csv").1.contains("not analysed alike: min_area"));
+    bench.fails("compare sheet.csv", &["not analysed alike: min_area"]);
+    bench
+        .put("field_b/summary.json", &summary.replace("\"x_column\": null", "\"x_column\": \"u\""));
+    assert!(bench.ok("compare sheet.csv").1.contains("not analysed alike: x_column"));
+    assert!(bench.path("results/figures/condition-profiles.svg").exists());
     let conditions = bench.table("results/conditions.csv");
     assert_eq!(conditions.text("measure").unwrap()[0], "clusters");
     assert_eq!(conditions.numbers("mean").unwrap()[..2], [1.0, 2.0]);

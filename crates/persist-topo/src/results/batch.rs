@@ -26,6 +26,27 @@ impl BatchInput {
         Self { path: path.into(), sample: None }
     }
 
+    /// The file that goes with this input: `pattern`, with the input's path in place of `{}` and its
+    /// name in place of `{name}`, both without the extension.
+    ///
+    /// ```
+    /// use std::path::Path;
+    /// use persist_topo::results::BatchInput;
+    ///
+    /// let input = BatchInput::new("ctrl/cell1.csv");
+    /// assert_eq!(input.companion("{}_roi.csv"), Path::new("ctrl/cell1_roi.csv"));
+    /// assert_eq!(input.companion("rois/{name}.roi"), Path::new("rois/cell1.roi"));
+    /// ```
+    pub fn companion(&self, pattern: impl AsRef<Path>) -> PathBuf {
+        let Some(text) = pattern.as_ref().to_str() else { return pattern.as_ref().to_owned() };
+        let is_packed = self.path.extension().is_some_and(|extension| extension == "gz");
+        let bare = if is_packed { self.path.with_extension("") } else { self.path.clone() }
+            .with_extension("");
+        let name = bare.file_name().unwrap_or_default().to_string_lossy();
+        let parts: Vec<_> = text.split("{}").map(|part| part.replace("{name}", &name)).collect();
+        parts.join(&bare.to_string_lossy()).into()
+    }
+
     /// Only this sample of it.
     #[must_use]
     pub fn sample(self, name: impl Into<String>) -> Self {

@@ -4,7 +4,7 @@ use super::words::{counted, some_of};
 use super::writer::write_and_draw;
 use super::{ResultWriter, Save};
 use crate::Result;
-use crate::smlm::{Comparison, Measure};
+use crate::smlm::{Comparison, Measure, Pair};
 use crate::svg::CohortComparison;
 
 const SIGNIFICANCE: f64 = 0.05;
@@ -72,22 +72,31 @@ impl Save for Comparison {
         let (fields, conditions) =
             (counted(self.fields, "field"), counted(conditions, "condition"));
         writer.finding(format!("Compared {fields} in {conditions}."));
-        let tested = self.measures.iter().flat_map(|m| &m.pairs).any(|pair| pair.test.is_some());
-        let significant: Vec<_> = (self.measures.iter())
-            .flat_map(|measure| measure.differing(SIGNIFICANCE).map(move |found| (measure, found)))
-            .map(|(measure, (pair, p))| {
-                let [a, b] = &pair.groups;
-                format!("{} between {a} and {b} (p = {p:.1e})", measure.name)
-            })
-            .collect();
+        let tested =
+            self.measures.iter().flat_map(|m| &m.pairs).any(|pair| pair.adjusted.is_some());
+        let describe = |(measure, pair, p): (&Measure, &Pair, f64)| {
+            let [a, b] = &pair.groups;
+            format!("{} between {a} and {b} (adjusted p = {p:.1e})", measure.name)
+        };
+        let significant: Vec<_> = self.differences(SIGNIFICANCE).map(describe).collect();
         writer.finding(match (tested, significant.is_empty()) {
             (false, _) => {
                 "No test is possible: that needs two conditions, and replicates that differ."
                     .to_owned()
             }
-            (true, true) => format!("No tested measure differs at p below {SIGNIFICANCE}."),
+            (true, true) => format!(
+                "No measure differs at p below {SIGNIFICANCE}, adjusted for all {} of them.",
+                self.measures.len()
+            ),
             (true, false) => format!("These differ: {}.", some_of(significant.iter())),
         });
+        if let Some(extremes) = self.unequal_blinking() {
+            let [high, low] = extremes
+                .map(|one| format!("{:.1} in {}", one.summary.map_or(0.0, |s| s.mean), one.group));
+            writer.finding(format!(
+                "The conditions differ in blinking: a molecule's detections number {high}, and {low}. That alone changes the clusters' numbers and sizes; merging blinks lessens it."
+            ));
+        }
         let untested: Vec<_> = self.measures.iter().filter(|m| is_untestable(m)).collect();
         if tested && !untested.is_empty() {
             let names = some_of(untested.iter().map(|measure| &measure.name));
@@ -98,6 +107,7 @@ impl Save for Comparison {
         note_differing_settings(&self.unlike, writer);
         let write = |writer: &mut ResultWriter| {
             writer.show("conditions", self.conditions_table())?;
+            writer.table("replicates", &self.replicates_table())?;
             writer.show("tests", self.tests_table())
         };
         write_and_draw!(writer, write, |unit| crate::plot::condition_figures(self, unit))
@@ -107,6 +117,6 @@ impl Save for Comparison {
 fn is_untestable(measure: &Measure) -> bool {
     let means: Vec<_> =
         measure.conditions.iter().filter_map(|one| Some(one.summary?.mean)).collect();
-    measure.pairs.iter().any(|pair| pair.test.is_none())
+    measure.pairs.iter().any(|pair| pair.adjusted.is_none())
         && means.iter().any(|&mean| mean != means[0])
 }

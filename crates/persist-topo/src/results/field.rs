@@ -36,10 +36,18 @@ impl Save for FieldResult {
             })
         };
         #[cfg(feature = "plot")]
-        let named = writer.close_ups.clone();
+        let (named, scales, renders) =
+            (writer.close_ups.clone(), writer.scales.clone(), writer.renders);
         write_and_draw!(writer, write, |unit| {
             let named: Vec<_> = named.iter().map(String::as_str).collect();
-            crate::plot::field_figures(self, unit, &named)?
+            let mut figures = crate::plot::field_figures(self, unit, &named)?;
+            let chosen = named.iter().filter_map(|name| self.clustering.clusters.find(name));
+            for cluster in chosen.collect::<std::collections::BTreeSet<_>>() {
+                figures.push(crate::plot::cluster_filtration(self, cluster, &scales, unit)?);
+            }
+            figures
+                .splice(..0, renders.then(|| crate::plot::rendered_image(self, unit)).transpose()?);
+            figures
         })
     }
 }
@@ -52,6 +60,8 @@ fn describe_clusters(result: &FieldResult, writer: &mut ResultWriter) -> Result<
     writer.record("clusters", clusters.len() - fiducials)?;
     writer.record("fiducials", fiducials)?;
     writer.record("area", result.area)?;
+    writer.record("blinking", result.blinking)?;
+    writer.record("nanometres", writer.in_nanometres)?;
     writer.record("noise", clusters.noise().len())?;
     let removed =
         |before: usize, after: usize| before.checked_sub(after).filter(|&count| count > 0);
@@ -140,19 +150,19 @@ impl Save for SweepResult {
         let (min, max) = (counts().min().unwrap_or(0), counts().max().unwrap_or(0));
         let settings = counted(self.trials.len(), "setting");
         writer.finding(format!("Tried {settings}, which gave {min} to {max} clusters."));
-        if let Some((best, score)) =
-            self.best().and_then(|best| Some((&best.clusterer, best.score?)))
-        {
-            let parts = [("radius", best.radius()), ("threshold", best.threshold())];
-            let parts: Vec<_> = parts
-                .iter()
-                .filter_map(|&(name, value)| Some(format!("{name} {}", value?)))
-                .collect();
-            writer.finding(format!(
-                "The best is {}, with {:.1}% of detections right.",
-                parts.join(" and "),
-                score.correct
-            ));
+        if let Some(best) = self.recommended() {
+            let parts =
+                [("radius", best.clusterer.radius()), ("threshold", best.clusterer.threshold())];
+            let parts =
+                parts.iter().filter_map(|&(name, value)| Some(format!("{name} {}", value?)));
+            let setting = parts.collect::<Vec<_>>().join(" and ");
+            writer.record("recommended", best)?;
+            writer.finding(match (best.score, best.agreement.unwrap_or(0.0)) {
+                (Some(score), _) => format!("The best is {setting}, with {:.1}% of detections right.", score.correct),
+                (None, index) => format!(
+                    "The recommended setting is {setting}: it agrees best with the automatic clusters (adjusted Rand index {index:.2})."
+                ),
+            });
         }
         let write = |writer: &mut ResultWriter| writer.show("sweep", self.to_table());
         write_and_draw!(writer, write, |unit| crate::plot::sweep_figures(self, unit))

@@ -26,9 +26,11 @@ impl Page {
     pub(super) fn describe_input(&mut self, path: &Path, reading: &Reading) {
         let described = reading.to_string();
         let facts = described.lines().filter_map(|line| line.split_once(": "));
-        self.input = vec![("Path".to_owned(), path.display().to_string())];
+        self.input.push(("Path".to_owned(), path.display().to_string()));
         self.input.extend(facts.map(|(key, value)| (key.to_owned(), value.to_owned())));
-        self.title += &format!(": {}", path.file_name().unwrap_or(path.as_os_str()).display());
+        let joint = if self.title.contains(':') { "," } else { ":" };
+        self.title +=
+            &format!("{joint} {}", path.file_name().unwrap_or(path.as_os_str()).display());
     }
 }
 
@@ -44,7 +46,7 @@ impl ResultWriter {
         write: impl FnOnce(&mut Self) -> Result<()> + Send,
         draw: impl FnOnce(LengthUnit) -> Result<Vec<Figure>, plot::Error> + Send,
     ) -> Result<()> {
-        if !self.wants_report && self.close_ups.is_empty() {
+        if !self.wants_report && self.close_ups.is_empty() && !self.renders {
             return write(self);
         }
         let unit = if self.in_nanometres { LengthUnit::Nanometres } else { LengthUnit::Unknown };

@@ -16,6 +16,8 @@ use crate::{Error, Result};
 /// Options that belong to one sample, or leave its numbers as they are.
 const FREE_TO_DIFFER: &[&str] = &[
     "annotate",
+    "render",
+    "scales",
     "region_unit",
     "feature",
     "draw",
@@ -28,7 +30,7 @@ const FREE_TO_DIFFER: &[&str] = &[
     "field_size",
 ];
 /// Automatic choices that bear on the numbers as parameters do.
-const CHOSEN: [&str; 4] = ["normalisation", "prominence", "persistence", "max_dim"];
+const CHOSEN: &[&str] = &["normalisation", "radius", "prominence", "persistence", "max_dim"];
 
 /// A finished result folder; see [the module](super) for an example.
 #[derive(Debug, Clone)]
@@ -55,7 +57,7 @@ impl StoredRun {
 
     /// Whether its lengths are known to be nanometres.
     pub fn is_in_nanometres(&self) -> bool {
-        self.0.summary()["input"]["nanometres"] == true
+        self.0.summary()["nanometres"] == true || self.0.summary()["input"]["nanometres"] == true
     }
 
     /// The settings that bear on its numbers, with those that were chosen automatically filled in.
@@ -91,7 +93,24 @@ impl StoredRun {
     pub fn field(&self, name: &str, group: &str) -> Result<FieldSample> {
         self.check_comparable(&["cluster", "topology"])?;
         let clusters = self.0.table("clusters.csv", &["cluster"])?;
-        Ok(FieldSample::new(name, group, &clusters)?.parameters(self.parameters()))
+        let mut sample = FieldSample::new(name, group, &clusters)?.parameters(self.parameters());
+        let number = |key: &str| self.0.summary()[key].as_f64();
+        sample = number("detections")
+            .into_iter()
+            .fold(sample, |sample, n| sample.detections(n as usize));
+        sample = number("area")
+            .into_iter()
+            .fold(sample, |sample, a| sample.area(a, self.is_in_nanometres()));
+        sample = number("blinking").into_iter().fold(sample, FieldSample::blinking);
+        let files = self.0.summary()["files"].as_array().into_iter().flatten();
+        let has = |name: &str| files.clone().any(|file| file == name);
+        if has("bars.csv") {
+            sample = sample.bars(&self.0.table("bars.csv", &["cluster"])?)?;
+        }
+        for name in ["shape_radial.csv", "radial.csv"].into_iter().filter(|name| has(name)) {
+            sample = sample.profiles(&self.0.table(name, &["shape"])?)?;
+        }
+        Ok(sample)
     }
 
     fn check_comparable(&self, allowed: &[&str]) -> Result<()> {
@@ -184,6 +203,14 @@ impl Experiment {
     pub fn fields(&self) -> Result<Vec<FieldSample>> {
         self.read_each(|row, run| {
             let sample = run.field(&row.name, &row.group)?;
+            let sample = row
+                .pair
+                .as_ref()
+                .or(row.batch.as_ref())
+                .into_iter()
+                .fold(sample, |sample, name| sample.block(name));
+            // A pair's fields within one condition are one replicate, unless the sheet names others.
+            let sample = row.pair.iter().fold(sample, |sample, name| sample.replicate(name));
             Ok(row.replicate.iter().fold(sample, |sample, name| sample.replicate(name)))
         })
     }

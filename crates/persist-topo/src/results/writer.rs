@@ -46,6 +46,8 @@ pub struct ResultWriter {
     pub(super) choices: Map<String, Value>,
     pub(super) findings: Vec<String>,
     pub(super) close_ups: Vec<String>,
+    pub(super) scales: Vec<f64>,
+    pub(super) renders: bool,
     pub(super) in_nanometres: bool,
     pub(super) wants_report: bool,
     #[cfg(feature = "plot")]
@@ -68,6 +70,8 @@ impl ResultWriter {
             choices: Map::new(),
             findings: Vec::new(),
             close_ups: Vec::new(),
+            scales: Vec::new(),
+            renders: false,
             in_nanometres: false,
             wants_report: cfg!(feature = "plot"),
             #[cfg(feature = "plot")]
@@ -85,6 +89,16 @@ impl ResultWriter {
     /// Asks for a close look at these features or clusters, by name.
     pub fn close_ups(&mut self, names: impl IntoIterator<Item: ToString>) {
         self.close_ups = names.into_iter().map(|name| name.to_string()).collect();
+    }
+
+    /// Sets the edge lengths at which the filtration of each cluster among the close-ups is drawn.
+    pub fn filtration_scales(&mut self, scales: &[f64]) {
+        self.scales = scales.to_vec();
+    }
+
+    /// Asks for a field's rendered image.
+    pub fn render(&mut self) {
+        self.renders = true;
     }
 
     /// States whether lengths are nanometres, for figures and findings. [`input`](Self::input) does so too.

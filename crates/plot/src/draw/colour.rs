@@ -69,6 +69,11 @@ impl Palette {
         Self::ramp(colorous::MAGMA, 0.88, 0.05)
     }
 
+    /// Dark to light, for an image.
+    pub(crate) fn glow() -> Self {
+        Self::ramp(colorous::MAGMA, 0.0, 1.0)
+    }
+
     /// `rest`, and then the categories from index 2.
     pub(crate) fn categories(rest: Colour, others: &[Colour]) -> Self {
         Self { colours: [&[Colour::WHITE, rest], others].concat(), ordered: false }

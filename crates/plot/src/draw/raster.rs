@@ -104,6 +104,25 @@ impl<T: Copy + Default> Raster<T> {
     }
 }
 
+impl Raster<f64> {
+    /// Convolves with a Gaussian of this deviation, in pixels.
+    pub(crate) fn blur(&mut self, sd: f64) {
+        let ([columns, rows], reach) = (self.size, (3.0 * sd).ceil() as usize);
+        let weights: Vec<f64> =
+            (0..=reach).map(|gap| (-0.5 * (gap as f64 / sd).powi(2)).exp()).collect();
+        for (step, len) in [(1, columns), (columns, rows)] {
+            let mut blurred = vec![0.0; self.pixels.len()];
+            for (at, &value) in self.pixels.iter().enumerate().filter(|(_, value)| **value > 0.0) {
+                let own = at / step % len;
+                for other in own.saturating_sub(reach)..len.min(own + reach + 1) {
+                    blurred[at + other * step - own * step] += value * weights[other.abs_diff(own)];
+                }
+            }
+            self.pixels = blurred;
+        }
+    }
+}
+
 impl Raster<u8> {
     /// Grows each pixel that is not blank into a disc, with `cover` to say which of two shows.
     pub(crate) fn spread(self, diameter: f64, cover: impl Fn(&mut u8, u8)) -> Self {

@@ -7,9 +7,10 @@ use persist_topo_core::Direction;
 use persist_topo_smlm::{
     Basis, FieldResult, Shape, ShapeCall, ShapeCalls, ShapeKind, Topology, Vote,
 };
+use persist_topo_tomato::ClusterId;
 use rayon::prelude::*;
 
-use super::complex::Complex;
+use super::complex::{Complex, check_scale};
 use super::field::dot_size;
 use super::scene::{PLANES, bounds_of, project};
 use super::shapes::{by_frequency, dimensions};
@@ -18,10 +19,12 @@ use crate::diagram::homology_panel;
 use crate::draw::{
     Axes, BLUE, CATEGORIES, Colour, INK, PALE, Palette, Panel, Pen, Rect, Span, View, dots,
 };
+use crate::figure::try_each;
 use crate::text::{self, count, counted, shorten, typeset};
-use crate::{Error, Figure, LengthUnit};
+use crate::{Error, Figure, Input, LengthUnit};
 
 const COLUMNS: usize = 6;
+const MAX_SCALES: usize = 24;
 const MAX_ROWS: usize = 4;
 const MIN_SHOWN_P: f64 = 0.001;
 
@@ -274,6 +277,7 @@ pub(super) fn close_up(
                     (bars.clone(), Direction::Sublevel),
                     dim,
                     Some(topology.persistence),
+                    None,
                     unit,
                 )
             }));
@@ -283,4 +287,47 @@ pub(super) fn close_up(
     }
     let title = format!("Cluster {}", text::name(&name));
     Ok(Figure::new(format!("cluster-{}", index + 1), title, caption).grid(3, panels))
+}
+
+/// One cluster's Rips complex at each of these edge lengths, with a cycle around any hole that is open.
+/// With no scales, four follow the life of its longest-lived hole.
+///
+/// ```
+/// use persist_topo_plot::{LengthUnit, cluster_filtration};
+/// use persist_topo_smlm::{Analysis, Clusterer, Pattern, Simulation};
+///
+/// let field = Simulation::grid(Pattern::RING, 1, 2)?.run()?;
+/// let result = Analysis::new(Clusterer::tomato(40.0, 15.0)).run(field.detections)?;
+/// let ring = result.clustering.clusters.find("1").unwrap();
+/// let figure = cluster_filtration(&result, ring, &[10.0, 30.0, 90.0], LengthUnit::Nanometres)?;
+/// assert!(figure.to_svg().contains("Rips complex at 30 nm"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// If there is no such cluster, a scale is negative or not finite, or there are over 24.
+pub fn cluster_filtration(
+    result: &FieldResult,
+    cluster: ClusterId,
+    scales: &[f64],
+    unit: LengthUnit,
+) -> Result<Figure, Error> {
+    super::check(result)?;
+    Input::check_index("cluster", cluster.index(), result.stats.len())?;
+    Input::check_limit("scales", scales.len(), MAX_SCALES)?;
+    scales.iter().copied().try_for_each(check_scale)?;
+    let points = points_of(result, cluster.index());
+    let scales = if scales.is_empty() {
+        Complex::new(points.view(), None)?.stages()
+    } else {
+        scales.to_vec()
+    };
+    let panels =
+        try_each(&scales, |&scale| Ok(Complex::new(points.view(), Some(scale))?.panel(unit)))?;
+    let title =
+        format!("Filtration of cluster {}", text::name(&result.clustering.clusters.name(cluster)));
+    let caption = "The complex joins points up to each distance apart and fills their triangles. A \
+        cycle goes around the longest-lived hole that is open. At most 400 evenly spread points are used.";
+    let columns = if scales.len() == 4 { 2 } else { 3 };
+    Ok(Figure::new(format!("cluster-{cluster}-filtration"), title, caption).grid(columns, panels))
 }

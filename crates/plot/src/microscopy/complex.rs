@@ -44,17 +44,14 @@ pub fn rips_complex<'a>(
     let points = points.into();
     let dims = points.ncols();
     Input::check("the number of coordinates", dims as f64, matches!(dims, 2 | 3), "2 or 3")?;
-    if let Some(scale) = scale {
-        Input::check(
-            "the scale",
-            scale,
-            scale >= 0.0 && scale.is_finite(),
-            "finite and at least 0",
-        )?;
-    }
+    scale.map_or(Ok(()), check_scale)?;
     let complex = Complex::new(points_to_f64(points)?.view(), scale)?;
     Ok(Figure::new("rips-complex", "Rips complex", complex.caption(unit))
         .row([complex.panel(unit)]))
+}
+
+pub(super) fn check_scale(scale: f64) -> Result<(), Input> {
+    Input::check("the scale", scale, scale >= 0.0 && scale.is_finite(), "finite and at least 0")
 }
 
 pub(super) struct Complex {
@@ -97,6 +94,16 @@ impl Complex {
         let scale = scale.or(opened).unwrap_or_else(joined);
         let hole = longest.map(|pair| (pair.bar, pair.cycle.clone().unwrap_or_default()));
         Ok(Self { points, given: all.nrows(), scale, hole })
+    }
+
+    /// Scales before, at the start, in the middle and at the end of the longest-lived hole's life.
+    pub(super) fn stages(&self) -> Vec<f64> {
+        match self.hole.as_ref().and_then(|(bar, _)| Some((bar.birth, bar.death()?))) {
+            Some((birth, death)) => {
+                vec![0.6 * birth, self.scale, birth.midpoint(death), 1.02 * death]
+            }
+            None => [0.3, 0.6, 1.0, 2.0].map(|share| share * self.scale).into(),
+        }
     }
 
     pub(super) fn caption(&self, unit: LengthUnit) -> String {

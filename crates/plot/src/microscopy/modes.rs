@@ -28,7 +28,15 @@ pub(super) fn figure(diagram: &Barcode, threshold: Option<f64>, density: &str) -
     let labels = ["Birth", "Death"].map(|end| format!("{end} ({unit}"));
     let counts = &|bar: &Bar| threshold.is_some_and(|min| prominence(bar) >= min);
     let direction = Direction::Superlevel;
-    let modes = Diagram { direction, labels, threshold, noun: "mode", verdict: "kept", counts };
+    let modes = Diagram {
+        reach: None,
+        direction,
+        labels,
+        threshold,
+        noun: "mode",
+        verdict: "kept",
+        counts,
+    };
     let mut caption = String::from(
         "Each peak of density (mode) is born at its height and dies where it meets a higher one. ",
     );

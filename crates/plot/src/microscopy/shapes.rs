@@ -36,7 +36,13 @@ fn diagrams(topology: &Topology, unit: LengthUnit) -> Figure {
     let shapes = topology.shapes.iter().flatten();
     let bars = shapes.clone().flat_map(|shape| shape.barcode.bars());
     let panel = |dim| {
-        homology_panel((bars.clone(), Direction::Sublevel), dim, Some(topology.persistence), unit)
+        homology_panel(
+            (bars.clone(), Direction::Sublevel),
+            dim,
+            Some(topology.persistence),
+            None,
+            unit,
+        )
     };
     let analysed = shapes.count();
     let mut caption = format!(

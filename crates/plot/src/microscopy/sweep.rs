@@ -10,7 +10,7 @@ use crate::text::{counted, number, typeset, width};
 use crate::{Figure, LengthUnit};
 
 /// For each method, heat maps over radius and threshold: of the number of clusters, the noise and,
-/// if there was a truth, the scores, with the best trial outlined.
+/// if there was a truth, the scores, with the recommended trial outlined.
 ///
 /// ```
 /// use persist_topo_plot::{LengthUnit, sweep_figures};
@@ -35,18 +35,21 @@ pub fn sweep_figures(result: &SweepResult, unit: LengthUnit) -> Vec<Figure> {
     let figure = |method: &str| {
         let trials: Vec<&Trial> =
             result.trials.iter().filter(|t| t.clusterer.name() == method).collect();
-        let grid = Grid::new(&trials, unit);
+        let grid = Grid::new(&trials, result.recommended(), unit);
         let mut caption =
             format!("{}, each averaged over the fields.", counted(trials.len(), "trial"));
         if grid.best.is_some() {
-            caption += " The outlined one assigns the most detections correctly.";
+            caption += " The outlined one is recommended.";
         }
-        let outcomes: [(&str, &str, Outcome); 4] = [
+        let outcomes: [(&str, &str, Outcome); 5] = [
             ("Clusters", "Clusters (log scale)", |trial| Some(trial.clusters)),
             ("Noise", "Detections in no cluster (%)", |trial| Some(trial.noise)),
             ("Correct", "Detections assigned correctly (%)", |trial| Some(trial.score?.correct)),
             ("Agreement with the truth", "Adjusted Rand index", |trial| {
                 Some(trial.score?.adjusted_rand)
+            }),
+            ("Agreement with the automatic clusters", "Adjusted Rand index", |trial| {
+                trial.agreement
             }),
         ];
         let panels = outcomes.into_iter().filter_map(|(heading, label, of)| {
@@ -86,7 +89,7 @@ fn levels(values: Vec<Option<f64>>) -> (Vec<String>, Vec<usize>) {
 }
 
 impl Grid {
-    fn new(trials: &[&Trial], unit: LengthUnit) -> Self {
+    fn new(trials: &[&Trial], recommended: Option<&Trial>, unit: LengthUnit) -> Self {
         let (radii, columns) =
             levels(trials.iter().map(|trial| trial.clusterer.radius()).collect());
         let (thresholds, rows) =
@@ -97,7 +100,7 @@ impl Grid {
                 "Prominence (detections)".into()
             }
             Clusterer::Tomato { .. } => "Prominence".into(),
-            Clusterer::Dbscan { .. } => "Least points".into(),
+            Clusterer::Dbscan { .. } => "Minimum points".into(),
             other @ (Clusterer::Ripley { .. } | Clusterer::Voronoi { .. }) => {
                 density_label(other, unit)
             }
@@ -119,9 +122,7 @@ impl Grid {
                 40.0,
             );
         }
-        let scored =
-            trials.iter().enumerate().filter_map(|(at, trial)| Some((at, trial.score?.correct)));
-        Self { axes, places, best: scored.min_by(|a, b| b.1.total_cmp(&a.1)).map(|(at, _)| at) }
+        Self { axes, places, best: trials.iter().position(|&trial| Some(trial) == recommended) }
     }
 
     fn cell(&self, trial: usize) -> Rect {

@@ -1,63 +1,36 @@
 //! Differences between experimental conditions.
 
+mod design;
+mod from_tables;
+mod measure;
+mod pooled;
 mod sample;
+mod tables;
+mod values;
 
-use persist_topo_core::{MeanSd, Parameters};
+use persist_topo_core::{Parameter, Parameters};
 
+pub use self::measure::{Condition, Measure, Pair};
+pub use self::pooled::{MeanProfile, PooledTopology};
 pub use self::sample::{Field, FieldSample};
-use crate::{Error, Input, Test};
+use crate::{Analysis, Consensus, Error, Input};
 
-/// The maximum number of conditions, which keeps the number of pairs in hand.
-const MAX_CONDITIONS: usize = 500;
-
-/// One measure in one condition.
-#[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
-pub struct Condition {
-    /// The condition's name.
-    pub group: String,
-    /// The value in each replicate that has one.
-    pub values: Vec<f64>,
-    /// Their mean and standard deviation, if there are any.
-    pub summary: Option<MeanSd>,
-}
-
-/// Student's t-test between two conditions.
-#[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
-pub struct Pair {
-    /// The conditions' names.
-    pub groups: [String; 2],
-    /// The test, if the replicates allow one.
-    pub test: Option<Test>,
-    /// The p-value times the number of pairs tested, at most 1.
-    pub bonferroni: Option<f64>,
-}
-
-/// One quantity across the conditions.
-#[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
-pub struct Measure {
-    /// What is measured; see [`Comparison`].
-    pub name: String,
-    /// The conditions, in order of first appearance.
-    pub conditions: Vec<Condition>,
-    /// One-way analysis of variance, if there are more than two conditions.
-    pub anova: Option<Test>,
-    /// Every pair of conditions.
-    pub pairs: Vec<Pair>,
-}
+/// Blinking that differs by less than this factor explains little.
+const MIN_BLINKING_RATIO: f64 = 1.15;
 
 /// Each condition's mean and standard deviation over replicates, and tests of their differences.
 ///
 /// The clusters of a replicate's fields are pooled, and the replicate is the unit of the tests, as in
-/// Pike et al. 2020. The measures are `clusters` per field; the means of `detections`, `area`,
-/// `volume`, `density` and `radius_of_gyration`; and the percentage of clusters with one hole and no
-/// void, as `one_hole_full`, `one_hole_consensus` and `one_hole_confident`. A measure that no field
-/// has is left out.
+/// Pike et al. 2020. Fiducial markers are left out, and so is a measure that no field has.
+///
+/// | Measure | Is |
+/// |---|---|
+/// | `clusters`, `clusters_per_um2` | the clusters in a field, and per area of it; `clusters_per_area` if the unit is unknown |
+/// | `clustered_share` | the percentage of detections that are in clusters |
+/// | `detections`, `area`, `volume`, `density`, `radius_of_gyration` | the mean over clusters |
+/// | `ring_share`, `shell_share` | the percentage of clusters of that shape |
+/// | `ring_radius` | the mean over rings and shells |
+/// | `one_hole_full`, `one_hole_consensus`, `one_hole_confident` | the percentage of clusters with one hole and no void |
 ///
 /// ```
 /// use persist_topo_smlm::{Analysis, Clusterer, Comparison, Pattern, Simulation};
@@ -81,9 +54,20 @@ pub struct Comparison {
     /// The measures.
     pub measures: Vec<Measure>,
     /// The number of fields.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub fields: usize,
-    /// How the fields' settings differ, as clauses. These may explain a difference.
+    /// How the fields were read differently, as clauses. These may explain a difference.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub unlike: Vec<String>,
+    /// The detections of one molecule, where the fields tell. It is a check, and not among the measures.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub blinking: Option<Measure>,
+    /// Each condition's topology, if the fields have one.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub pooled: Vec<PooledTopology>,
+    /// The persistence that a counted bar exceeds, if the fields state it.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub persistence: Option<f64>,
 }
 
 impl Comparison {
@@ -107,89 +91,62 @@ impl Comparison {
     /// Compares the fields' conditions.
     ///
     /// # Errors
-    /// If there is no field, there are over 500 conditions, or 2D and 3D fields are mixed.
+    /// If there is no field, there are over 500 conditions, 2D and 3D fields are mixed, only some have
+    /// a pair or batch, or two were analysed with different settings.
     pub fn between(fields: &[FieldSample]) -> Result<Self, Error> {
         Input::check("the number of fields", 0.0, !fields.is_empty(), "at least 1")?;
-        if let Some(at) = fields.iter().position(|field| field.dims != fields[0].dims) {
-            let FieldSample { name, group, dims, .. } = &fields[at];
-            let problem = format!(
-                "differs from the first in its number of dimensions: `{name}` is {dims}D, and `{}` is {}D",
-                fields[0].name, fields[0].dims
-            );
-            return Err(Error::Field { field: at + 1, group: group.clone(), problem });
-        }
+        let groups = design::groups(fields)?;
         let settings: Vec<_> = fields.iter().map(|f| (f.name.as_str(), &f.parameters)).collect();
-        let unlike = Parameters::disagreements(&settings).iter().map(ToString::to_string).collect();
-        let values: Vec<_> = fields.iter().map(FieldSample::values).collect();
-        let design = design(fields)?;
-        let measure = |at: usize| {
-            let pooled = |replicate: &Vec<usize>| {
-                let all = replicate.iter().flat_map(|&field| &values[field][at].1).copied();
-                MeanSd::of(all).map(|summary| summary.mean)
-            };
-            let condition = |(group, replicates): &(&str, Vec<Vec<usize>>)| {
-                let values: Vec<f64> = replicates.iter().filter_map(pooled).collect();
-                let summary = MeanSd::of(values.iter().copied());
-                Condition { group: group.to_string(), values, summary }
-            };
-            Measure::test(values[0][at].0, design.iter().map(condition).collect())
-        };
-        let has_values = |measure: &Measure| measure.conditions.iter().any(|c| c.summary.is_some());
-        let measures = (0..values[0].len()).map(measure).filter(has_values).collect();
-        Ok(Self { measures, fields: fields.len(), unlike })
+        let unlike = Parameters::disagreements(&settings);
+        let of_analysis = Analysis::default().topology(Consensus::default()).parameters();
+        if let Some(cause) = unlike.iter().find(|one| of_analysis.get(&one.parameter).is_some()) {
+            return Err(Error::Unlike(Box::new(cause.clone())));
+        }
+        let definitions = values::measures(fields);
+        let mut measures: Vec<_> =
+            definitions.iter().filter_map(|one| Measure::new(one, &groups)).collect();
+        let mut blinking = Measure::new(&values::blinking(), &groups);
+        measure::adjust(&mut measures);
+        measure::adjust(blinking.as_mut_slice());
+        let persistence =
+            fields.iter().find_map(|field| match field.parameters.get("persistence")? {
+                Parameter::Real(persistence) => Some(*persistence),
+                _ => None,
+            });
+        Ok(Self {
+            measures,
+            fields: fields.len(),
+            unlike: unlike.iter().map(ToString::to_string).collect(),
+            blinking,
+            pooled: pooled::pool(fields, &groups),
+            persistence,
+        })
     }
 
     /// The measure with this name.
     pub fn measure(&self, name: &str) -> Option<&Measure> {
         self.measures.iter().find(|measure| measure.name == name)
     }
-}
 
-impl Measure {
-    /// The pairs of conditions that differ at this level of significance, with their corrected
-    /// p-values. Among more than two conditions, the ANOVA must find a difference too.
-    pub fn differing(&self, level: f64) -> impl Iterator<Item = (&Pair, f64)> {
-        let any = self.anova.is_none_or(|anova| anova.p_value < level);
-        let tested = self.pairs.iter().filter_map(|pair| Some((pair, pair.bonferroni?)));
-        tested.filter(move |&(_, p)| any && p < level)
+    /// What differs, with its [adjusted](Pair::adjusted) p-value. Between like conditions, the chance
+    /// that anything does is at most `level`.
+    pub fn differences(&self, level: f64) -> impl Iterator<Item = (&Measure, &Pair, f64)> {
+        let pairs = self.measures.iter().flat_map(|m| m.pairs.iter().map(move |pair| (m, pair)));
+        pairs.filter_map(move |(measure, pair)| {
+            Some((measure, pair, pair.adjusted.filter(|&p| p < level)?))
+        })
     }
 
-    fn test(name: &str, conditions: Vec<Condition>) -> Self {
-        let mut pairs = Vec::new();
-        for (at, a) in conditions.iter().enumerate() {
-            pairs.extend(conditions[at + 1..].iter().map(|b| Pair {
-                groups: [a.group.clone(), b.group.clone()],
-                test: a.summary.zip(b.summary).and_then(|(a, b)| Test::student(a, b)),
-                bonferroni: None,
-            }));
-        }
-        let tested = pairs.iter().filter(|pair| pair.test.is_some()).count() as f64;
-        for pair in &mut pairs {
-            pair.bonferroni = pair.test.map(|test| (test.p_value * tested).min(1.0));
-        }
-        let summaries: Vec<MeanSd> = conditions.iter().filter_map(|c| c.summary).collect();
-        let anova = Test::anova(&summaries).filter(|_| summaries.len() > 2);
-        Self { name: name.to_owned(), conditions, anova, pairs }
+    /// The conditions whose molecules blink most and least, if they differ in that. More blinks give
+    /// more, larger and denser clusters, with no change in the biology.
+    pub fn unequal_blinking(&self) -> Option<[&Condition; 2]> {
+        let measure = self.blinking.as_ref()?;
+        let means = || measure.conditions.iter().filter_map(|one| Some((one, one.summary?.mean)));
+        let high = means().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let low = means().min_by(|a, b| a.1.total_cmp(&b.1))?;
+        let is_theirs =
+            |pair: &&Pair| [high.0, low.0].iter().all(|one| pair.groups.contains(&one.group));
+        let is_chance = measure.pairs.iter().find(is_theirs)?.adjusted.is_some_and(|p| p >= 0.05);
+        (high.1 >= MIN_BLINKING_RATIO * low.1 && !is_chance).then_some([high.0, low.0])
     }
-}
-
-/// Each condition's name, and the fields of each of its replicates.
-type Design<'a> = Vec<(&'a str, Vec<Vec<usize>>)>;
-
-fn design(fields: &[FieldSample]) -> Result<Design<'_>, Input> {
-    let mut design = Design::new();
-    for (at, field) in fields.iter().enumerate() {
-        let group = design.iter().position(|known| known.0 == field.group).unwrap_or(design.len());
-        if group == design.len() {
-            design.push((&field.group, Vec::new()));
-            Input::check_limit("conditions", design.len(), MAX_CONDITIONS)?;
-        }
-        let named = field.replicate.as_ref().filter(|name| !name.is_empty());
-        let is_its = |known: &&mut Vec<usize>| fields[known[0]].replicate.as_ref() == named;
-        match named.and_then(|_| design[group].1.iter_mut().find(is_its)) {
-            Some(replicate) => replicate.push(at),
-            None => design[group].1.push(vec![at]),
-        }
-    }
-    Ok(design)
 }

@@ -1,8 +1,8 @@
 //! What a comparison needs to know of one field.
 
-use persist_topo_core::{Column, Parameters, Table};
+use persist_topo_core::{Bar, Parameters, Table};
 
-use crate::{Basis, ClusterStats, Configuration, Error, FieldResult, Input, Vote};
+use crate::{Basis, ClusterStats, Configuration, FieldResult, RadialProfile, ShapeKind};
 
 /// A field that is given as a table, and its place in the experiment.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,27 +15,54 @@ pub struct Field {
     pub clusters: Table,
 }
 
-/// One analysed field of an experiment, from [`FieldResult::sample`], a stored folder or a table.
+/// One analysed field of an experiment, from [`FieldResult::sample`], a stored folder or tables.
 #[derive(Debug, Clone, PartialEq)]
 pub struct FieldSample {
     pub(super) name: String,
     pub(super) group: String,
     pub(super) replicate: Option<String>,
+    pub(super) block: Option<String>,
     pub(super) dims: usize,
     pub(super) parameters: Parameters,
-    clusters: Vec<Cluster>,
+    pub(super) clusters: Vec<Cluster>,
+    pub(super) detections: Option<usize>,
+    pub(super) fiducial_detections: usize,
+    /// With whether it is in square nanometres.
+    pub(super) area: Option<(f64, bool)>,
+    pub(super) blinking: Option<f64>,
+    /// Those of dimensions 1 and 2.
+    pub(super) bars: Vec<Bar>,
+    pub(super) profiles: Vec<Profile>,
 }
 
 /// The measurements whose means are compared.
-const AVERAGED: [&str; 5] = ["detections", "area", "volume", "density", "radius_of_gyration"];
-const ONE_HOLE: [&str; 3] = ["one_hole_full", "one_hole_consensus", "one_hole_confident"];
+pub(super) const AVERAGED: [&str; 5] =
+    ["detections", "area", "volume", "density", "radius_of_gyration"];
 
 #[derive(Debug, Clone, PartialEq)]
-struct Cluster {
+pub(super) struct Cluster {
     /// In the order of [`AVERAGED`].
-    sizes: [Option<f64>; 5],
+    pub(super) sizes: [Option<f64>; 5],
     /// In the order of [`Basis::ALL`].
-    configurations: [Option<Configuration>; 3],
+    pub(super) configurations: [Option<Configuration>; 3],
+    pub(super) shape: Option<ShapeKind>,
+    /// Only for a ring or a shell.
+    pub(super) ring_radius: Option<f64>,
+}
+
+/// The radial profile of one kind of cluster.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Profile {
+    pub(super) kind: Kind,
+    pub(super) clusters: usize,
+    pub(super) bin_width: f64,
+    pub(super) share: Vec<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    Shape(ShapeKind),
+    Configuration(Configuration),
 }
 
 impl FieldResult {
@@ -43,7 +70,8 @@ impl FieldResult {
     pub fn sample(&self, name: &str, group: &str) -> FieldSample {
         let topology = self.topology.as_ref().filter(|topology| topology.max_dim > 0);
         let cluster = |(index, stats): (usize, &ClusterStats)| {
-            let shape = topology.and_then(|topology| topology.shapes.get(index)?.as_ref().ok());
+            let found = topology.and_then(|topology| topology.shapes.get(index)?.as_ref().ok());
+            let call = self.shapes.as_ref().and_then(|shapes| shapes.calls.get(index));
             Cluster {
                 sizes: [
                     Some(stats.detections as f64),
@@ -52,65 +80,65 @@ impl FieldResult {
                     stats.density,
                     Some(stats.radius_of_gyration),
                 ],
-                configurations: Basis::ALL.map(|basis| shape?.configuration(basis)),
+                configurations: Basis::ALL.map(|basis| found?.configuration(basis)),
+                shape: call.map(|call| call.kind),
+                ring_radius: call
+                    .filter(|call| call.kind.is_hollow())
+                    .and_then(|call| Some(call.fit?.radius)),
             }
         };
+        let profile = |kind, found: &RadialProfile| Profile {
+            kind,
+            clusters: found.clusters,
+            bin_width: found.bin_width,
+            share: found.share.clone(),
+        };
+        let by_shape =
+            self.shape_profiles.iter().map(|one| profile(Kind::Shape(one.kind), &one.profile));
+        let by_holes = (self.profiles.iter().filter(|_| topology.is_some()))
+            .map(|one| profile(Kind::Configuration(one.configuration), one));
+        let barcodes = topology.into_iter().flat_map(|topology| topology.shapes.iter().flatten());
+        let (markers, structures): (Vec<_>, Vec<_>) =
+            self.stats.iter().enumerate().partition(|(_, stats)| stats.fiducial);
         FieldSample {
-            name: name.into(),
-            group: group.into(),
-            replicate: None,
-            dims: self.detections.dims(),
             parameters: self.parameters.clone(),
-            clusters: self
-                .stats
-                .iter()
-                .enumerate()
-                .filter(|(_, stats)| !stats.fiducial)
-                .map(cluster)
+            detections: Some(self.detections.len()),
+            fiducial_detections: markers.iter().map(|(_, stats)| stats.detections).sum(),
+            area: Some((self.area, self.detections.nanometres)),
+            blinking: self.blinking,
+            bars: barcodes
+                .flat_map(|found| found.barcode.bars())
+                .filter(|bar| bar.dim > 0)
+                .copied()
                 .collect(),
+            profiles: by_shape.chain(by_holes).collect(),
+            ..FieldSample::of(
+                name,
+                group,
+                self.detections.dims(),
+                structures.into_iter().map(cluster).collect(),
+            )
         }
     }
 }
 
 impl FieldSample {
-    /// A field with this [clusters table](FieldResult::clusters_table), as read back from a file.
-    /// A table does not say how it was made, so give that with [`parameters`](Self::parameters).
-    ///
-    /// # Errors
-    /// If the table has no `detections`, or a measurement is not a number.
-    pub fn new(name: &str, group: &str, clusters: &Table) -> Result<Self, Error> {
-        if clusters.rows() > 0 {
-            clusters.numbers("detections")?;
-        }
-        let columns = |names: &[&str]| -> Result<Vec<_>, Input> {
-            names.iter().map(|name| optional_numbers(clusters, name)).collect()
-        };
-        let sizes = columns(&AVERAGED)?;
-        let counts = columns(&["holes", "voids", "consensus_holes", "consensus_voids"])?;
-        let agreement = optional_numbers(clusters, "agreement")?;
-        let markers = clusters.flags("fiducial").unwrap_or_default();
-        let cluster = |row: usize| {
-            let [full, consensus] = [0, 2].map(|first| {
-                let (holes, voids) = (counts[first][row]?, counts[first + 1][row].unwrap_or(0.0));
-                Some(Configuration { holes: holes as usize, voids: voids as usize })
-            });
-            let confident = consensus.filter(|_| agreement[row] > Some(Vote::CONFIDENT));
-            Cluster {
-                sizes: std::array::from_fn(|measure| sizes[measure][row]),
-                configurations: [full, consensus, confident],
-            }
-        };
-        Ok(Self {
+    pub(super) fn of(name: &str, group: &str, dims: usize, clusters: Vec<Cluster>) -> Self {
+        Self {
             name: name.into(),
             group: group.into(),
             replicate: None,
-            dims: 2 + usize::from(clusters.column("z").is_some()),
+            block: None,
+            dims,
             parameters: Parameters::default(),
-            clusters: (0..clusters.rows())
-                .filter(|&row| markers.get(row) != Some(&Some(true)))
-                .map(cluster)
-                .collect(),
-        })
+            clusters,
+            detections: None,
+            fiducial_detections: 0,
+            area: None,
+            blinking: None,
+            bars: Vec::new(),
+            profiles: Vec::new(),
+        }
     }
 
     /// Names its biological replicate. Without one, it is a replicate of its own.
@@ -119,37 +147,33 @@ impl FieldSample {
         Self { replicate: Some(replicate.into()), ..self }
     }
 
+    /// Names its pair or batch, such as the donor or the day. Conditions are then compared within those.
+    #[must_use]
+    pub fn block(self, block: &str) -> Self {
+        Self { block: Some(block.into()), ..self }
+    }
+
     /// States how the field was analysed, as [`FieldResult::parameters`] does.
     #[must_use]
     pub fn parameters(self, parameters: Parameters) -> Self {
         Self { parameters, ..self }
     }
 
-    /// For each measure, its name and the values that a replicate pools.
-    pub(super) fn values(&self) -> Vec<(&'static str, Vec<f64>)> {
-        let each = |value: &dyn Fn(&Cluster) -> Option<f64>| {
-            self.clusters.iter().filter_map(value).collect()
-        };
-        let percent =
-            |found| if found == (Configuration { holes: 1, voids: 0 }) { 100.0 } else { 0.0 };
-        let mut values = vec![("clusters", vec![self.clusters.len() as f64])];
-        values.extend((0..).zip(AVERAGED).map(|(at, name)| (name, each(&|c| c.sizes[at]))));
-        values.extend(
-            (0..)
-                .zip(ONE_HOLE)
-                .map(|(at, name)| (name, each(&|c| c.configurations[at].map(percent)))),
-        );
-        values
+    /// States the number of detections that were clustered, noise included.
+    #[must_use]
+    pub fn detections(self, detections: usize) -> Self {
+        Self { detections: Some(detections), ..self }
     }
-}
 
-/// A column's numbers, all missing if it is absent or blank. A reader cannot type a blank column.
-fn optional_numbers(table: &Table, name: &str) -> Result<Vec<Option<f64>>, Input> {
-    let is_blank = match table.column(name) {
-        Some(Column::Text(cells)) => cells.iter().all(String::is_empty),
-        Some(Column::Boolean(cells)) => cells.iter().all(Option::is_none),
-        column => column.is_none(),
-    };
-    let numbers = if is_blank { vec![f64::NAN; table.rows()] } else { table.numbers(name)? };
-    Ok(numbers.into_iter().map(|value| Some(value).filter(|value| !value.is_nan())).collect())
+    /// States the field's [`area`](FieldResult::area), and whether that is in square nanometres.
+    #[must_use]
+    pub fn area(self, area: f64, in_nanometres: bool) -> Self {
+        Self { area: Some((area, in_nanometres)), ..self }
+    }
+
+    /// States the field's [`blinking`](FieldResult::blinking).
+    #[must_use]
+    pub fn blinking(self, blinking: f64) -> Self {
+        Self { blinking: Some(blinking), ..self }
+    }
 }

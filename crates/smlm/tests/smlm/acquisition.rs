@@ -4,8 +4,8 @@ use ndarray::{Array2, Axis, array};
 use persist_topo_core::{Categories, Column, Detections, Table};
 use persist_topo_kernels::stream;
 use persist_topo_smlm::{
-    Analysis, Basis, Blinks, Clusterer, Comparison, Consensus, Error, Filter, Pattern, Region,
-    ShapeKind, Simulation, Skipped,
+    Analysis, Basis, Blinks, Clusterer, Comparison, Consensus, Correlation, Error, Filter, Pattern,
+    Region, ShapeKind, Simulation, Skipped,
 };
 use rand::RngExt;
 
@@ -57,6 +57,14 @@ fn a_bead_is_marked_and_left_out_of_the_statistics() {
         let [a, b] = [0, 1].map(|at| found.measure(name).unwrap().conditions[at].values[0]);
         assert!((a / b - 1.0).abs() < 0.01, "{name}: {a}, {b}");
     }
+}
+
+#[test]
+fn a_bead_alone_does_not_make_a_field_clustered() {
+    let noise = Simulation::grid(Pattern::UNIFORM, 25, 2).unwrap().run().unwrap().detections;
+    let field = with_spot(noise, 10.0, (1..=20_000).filter(|frame| frame % 4 > 0));
+    assert_eq!(markers(&Analysis::default(), field.clone()).len(), 1);
+    assert!(!Analysis::default().correlation(Correlation::new(), field).unwrap().is_clustered());
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod automatic;
 mod bodies;
 mod comparison;
 mod correlation;
+mod experiments;
 #[path = "../../examples/shared/fields.rs"]
 mod fields;
 mod geometry;
