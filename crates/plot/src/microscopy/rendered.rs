@@ -45,8 +45,8 @@ pub fn rendered_image(result: &FieldResult, unit: LengthUnit) -> Result<Figure, 
         let area = view.axes.area;
         let mut image = Raster::<f64>::with_grain(area, GRAIN);
         points.into_iter().for_each(|at| *image.nearest(view.axes.place(at)) += 1.0);
-        let sd = (view.pixels(precision) / image.grain()).max(BLUR[0]).min(BLUR[1]);
-        image.blur(sd);
+        let sd = view.pixels(precision) / image.grain();
+        image.blur(if sd > BLUR[0] { sd.min(BLUR[1]) } else { BLUR[0] });
         // A fiducial would leave all else black.
         let lit = image.pixels.iter().copied().filter(|&value| value > 0.0);
         let bright = quantile(&mut lit.collect::<Vec<_>>(), 0.998);

@@ -76,18 +76,19 @@ impl FieldSample {
             .map(|c| c.map(Kind::Configuration));
         let kinds =
             shapes(table).into_iter().zip(by_holes).map(|(shape, c)| shape.map(Kind::Shape).or(c));
-        let rows: Vec<_> = kinds.zip(numbers(table, "share")?).enumerate().collect();
-        let profile = |bins: &[(usize, (Option<Kind>, Option<f64>))]| {
-            let (first, (kind, _)) = bins[0];
+        let (kinds, shares): (Vec<_>, _) = (kinds.collect(), numbers(table, "share")?);
+        let profile = |bins: &[usize]| {
+            let first = bins[0];
             Some(Profile {
-                kind: kind?,
+                kind: kinds[first]?,
                 clusters: clusters[first]? as usize,
                 bin_width: Some(2.0 * radii[first]?)
                     .filter(|width| width.is_normal() && *width > 0.0)?,
-                share: bins.iter().map(|(_, (_, share))| share.unwrap_or(0.0)).collect(),
+                share: bins.iter().map(|&row| shares[row].unwrap_or(0.0)).collect(),
             })
         };
-        self.profiles.extend(rows.chunk_by(|a, b| a.1.0 == b.1.0).filter_map(profile));
+        let rows: Vec<_> = (0..table.rows()).collect();
+        self.profiles.extend(rows.chunk_by(|&a, &b| kinds[a] == kinds[b]).filter_map(profile));
         Ok(self)
     }
 }
