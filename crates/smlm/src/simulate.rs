@@ -22,6 +22,8 @@ const LOG_PRECISION: (f64, f64) = (2.8, 0.28);
 const BLEACHING: f64 = 0.5;
 /// The length of the acquisition.
 const FRAMES: i64 = 20_000;
+/// The labels of one molecule start within this many frames.
+const ACTIVE_FRAMES: i64 = 1500;
 /// The chance that a label's next blink is in each following frame, until it comes.
 const RETURNING: f64 = 0.25;
 /// The maximum number of molecules, and of labels.
@@ -78,7 +80,8 @@ impl Pattern {
 ///
 /// Labels are assigned to the molecules at random. Each has a log-normal precision and blinks a
 /// geometric number of times, and each blink that is detected lands normally about the molecule.
-/// A label starts anywhere in 20,000 frames, and is dark for three frames between blinks on average.
+/// A molecule's labels start within 1,500 of the 20,000 frames, and are dark for three frames between
+/// blinks on average.
 /// False detections are then added, and the rows are shuffled. A seed always gives the same field.
 ///
 /// ```
@@ -176,9 +179,12 @@ impl Simulation {
         let labels = self.checked_labels()?;
         let rng = &mut stream(self.seed, 0);
         let molecules = self.place_molecules(rng);
+        let mut clock = self.clock(0);
+        let starts: Vec<_> =
+            molecules.iter().map(|_| clock.random_range(1..=FRAMES - ACTIVE_FRAMES)).collect();
         let of_block = |(block, rng): (usize, &mut Stream)| {
             self.blink(
-                &molecules,
+                (&molecules, &starts),
                 BLOCK.min(labels - block * BLOCK),
                 rng,
                 &mut self.clock(1 + block),
@@ -190,7 +196,6 @@ impl Simulation {
         let mut parts: Vec<Vec<Blink>> =
             streams.into_par_iter().with_max_len(1).enumerate().map(of_block).collect();
         let extra = self.false_rate * parts.iter().map(Vec::len).sum::<usize>() as f64;
-        let mut clock = self.clock(0);
         let stray = |_| Blink {
             at: self.anywhere(rng),
             precision: precision(rng),
@@ -298,7 +303,7 @@ impl Simulation {
     /// The detected blinks of labels on random molecules.
     fn blink(
         &self,
-        molecules: &[(Point, u32)],
+        (molecules, starts): (&[(Point, u32)], &[i64]),
         labels: usize,
         rng: &mut Stream,
         clock: &mut Stream,
@@ -307,7 +312,7 @@ impl Simulation {
         for _ in 0..labels {
             let (molecule, precision) =
                 (rng.random_range(0..molecules.len() as u32), precision(rng));
-            let mut frame = clock.random_range(1..=FRAMES);
+            let mut frame = starts[molecule as usize] + clock.random_range(0..ACTIVE_FRAMES);
             while !rng.random_bool(BLEACHING) {
                 let dark = std::iter::repeat_with(|| clock.random_bool(RETURNING));
                 frame += 1 + dark.take_while(|returns| !returns).count() as i64;

@@ -86,7 +86,7 @@ fn a_simulated_field_states_its_unit() {
     bench.ok("simulate field --count 1 --dims 3 --no-report --out sim");
     assert_eq!(
         header(&bench, "sim/localisations.csv"),
-        "x_nm,y_nm,z_nm,uncertainty_nm,molecule,true_cluster"
+        "x_nm,y_nm,z_nm,uncertainty_nm,molecule,true_cluster,frame"
     );
     bench.ok("cluster sim/localisations.csv --radius 50 --no-report");
     let input = &bench.summary("results")["input"];
