@@ -19,13 +19,16 @@ impl Save for CorrelationResult {
         writer.choice("region_area", self.area);
         writer.choice("max_radius", self.radii.last().copied());
         writer.choice("blinks_discounted", self.blinks_discounted);
-        let (p, unit) = (self.p_value, if writer.in_nanometres { " nm" } else { "" });
+        let (p, unit) = (
+            ((1e5 * self.p_value).round() / 1e5) as f32,
+            if writer.in_nanometres { " nm" } else { "" },
+        );
         writer.finding(match (self.is_clustered(), self.peak_radius()) {
-            (false, _) => format!("The field is no more clustered than random points (p = {p:.2})."),
-            (true, None) => format!("The field is clustered (p = {p:.2e})."),
+            (false, _) => format!("The field is no more clustered than random points (p = {p})."),
+            (true, None) => format!("The field is clustered (p = {p})."),
             (true, Some(radius)) => {
                 let digits = (2.0 - radius.log10().floor()).clamp(0.0, 15.0) as usize;
-                format!("The field is clustered (p = {p:.2e}). Ripley's L − r peaks at {radius:.digits$}{unit}.")
+                format!("The field is clustered (p = {p}). Ripley's L − r peaks at {radius:.digits$}{unit}.")
             }
         });
         if self.is_clustered() && !self.blinks_discounted {

@@ -36,7 +36,10 @@ pub fn rendered_image(result: &FieldResult, unit: LengthUnit) -> Result<Figure, 
     let scene = Scene::new(detections.coordinates.view(), &result.clustering.clusters, unit);
     let stated =
         detections.uncertainty.iter().flatten().copied().step_by(detections.len() / SAMPLE + 1);
-    let precision = quantile(&mut stated.collect::<Vec<_>>(), 0.5);
+    let guessed = result.stats.iter().map(|cluster| cluster.radius_of_gyration / 10.0);
+    let mut widths: Vec<_> =
+        if detections.uncertainty.is_some() { stated.collect() } else { guessed.collect() };
+    let precision = quantile(&mut widths, 0.5);
     let panel = |(bounds, heading): (&[Span], &str)| {
         let points = scene.points.outer_iter().map(|point| [point[0], point[1]]);
         let points: Vec<_> = points.filter(|at| (0..2).all(|k| bounds[k].holds(at[k]))).collect();
@@ -64,7 +67,8 @@ pub fn rendered_image(result: &FieldResult, unit: LengthUnit) -> Result<Figure, 
         .into_iter()
         .chain(part)
         .filter(|_| !detections.is_empty());
-    let caption = "Each detection is a Gaussian of the median precision, or of a pixel if that is wider. \
+    let caption = "Each detection is a Gaussian of the median precision, or without one a tenth of \
+        the clusters' median radius, and at least a pixel. \
         Brightness stops near the 99.8th percentile of each panel.";
     let figure = Figure::new("rendered", "Rendered image", caption).row(parts.map(panel));
     let mut legend = Panel::new(Panel::WIDE, 0.0);

@@ -106,10 +106,12 @@ fn tables_have_their_columns_and_the_groups_names() {
     let expected = [
         "labels: row,x,y,cluster",
         "clusters: cluster,detections,area,volume,density,x,y,sd_x,sd_y,radius_of_gyration,\
-         holes,voids,consensus_holes,consensus_voids,agreement,status,fiducial,on_edge",
+         holes,voids,consensus_holes,consensus_voids,agreement,status,holes_agreement,\
+         voids_agreement,shape,hollow_p,ring_radius,wall_width,coverage,fiducial,on_edge",
         "bars: cluster,dim,birth,death,censored",
         "radial: holes,voids,clusters,radius,share,density",
         "shares: holes,voids,full,full_share,consensus,consensus_share,confident,confident_share",
+        "shape_radial: shape,clusters,radius,share,density",
     ];
     assert_eq!(headers, expected);
     assert_eq!(tables[0].1.text("cluster").unwrap()[19..], ["0", ""]);
