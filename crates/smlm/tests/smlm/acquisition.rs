@@ -159,7 +159,7 @@ fn a_filter_that_leaves_nothing_is_an_error() {
     for (filter, words) in [
         (Filter::default().region(in_micrometres), ["the region", "unit"]),
         (Filter::default().max_uncertainty(0.02), ["maximum uncertainty", "none of"]),
-        (Filter::default().frames(1..=100).max_uncertainty(8.0), ["filters together", "none of"]),
+        (Filter::default().frames(1..=400).max_uncertainty(8.0), ["filters together", "none of"]),
     ] {
         let error = run(filter).unwrap();
         assert!(matches!(error, Error::NothingKept { .. }), "{error}");

@@ -1,17 +1,19 @@
 //! The whole workflow, from detections to measured clusters.
 
+mod batch;
+mod result;
+
 use persist_topo_core::{Detections, Parameters, Progress};
-use persist_topo_kernels::median;
-use persist_topo_tomato::{ClusterId, Labels};
+use persist_topo_tomato::Labels;
 use rayon::prelude::*;
 
+pub use self::result::FieldResult;
 use crate::blinking::burst_size;
 use crate::edges::Edges;
 use crate::error::required;
 use crate::{
-    Blinks, ClusterStats, Clusterer, Clustering, Clusters, Consensus, Correlation,
-    CorrelationResult, Cut, Error, Filter, Merged, Radial, RadialProfile, Score, ShapeCalls,
-    ShapeProfile, ShapeTest, SizeFilter, Sweep, SweepResult, Topology, fiducials, measure,
+    Blinks, Clusterer, Clusters, Consensus, Correlation, CorrelationResult, Cut, Error, Filter,
+    Merged, Radial, Score, ShapeTest, SizeFilter, Topology, fiducials, measure,
 };
 
 /// Every step in order: filter, merge blinks, cluster, measure, filter by size, and then, if asked,
@@ -42,58 +44,6 @@ pub struct Analysis {
     radial: Radial,
     #[cfg_attr(feature = "serde", serde(skip))]
     progress: Option<Progress>,
-}
-
-/// What an [`Analysis`] finds in one field.
-#[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct FieldResult {
-    /// The number of detections in the input.
-    pub input_detections: usize,
-    /// The number that passed the filter, before blinks were merged.
-    pub filtered_detections: usize,
-    /// The detections that were clustered.
-    pub detections: Detections,
-    /// The method that clustered them.
-    pub clusterer: Clusterer,
-    /// Their clusters, after the size filter.
-    pub clustering: Clustering,
-    /// Each cluster's measurements.
-    pub stats: Vec<ClusterStats>,
-    /// Each cluster's topology, if it was asked for.
-    pub topology: Option<Topology>,
-    /// The radial profile of each configuration, if the topology was asked for.
-    pub profiles: Vec<RadialProfile>,
-    /// Whether each cluster is a ring, a shell or filled; see [`Analysis::shapes`].
-    pub shapes: Option<ShapeCalls>,
-    /// The radial profile of each of those shapes.
-    pub shape_profiles: Vec<ShapeProfile>,
-    /// The area in xy of the filter's region, or else of the detections' convex hull.
-    pub area: f64,
-    /// The mean number of detections of one molecule: in a burst of frames if there are frames, and
-    /// otherwise as automatic clustering estimated it.
-    pub blinking: Option<f64>,
-    /// The number of clusters before the size filter.
-    pub unfiltered_clusters: usize,
-    /// If blinks were merged: each input row that passed the filter, and the position among
-    /// `detections` of what it became.
-    pub merged_rows: Option<Vec<(u32, u32)>>,
-    /// The clusters' agreement with the truth, if the detections' groups are one.
-    pub score: Option<Score>,
-    /// The analysis's settings by name, with those that it chose filled in.
-    #[cfg_attr(feature = "serde", serde(skip))]
-    pub parameters: Parameters,
-}
-
-impl FieldResult {
-    /// One cluster's measurements.
-    ///
-    /// # Panics
-    /// If there is no such cluster.
-    pub fn stats_of(&self, cluster: ClusterId) -> &ClusterStats {
-        &self.stats[cluster.index()]
-    }
 }
 
 impl Default for Analysis {
@@ -168,7 +118,7 @@ impl Analysis {
     }
 
     /// Sets whether each cluster takes the [`ShapeTest`]. By default it does if the topology is asked
-    /// for, or the clusters are given groups.
+    /// for, or the clusters are automatic or given groups.
     pub fn shapes(self, shapes: bool) -> Self {
         Self { shapes: Some(shapes), ..self }
     }
@@ -292,7 +242,8 @@ impl Analysis {
             Some(topology) => self.radial.run(&detections, clusters, topology)?,
             None => Vec::new(),
         };
-        let by_default = topology.is_some() || clusterer == Clusterer::Groups;
+        let by_default =
+            topology.is_some() || matches!(clusterer, Clusterer::Automatic(_) | Clusterer::Groups);
         let test = ShapeTest::new().progress(self.progress.clone().unwrap_or_default());
         let shapes = self
             .shapes
@@ -336,28 +287,6 @@ impl Analysis {
         })
     }
 
-    /// Runs a sweep's clusterers in place of this analysis's own, after its filter and blink merging.
-    /// A field may have a filter of its own, as for its region.
-    ///
-    /// # Errors
-    /// As [`prepare`](Self::prepare) and [`Sweep::run`].
-    pub fn sweep(
-        &self,
-        mut sweep: Sweep,
-        fields: impl IntoIterator<Item = (Detections, Option<Filter>)>,
-    ) -> Result<SweepResult, Error> {
-        let mut prepared = Vec::new();
-        sweep.regions.clear();
-        for (detections, filter) in fields {
-            let own = filter.into_iter().fold(self.clone(), Self::filter);
-            let detections = own.prepare(detections)?;
-            prepared.push((self.true_labels(&detections)?, detections));
-            sweep.regions.push(own.filter.region);
-        }
-        sweep
-            .run(&prepared.iter().map(|(truth, field)| (field, truth.as_ref())).collect::<Vec<_>>())
-    }
-
     /// Tests whether the field is clustered, after this analysis's filter and blink merging, and
     /// within the filter's region. Fiducial markers among this analysis's clusters are left out.
     ///
@@ -395,73 +324,5 @@ impl Analysis {
             None => vec!["0", "-1"],
         };
         Ok(Some(Clusters::from_groups(groups, &noise).labels().clone()))
-    }
-
-    /// This analysis with one radius for all these fields, so that their results can be compared;
-    /// see [`Automatic::shared_by`](crate::Automatic::shared_by). A field that fails has no say.
-    /// [`Cut::Gap`] becomes their median prominence. With nothing to choose, no field is read.
-    ///
-    /// ```
-    /// use persist_topo_smlm::{Analysis, Pattern, Simulation};
-    ///
-    /// let rings = Simulation::grid(Pattern::RING, 9, 2)?;
-    /// let [a, b] = [1, 2].map(|seed| rings.clone().seed(seed).run().unwrap().detections);
-    /// let analysis = Analysis::default().shared_by([a.clone(), b.clone()])?;
-    /// assert_eq!(analysis.run(a)?.parameters, analysis.run(b)?.parameters);
-    /// # Ok::<(), persist_topo_smlm::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If the call is cancelled.
-    pub fn shared_by(self, fields: impl IntoIterator<Item = Detections>) -> Result<Self, Error> {
-        let is_open = match &self.clusterer {
-            Clusterer::Automatic(_) => self.clusterer.radius().is_none(),
-            Clusterer::Tomato { cut, .. } => *cut == Cut::Gap,
-            _ => false,
-        };
-        let (mut estimates, mut thresholds) = (Vec::new(), Vec::new());
-        for detections in is_open.then_some(fields).into_iter().flatten() {
-            let cluster = |field| self.clusterer.run_tracked(&field, self.progress.clone());
-            match self.prepare(detections).and_then(cluster) {
-                Ok(clustering) => {
-                    estimates.extend(clustering.estimates);
-                    thresholds.extend(clustering.threshold);
-                }
-                Err(error) if error.is_cancelled() => return Err(error),
-                Err(_) => {}
-            }
-        }
-        let clusterer = match self.clusterer {
-            Clusterer::Automatic(automatic) => {
-                Clusterer::Automatic(automatic.shared_by(&estimates))
-            }
-            Clusterer::Tomato { tomato, .. } if !thresholds.is_empty() => {
-                Clusterer::Tomato { tomato, cut: Cut::Prominence(median(&mut thresholds)) }
-            }
-            given => given,
-        };
-        Ok(Self { clusterer, ..self })
-    }
-
-    /// Loads and analyses each field in turn. One that fails does not stop the rest.
-    ///
-    /// If the radius is to be chosen, this call first loads every field once, to choose one that is
-    /// [`shared_by`](Self::shared_by) all. The rest is done as the iterator is read, so only one field
-    /// need be in memory at a time, and dropping it cancels the batch.
-    pub fn batch<S: Clone, E: From<Error>>(
-        &self,
-        sources: impl IntoIterator<Item = S>,
-        mut load: impl FnMut(S) -> Result<Detections, E>,
-    ) -> impl Iterator<Item = Result<FieldResult, E>> {
-        let sources: Vec<S> = sources.into_iter().collect();
-        let fields = sources.iter().filter_map(|source| load(source.clone()).ok());
-        let (analysis, mut cancelled) = match self.clone().shared_by(fields) {
-            Ok(analysis) => (Some(analysis), None),
-            Err(error) => (None, Some(error)),
-        };
-        sources.into_iter().map_while(move |source| match &analysis {
-            Some(analysis) => Some(load(source).and_then(|field| Ok(analysis.run(field)?))),
-            None => Some(Err(cancelled.take()?.into())),
-        })
     }
 }
