@@ -185,3 +185,23 @@ impl Alignment {
         })
     }
 }
+
+impl Alignment {
+    /// The lattice that a section's wells lie on, if any, and how it was found. Cells and beads lie
+    /// on none, and nor do wells of which a few repeat. The bin size plays no part.
+    ///
+    /// # Errors
+    /// If the coordinates are not finite, they do not fit the kind of lattice that was asked for or
+    /// the sites that the file gives, or several samples lie on one lattice.
+    pub fn find(&self, data: &SpatialData) -> Result<Option<(Lattice, LatticeSource)>, Error> {
+        match self.lattice_of(data) {
+            Ok(found) => Ok(Some(found)),
+            Err(Error::NoLattice { kind: None, .. }) => Ok(None),
+            Err(shared @ Error::SharedSite { .. }) => match distinct_fit(data)? {
+                Repeats::Harmless => Ok(None),
+                Repeats::Near | Repeats::Samples => Err(shared),
+            },
+            Err(error) => Err(error),
+        }
+    }
+}

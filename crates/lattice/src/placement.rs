@@ -4,7 +4,7 @@ use ndarray::Array2;
 use persist_topo_core::{LatticeKind, SpatialData};
 
 use crate::fit::{bin_size, planar_points};
-use crate::{Alignment, Bins, Error, Lattice, LatticeSource};
+use crate::{Bins, Error, Lattice};
 
 /// The points in a bin of the size that fitting suggests.
 const POINTS_PER_BIN: f64 = 10.0;
@@ -12,26 +12,6 @@ const POINTS_PER_BIN: f64 = 10.0;
 const MAX_REPEATS: f64 = 0.02;
 /// How often bins are doubled in search of a size at which they touch.
 const MAX_DOUBLINGS: i32 = 30;
-
-impl Alignment {
-    /// The lattice that a section's wells lie on, if any, and how it was found. Cells and beads lie
-    /// on none, and nor do wells of which a few repeat. The bin size plays no part.
-    ///
-    /// # Errors
-    /// If the coordinates are not finite, they do not fit the kind of lattice that was asked for or
-    /// the sites that the file gives, or several samples lie on one lattice.
-    pub fn find(&self, data: &SpatialData) -> Result<Option<(Lattice, LatticeSource)>, Error> {
-        match self.lattice_of(data) {
-            Ok(found) => Ok(Some(found)),
-            Err(Error::NoLattice { kind: None, .. }) => Ok(None),
-            Err(shared @ Error::SharedSite { .. }) => match distinct_fit(data)? {
-                Repeats::Harmless => Ok(None),
-                Repeats::Near | Repeats::Samples => Err(shared),
-            },
-            Err(error) => Err(error),
-        }
-    }
-}
 
 /// What it means that two wells share a site.
 #[derive(Debug, PartialEq, Eq)]

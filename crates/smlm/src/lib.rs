@@ -38,6 +38,7 @@ mod blinks;
 mod cloud;
 mod clusterer;
 mod clusters;
+mod columns;
 mod compare;
 mod consensus;
 mod correlation;

@@ -57,10 +57,13 @@ pub struct SweepResult {
 
 impl SweepResult {
     /// The [`best`](Self::best) trial if there was a truth, and otherwise the first that agrees best
-    /// with the automatic clusters.
+    /// with the automatic clusters. There is none if that is a trial with no cluster, or no trial agrees.
     pub fn recommended(&self) -> Option<&Trial> {
         let rated = self.trials.iter().filter_map(|trial| Some((trial, trial.agreement?)));
-        self.best().or(rated.min_by(|a, b| b.1.total_cmp(&a.1)).map(|(trial, _)| trial))
+        let best = rated.min_by(|a, b| b.1.total_cmp(&a.1));
+        self.best().or(best
+            .filter(|&(trial, index)| trial.clusters > 0.0 && index > 0.0)
+            .map(|(trial, _)| trial))
     }
 
     /// The first trial with the most detections correct, if there was a truth.
@@ -116,6 +119,10 @@ impl Sweep {
         Input::check("the number of fields", 0.0, !fields.is_empty(), "at least 1")?;
         fields.iter().try_for_each(|(detections, _)| detections.validate())?;
         self.clusterers.iter().try_for_each(Clusterer::check_parameters)?;
+        let dims = fields[0].0.dims();
+        fields.iter().try_for_each(|(field, _)| {
+            Input::check_shape("dimensions of every field", dims, field.dims())
+        })?;
         let tracker = self.progress.start(self.clusterers.len());
         let mut trials = Vec::with_capacity(self.clusterers.len());
         let has_truth = fields.iter().any(|(_, truth)| truth.is_some());

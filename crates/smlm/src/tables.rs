@@ -3,6 +3,7 @@
 use persist_topo_core::{Categories, Column, Detections, End, Table};
 use persist_topo_tomato::ClusterId;
 
+use crate::columns::{optional_counts, table};
 use crate::{
     Agreements, Basis, ClusterStats, Configuration, Error, FieldResult, Input, RadialProfile,
     Score, Shape, ShapeCalls, Shares, Simulated, SweepResult, Topology,
@@ -13,16 +14,6 @@ const MAX_CHANNELS: usize = 1000;
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 type Columns = Vec<(&'static str, Column)>;
-
-pub(crate) fn table(columns: impl IntoIterator<Item = (&'static str, Column)>) -> Table {
-    let add = |table: Table, (name, column)| table.with(name, column);
-    let built = columns.into_iter().try_fold(Table::default(), add);
-    built.expect("a result's lists have one entry for each detection or cluster")
-}
-
-pub(crate) fn optional_counts(counts: impl Iterator<Item = Option<usize>>) -> Column {
-    Column::Integer(counts.map(|count| count.map(|count| count as i64)).collect())
-}
 
 fn coordinates(detections: &Detections) -> impl Iterator<Item = (&'static str, Column)> {
     let columns = detections.coordinates.columns().into_iter();

@@ -26,6 +26,9 @@ const CHUNK_CELLS: usize = 1 << 15;
 /// assert_eq!(csv, b"feature,score\n\"Mbp\",0.1\n\"'=1+1\",\n");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If `out` cannot be written.
 pub fn write_csv(table: &Table, mut out: impl Write) -> io::Result<()> {
     let columns = table.columns();
     write_header(columns.iter().map(|(name, _)| name.as_str()), &mut out)?;
@@ -60,6 +63,9 @@ pub fn write_csv(table: &Table, mut out: impl Write) -> io::Result<()> {
 /// assert_eq!(csv, b"well,x,y,Mbp\n\"1\",0.0,0.5,3\n\"2\",1.0,0.5,0\n");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If `out` cannot be written, or the parts of the section disagree in size.
 pub fn write_wide_table(data: &SpatialData, mut out: impl Write) -> io::Result<()> {
     let (wells, features) = (data.matrix.wells(), data.matrix.features());
     let sites = data.sites.as_ref().map(|sites| &sites.positions);

@@ -68,7 +68,14 @@ impl LongColumns {
         let platform = SIGNATURES.iter().find(|(column, _)| keys.iter().any(|key| key == column));
         let is_label = |column| platform.is_some() || table.is_text(column);
         let is_number = |column| !table.is_text(column);
-        let Some(name) = chosen.or_else(|| first_of(FEATURES, &is_label)) else { return Ok(None) };
+        let Some(name) = chosen.or_else(|| first_of(FEATURES, &is_label)) else {
+            let texts = (0..names.len()).filter(is_kept).filter(|&column| table.is_text(column));
+            let texts: Vec<_> = texts.map(|column| names[column].clone()).collect();
+            let Some((_, format)) = platform.filter(|_| !texts.is_empty()) else { return Ok(None) };
+            let problem =
+                format!("this looks like {format}, but no column is known to name the genes");
+            return Err(Error::choose(path, problem, "feature column", texts));
+        };
         let id = first_of("geneid featureid", &|column| column != name);
         let count = match options.count_column.as_deref() {
             Some("none") => None,

@@ -116,7 +116,10 @@ const METADATA: &str = "intissue tissue z zposition zcentroid centerz alignedz t
 
 /// The quality measures and clusterings of scanpy and Seurat, which end in a gene set, an assay or
 /// a resolution, and the region properties of scikit-image that end in an index.
-const METADATA_PREFIXES: [&str; 19] = [
+const METADATA_PREFIXES: [&str; 22] = [
+    "bayesspace",
+    "banksy",
+    "domain",
     "leiden",
     "louvain",
     "centroid",
@@ -149,8 +152,9 @@ pub(super) fn is_metadata(name: &str) -> bool {
         || KEYS.contains(key.as_str())
         || METADATA_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
         || is_likely_sample(&key)
-        // Seurat's `RNA_snn_res.0.8`; scikit-image's `bbox-1`, which is not the gene BBOX1.
+        // Seurat's `RNA_snn_res.0.8` and `res.0.8`; scikit-image's `bbox-1`, which is not the gene BBOX1.
         || key.contains("nnres")
+        || name.strip_prefix("res.").is_some_and(|resolution| resolution.parse::<f64>().is_ok())
         || name.starts_with("bbox-")
 }
 

@@ -73,6 +73,9 @@ fn points_between_thousands_are_no_decimals_in_a_gem_file() {
 fn unclear_columns_and_samples_are_asked_about() {
     let reader = SpatialReader::new;
     let values = |reader, text| dense(&read_section(reader, text).unwrap().data);
+    let renamed = "barcode_id,global_x,global_y,probe_target\n3,0,0,Mbp\n";
+    assert_asks(read_section(reader(), renamed), "feature column", &["`probe_target`"]);
+    assert_eq!(values(reader().feature_column("probe_target"), renamed), [[1.0]]);
     let text = "x,y,gene,level\n0,0,Mbp,4\n";
     assert_asks(read_section(reader(), text), "count column", &["`level`, `none`"]);
     assert_eq!(values(reader().count_column("level"), text), [[4.0]]);

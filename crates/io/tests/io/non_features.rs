@@ -80,7 +80,7 @@ fn intensities_and_odd_genes_stay() {
 
 #[test]
 fn clusterings_and_shapes_by_name() {
-    let names = "SCT_snn_res.0.8 wsnn_res.1 leiden_0.5 louvain_r1 res2_leiden kmeans10 banksy_cluster \
+    let names = "res.0.8 BayesSpace SCT_snn_res.0.8 wsnn_res.1 leiden_0.5 louvain_r1 res2_leiden kmeans10 banksy_cluster \
                  MajorAxisLength axis_minor_length Extent euler_number bbox-2 moments_hu-0 nucleus_area_px patient";
     for name in names.split(' ') {
         assert_left_out(name, "metadata columns", |row| (row / 100).to_string());

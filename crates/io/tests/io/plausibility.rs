@@ -51,6 +51,15 @@ fn a_z_multiplied_by_the_pixel_size_twice_is_questioned() {
 }
 
 #[test]
+fn so_is_that_of_a_small_field() {
+    let small = table("x [nm],y [nm],z [nm],uncertainty [nm]", 240, |row| {
+        let [x, y] = [0, 1].map(|axis| 400.0 * (row >> axis & 1) as f64 + 120.0 * noise(row, axis));
+        format!("{x},{y},{},6", 130.0 * 30.0 * noise(row, 2))
+    });
+    assert_asks(read_field(LocalisationReader::new(), small), "z unit or scale", &["at one place"]);
+}
+
+#[test]
 fn thick_samples_and_noise_are_read_with_no_remark() {
     let cube =
         table(NM, 5000, |row| [0, 1, 2].map(|axis| (noise(row, axis) * 5e3).to_string()).join(","));

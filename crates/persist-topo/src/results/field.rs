@@ -77,7 +77,7 @@ fn describe_clusters(result: &FieldResult, writer: &mut ResultWriter) -> Result<
     writer.choice("radius", radius.filter(|_| result.clusterer.radius().is_none()));
     writer.choice("blinks", estimates.map(|estimates| estimates.blinks));
     writer.finding(format!(
-        "Found {} among {}, of which {} are noise.",
+        "Found {} among {}, with {} left as noise.",
         counted(clusters.len() - fiducials, "cluster"),
         counted(detections, "detection"),
         clusters.noise().len()
@@ -88,7 +88,7 @@ fn describe_clusters(result: &FieldResult, writer: &mut ResultWriter) -> Result<
     }
     if let Some(estimates) = estimates {
         writer.record("looks_random", estimates.looks_random)?;
-        if estimates.looks_random {
+        if estimates.looks_random && detections > 0 {
             let blinking = match estimates.blinks {
                 1.0 => String::new(),
                 blinks => format!(", each seen about {blinks:.1} times,"),
@@ -150,6 +150,10 @@ impl Save for SweepResult {
         let (min, max) = (counts().min().unwrap_or(0), counts().max().unwrap_or(0));
         let settings = counted(self.trials.len(), "setting");
         writer.finding(format!("Tried {settings}, which gave {min} to {max} clusters."));
+        if self.trials.iter().any(|trial| trial.agreement.is_some()) && self.recommended().is_none()
+        {
+            writer.finding("No setting is recommended, as the automatic clustering finds nothing that chance would not give.");
+        }
         if let Some(best) = self.recommended() {
             let parts =
                 [("radius", best.clusterer.radius()), ("threshold", best.clusterer.threshold())];

@@ -33,6 +33,9 @@ mod batch;
 mod comparisons;
 mod correlation;
 mod field;
+mod input;
+#[cfg(feature = "plot")]
+mod page;
 #[cfg(feature = "plot")]
 mod report;
 mod section;
@@ -46,7 +49,8 @@ mod writer;
 
 use std::path::Path;
 
-pub use self::batch::{Batch, BatchInput};
+pub use self::batch::Batch;
+pub use self::input::BatchInput;
 pub use self::stored::{Experiment, StoredRun};
 pub use self::summary::Summary;
 pub use self::writer::{Phase, ResultWriter};

@@ -1,38 +1,10 @@
 //! A folder's figures and report.
 
-use std::path::Path;
-
 use super::ResultWriter;
+use super::page::Page;
 use super::summary::facts;
 use crate::Result;
-use crate::io::Reading;
 use crate::plot::{self, Figure, LengthUnit, Order, Report};
-use crate::topo_core::Table;
-
-/// What only the report shows.
-#[derive(Debug, Default)]
-pub(super) struct Page {
-    title: String,
-    input: Vec<(String, String)>,
-    figures: Vec<Figure>,
-    pub(super) tables: Vec<(String, Table)>,
-}
-
-impl Page {
-    pub(super) fn new(title: String) -> Self {
-        Self { title, ..Self::default() }
-    }
-
-    pub(super) fn describe_input(&mut self, path: &Path, reading: &Reading) {
-        let described = reading.to_string();
-        let facts = described.lines().filter_map(|line| line.split_once(": "));
-        self.input.push(("Path".to_owned(), path.display().to_string()));
-        self.input.extend(facts.map(|(key, value)| (key.to_owned(), value.to_owned())));
-        let joint = if self.title.contains(':') { "," } else { ":" };
-        self.title +=
-            &format!("{joint} {}", path.file_name().unwrap_or(path.as_os_str()).display());
-    }
-}
 
 impl ResultWriter {
     /// Adds figures to `figures/` and to the report.

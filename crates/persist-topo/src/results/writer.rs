@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 #[cfg(feature = "plot")]
-use super::report::Page;
+use super::page::Page;
 use super::summary::{Summary, facts, to_json};
 use crate::Result;
 use crate::io::{self, Reading, ResultFolder, StoredResults};

@@ -17,11 +17,17 @@ pub(crate) enum Shape {
     /// A noisy circle or sphere.
     Shell,
     /// Two shells far apart.
-    Pieces,
+    Components,
 }
 
-pub(crate) const SHAPES: [Shape; 6] =
-    [Shape::Uniform, Shape::Grid, Shape::Cocircular, Shape::Collinear, Shape::Shell, Shape::Pieces];
+pub(crate) const SHAPES: [Shape; 6] = [
+    Shape::Uniform,
+    Shape::Grid,
+    Shape::Cocircular,
+    Shape::Collinear,
+    Shape::Shell,
+    Shape::Components,
+];
 
 impl Shape {
     pub(crate) fn draw(self, points: usize, dims: usize, seed: u64) -> Array2<f64> {
@@ -47,9 +53,9 @@ impl Shape {
                         .zip(1..)
                         .for_each(|(value, axis)| *value = along * f64::from(axis));
                 }
-                Self::Shell | Self::Pieces => {
+                Self::Shell | Self::Components => {
                     row /= row.dot(&row).sqrt() * rng.random_range(0.9..1.1);
-                    row[0] += if self == Self::Pieces && rng.random() { 5.0 } else { 0.0 };
+                    row[0] += if self == Self::Components && rng.random() { 5.0 } else { 0.0 };
                 }
             }
         }

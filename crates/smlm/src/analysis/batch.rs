@@ -79,6 +79,9 @@ impl Analysis {
     /// If the radius is to be chosen, this call first loads every field once, to choose one that is
     /// [`shared_by`](Self::shared_by) all. The rest is done as the iterator is read, so only one field
     /// need be in memory at a time, and dropping it cancels the batch.
+    ///
+    /// # Errors
+    /// Each item is an error if `load` or [`run`](Self::run) fails on its field.
     pub fn batch<S: Clone, E: From<Error>>(
         &self,
         sources: impl IntoIterator<Item = S>,

@@ -3,7 +3,7 @@
 use persist_topo_core::{Column, Table};
 
 use crate::Comparison;
-use crate::tables::{optional_counts, table};
+use crate::columns::{optional_counts, table};
 
 impl Comparison {
     /// `measure,group,replicates,mean,sd` for each measure in each condition.

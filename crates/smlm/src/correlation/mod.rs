@@ -251,6 +251,6 @@ impl CorrelationResult {
             ("l_minus_r_low", &l.low),
             ("l_minus_r_high", &l.high),
         ];
-        crate::tables::table(columns.map(|(name, values)| (name, Column::Float(values.clone()))))
+        crate::columns::table(columns.map(|(name, values)| (name, Column::Float(values.clone()))))
     }
 }

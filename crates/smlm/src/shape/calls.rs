@@ -7,6 +7,8 @@ use persist_topo_kernels::median;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 pub(super) const LEVEL: f64 = 0.05;
+/// The p-values were fitted to simulations down to here, so one alone is not believed below it.
+const MIN_TRUSTED_P: f64 = 1e-3;
 
 /// A cluster's shape.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -115,7 +117,7 @@ impl ShapeCalls {
         let Some(fewer) = small.checked_sub(1) else { return 1.0 };
         let by_count =
             Binomial::new(LEVEL, tested as u64).map_or(1.0, |null| null.sf(fewer as u64));
-        let by_smallest = tested as f64 * p_values.fold(1.0, f64::min);
+        let by_smallest = tested as f64 * p_values.fold(1.0, f64::min).max(MIN_TRUSTED_P);
         // With one cluster the two are the same test.
         (tested.min(2) as f64 * by_count.min(by_smallest)).min(1.0)
     }

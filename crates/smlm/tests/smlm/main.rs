@@ -12,6 +12,7 @@ mod geometry;
 mod preparation;
 mod real_data;
 mod scoring;
+mod serialising;
 mod shapes;
 mod topology;
 
