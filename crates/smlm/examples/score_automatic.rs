@@ -13,7 +13,7 @@ use persist_topo_kernels::stream;
 use persist_topo_smlm::{Clusterer, Score};
 
 /// The fields of each kind of noise.
-const REPEATS: u64 = 20;
+const REPEATS: u64 = 5;
 
 fn noise() -> Result<(), Box<dyn Error>> {
     let mut rows: Vec<(&str, Vec<f64>)> = Vec::new();

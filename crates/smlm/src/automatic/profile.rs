@@ -26,6 +26,8 @@ const MAX_SAY: f64 = 500.0;
 /// The least mean contrast that shows a scale, and that which does if it is of one large structure.
 const MIN_PEAK: f64 = 0.002;
 const MIN_LONE_PEAK: f64 = 0.05;
+/// Chance alone can give a mean contrast of up to this much.
+const CHANCE_PEAK: f64 = 0.03;
 /// A lone structure is narrower than this, where the field is 2 wide. A wider one is a cell.
 const MAX_LONE_WIDTH: f64 = 0.3;
 /// A wider peak wins if it has this share of the highest: it is the whole, and the other its parts.
@@ -123,8 +125,9 @@ impl Profiles {
     fn contrasts(&self, profile: &Profile, dispersion: f64, max_lone_width: f64) -> [f64; STEPS] {
         let mut contrasts = [0.0; STEPS];
         for (step, contrast) in contrasts[..STEPS - 4].iter_mut().enumerate() {
-            let (count, even) =
-                (profile.neighbours[step], self.mean_density * profile.volume[step]);
+            // Detections at the very same place show only that coordinates were rounded.
+            let count = profile.neighbours[step] - profile.neighbours[0];
+            let even = self.mean_density * profile.volume[step];
             let expected = profile.expected(step, 2).max(even) + PSEUDOCOUNT * dispersion;
             if count > MIN_RATIO * expected {
                 let sure = (1.0 - MIN_EVIDENCE / evidence(count, expected, dispersion)).max(0.0);
@@ -170,10 +173,11 @@ impl Profiles {
     pub(super) fn structure_width(&self, dispersion: f64) -> f64 {
         let [many, lone] = [false, true].map(|lone| self.curve(dispersion, lone));
         let [top, lone_top] = [many, lone].map(|curve| curve.into_iter().fold(0.0, f64::max));
-        if lone_top > MIN_LONE_PEAK && top < 5.0 * MIN_PEAK {
-            return peak_radius(&lone);
-        } else if top > MIN_PEAK {
-            return peak_radius(&many);
+        let of_many = (top > MIN_PEAK).then(|| peak_radius(&many));
+        let of_lone = (lone_top > MIN_LONE_PEAK && top < CHANCE_PEAK).then(|| peak_radius(&lone));
+        // A narrow structure is found at a wide scale, but not the other way round.
+        if let Some(width) = of_many.into_iter().chain(of_lone).reduce(f64::max) {
+            return width;
         }
         let has_enough = |&step: &usize| {
             let mut counts: Vec<f64> = self.sample.iter().map(|p| p.neighbours[step]).collect();

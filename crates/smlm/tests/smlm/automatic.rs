@@ -129,6 +129,24 @@ fn clusters_are_found_on_any_background() {
 }
 
 #[test]
+fn a_lone_bright_cluster_is_not_a_cell() {
+    let rng = &mut stream(8, 0);
+    let (adjusted_rand, found) =
+        score(&[blob(5000, [2000.0; 2], 50.0, rng)], uniform(2000, [4000.0; 2], rng));
+    assert!(adjusted_rand > 0.95 && found == 1, "{adjusted_rand}, {found}");
+}
+
+#[test]
+fn rounded_coordinates_do_not_set_the_scale() {
+    let rng = &mut stream(9, 0);
+    let round = |at: [f64; 2]| at.map(|v| (v / 20.0).round() * 20.0);
+    let rounded = |points: Vec<_>| points.into_iter().map(round).collect();
+    let structures: Vec<_> = blobs(rng).into_iter().map(rounded).collect();
+    let (adjusted_rand, found) = score(&structures, rounded(uniform(1000, [3000.0; 2], rng)));
+    assert!(adjusted_rand > 0.85 && found.abs_diff(16) <= 1, "{adjusted_rand}, {found}");
+}
+
+#[test]
 fn filaments_and_wide_rings_are_kept() {
     let rng = &mut stream(4, 0);
     let mut along = |curve: &dyn Fn(f64) -> [f64; 2]| -> Vec<_> {
