@@ -14,13 +14,15 @@ pub(super) const MAX_KERNELS: usize = 1 + MAX_GRIDS;
 const FIRST_STEP: f64 = 2.0;
 /// The coarsest grid has at least this many cells across a square tissue.
 const MIN_CELLS_ACROSS: f64 = 2.2;
+/// The non-zeros whose wells are fetched together.
+const BATCH: usize = 128;
 
 /// A number for each kernel, finest first.
 pub(super) type PerKernel = [f64; MAX_KERNELS];
 
 /// All that a non-zero value needs of its well, in two cache lines.
 #[derive(Debug, Clone, Copy)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 struct Well {
     neighbours: Neighbours,
     diagonals: [f32; MAX_GRIDS],
@@ -157,12 +159,15 @@ impl Kernels {
         let mut finest = level * level * background.neighbour_form;
         let mut diagonals = background.diagonal_forms.map(|form| level * level * form);
         wells.iter().zip(values).for_each(|(&well, &value)| dense[well as usize] = value);
-        for (&index, &value) in wells.iter().zip(values) {
-            let (well, s) = (&self.wells[index as usize], f64::from(value));
-            let [w, around] = background.wells[index as usize].map(f64::from);
-            finest += s * (f64::from(well.neighbours.sum(dense)) - 2.0 * level * around);
-            well.add_diagonals(s * (s - 2.0 * level * w), &mut diagonals);
-            well.spread(value, nodes);
+        for (wells, values) in wells.chunks(BATCH).zip(values.chunks(BATCH)) {
+            self.fetch(wells, background);
+            for (&index, &value) in wells.iter().zip(values) {
+                let (well, s) = (&self.wells[index as usize], f64::from(value));
+                let [w, around] = background.wells[index as usize].map(f64::from);
+                finest += s * (f64::from(well.neighbours.sum(dense)) - 2.0 * level * around);
+                well.add_diagonals(s * (s - 2.0 * level * w), &mut diagonals);
+                well.spread(value, nodes);
+            }
         }
         wells.iter().for_each(|&well| dense[well as usize] = 0.0);
         forms[0] = finest;
@@ -173,6 +178,17 @@ impl Kernels {
             forms[1 + at] = weighted_squares(nodes, &kernel.scales) - diagonals[at];
         }
         forms
+    }
+
+    /// Brings these wells into the cache. So short a loop has many loads in flight at once, while
+    /// the one that uses them would wait for each in turn.
+    #[inline(always)]
+    fn fetch(&self, wells: &[u32], background: &Background) {
+        let touch = |&index: &u32| {
+            let (well, [w, _]) = (&self.wells[index as usize], background.wells[index as usize]);
+            well.neighbours.wells[0] ^ well.block[0] ^ w.to_bits()
+        };
+        std::hint::black_box(wells.iter().map(touch).fold(0, u32::wrapping_add));
     }
 
     #[inline(always)]

@@ -147,8 +147,10 @@ impl Rates {
         let (mut deviations, mut pearson) = (0.0, -sum);
         self.rates.clear();
         self.weights.clear();
-        for (well, value) in column.iter() {
-            let (others, scaled) = (depths.values[well], value * per_rate);
+        // Gathered first, so that the loads overlap.
+        self.weights.extend(column.wells.iter().map(|&well| depths.values[well as usize]));
+        for (weight, &value) in self.weights.iter_mut().zip(&column.values) {
+            let (others, scaled) = (*weight, value * per_rate);
             let depth = others + own * value;
             let rate = scaled / depth;
             wells += f64::from(u8::from(others == 0.0));
@@ -156,7 +158,7 @@ impl Rates {
             deviations += scaled * (scaled - 2.0 * depth);
             pearson += scaled * rate;
             self.rates.push(rate);
-            self.weights.push(depth);
+            *weight = depth;
         }
         deviations += squares;
 
