@@ -33,18 +33,32 @@ pub(crate) fn distinct_fit(data: &SpatialData) -> Result<Repeats, Error> {
         positions.dedup();
         return Ok(if is_few(positions.len()) { Repeats::Harmless } else { Repeats::Samples });
     }
-    Ok(match Lattice::fit(Array2::from(distinct_points(data)?).view()) {
-        Ok(fit) if fit.edges() >= fit.wells() && !is_few(fit.wells()) => Repeats::Samples,
+    let (points, copies) = distinct_points(data)?;
+    Ok(match Lattice::fit(Array2::from(points).view()) {
+        Ok(fit)
+            if fit.edges() >= fit.wells() && !is_few(fit.wells()) && is_layered(&fit, &copies) =>
+        {
+            Repeats::Samples
+        }
         Err(Error::SharedSite { .. }) => Repeats::Near,
         _ => Repeats::Harmless,
     })
 }
 
-fn distinct_points(data: &SpatialData) -> Result<Vec<[f64; 2]>, Error> {
+/// Whether the neighbours of repeated sites are mostly repeated as often, as under overlaid sections.
+/// Cells whose coordinates were rounded to a grid share its sites at random.
+fn is_layered(lattice: &Lattice, copies: &[usize]) -> bool {
+    let repeated = (0..copies.len()).filter(|&site| copies[site] > 1);
+    let alike = repeated
+        .flat_map(|site| lattice.neighbours(site).map(move |other| copies[other] == copies[site]));
+    alike.map(|is_alike| if is_alike { 1 } else { -1 }).sum::<i64>() >= 0
+}
+
+/// The distinct points, and how often each occurs.
+fn distinct_points(data: &SpatialData) -> Result<(Vec<[f64; 2]>, Vec<usize>), Error> {
     let mut points = planar_points(data.coordinates.view())?;
     points.sort_unstable_by_key(|point| point.map(f64::to_bits));
-    points.dedup();
-    Ok(points)
+    Ok(points.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).unzip())
 }
 
 impl Bins {
@@ -65,7 +79,7 @@ impl Bins {
     /// # Errors
     /// If the coordinates are not finite, or no size of bin gives two that touch.
     pub fn automatic(data: &SpatialData, limit: usize) -> Result<Self, Error> {
-        let points = distinct_points(data)?;
+        let points = distinct_points(data)?.0;
         let bins = points.len() as f64 / POINTS_PER_BIN;
         let size = bin_size(&points)? * (bins / limit.max(1) as f64).max(1.0).sqrt();
         let of_size = |doublings: i32| {

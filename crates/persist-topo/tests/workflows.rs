@@ -54,6 +54,52 @@ fn every_form_of_matrix_gives_the_same_section() {
     assert!(expected.with_feature_names(["too few"]).is_err());
 }
 
+/// Genes that only follow a depth that rises threefold across the section.
+fn depth_only(genes: usize) -> (Array2<usize>, Array2<f64>) {
+    let depths = (0..400).map(|well| 1.0 + f64::from(well % 20) / 10.0).collect();
+    let simulation =
+        TissueSimulation::new(20, 20).depths(depths).means(0.5, 5.0).plant(Pattern::Noise, genes);
+    let (matrix, mut counts) = (simulation.run().unwrap().data.matrix, Array2::zeros((400, genes)));
+    for gene in 0..genes {
+        let (wells, values) = matrix.feature(gene);
+        wells.iter().zip(values).for_each(|(&well, &value)| counts[[well as usize, gene]] = value);
+    }
+    (Array2::from_shape_fn((400, 2), |(well, axis)| [well % 20, well / 20][axis]), counts)
+}
+
+fn calls_among(coordinates: &Array2<usize>, values: &Array2<f64>) -> usize {
+    SpatialAnalysis::new()
+        .run(SpatialData::new(coordinates, values).unwrap())
+        .unwrap()
+        .called_names()
+        .len()
+}
+
+#[test]
+fn depth_is_no_pattern_in_small_panels_or_rounded_logarithms() {
+    for genes in [8, 19] {
+        let (coordinates, counts) = depth_only(genes);
+        assert!(calls_among(&coordinates, &counts) <= 1, "{genes}");
+    }
+    let (coordinates, mut values) = depth_only(300);
+    for mut well in values.rows_mut() {
+        let total = well.sum();
+        well.mapv_inplace(|count| (100.0 * (1e4 * count / total).ln_1p()).round() / 100.0);
+    }
+    assert!(calls_among(&coordinates, &values) <= 2);
+}
+
+#[test]
+fn cells_on_a_grid_are_told_from_overlaid_sections() {
+    let (coordinates, counts) = depth_only(30);
+    let cells = Array2::from_shape_fn((400, 2), |(cell, axis)| {
+        (cell * cell * 2_654_435_761 + cell) >> (9 + 7 * axis) & 15
+    });
+    assert!(calls_among(&cells, &counts) <= 1);
+    let overlaid = SpatialData::new(&coordinates.mapv(|at| at % 10), &counts).unwrap();
+    assert!(SpatialAnalysis::new().run(overlaid).is_err());
+}
+
 #[test]
 fn sections_on_different_scales_are_not_compared() {
     let run = |analysis: SpatialAnalysis, seed| analysis.run(tissue(seed)).unwrap();

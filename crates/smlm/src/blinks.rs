@@ -83,14 +83,19 @@ impl Blinks {
     /// As [`check`](Self::check); if the detections have no frames; or if one has over 100 partners
     /// in a frame.
     pub fn merge(&self, detections: &Detections) -> Result<Merged, Error> {
-        detections.validate()?;
+        let chains = self.chains(detections)?;
         let frame = required(&detections.frame, "blink merging", "frame")?;
-        let chains = match detections.dims() {
-            2 => chains::<2>(detections, frame, self.check()?)?,
-            _ => chains::<3>(detections, frame, self.check()?)?,
-        };
         let merged_into = chains.labels().numbers().map(|number| number as u32 - 1).collect();
         Ok(Merged { detections: blend(detections, frame, &chains), merged_into })
+    }
+
+    pub(crate) fn chains(&self, detections: &Detections) -> Result<Clusters, Error> {
+        detections.validate()?;
+        let frame = required(&detections.frame, "blink merging", "frame")?;
+        match detections.dims() {
+            2 => chains::<2>(detections, frame, self.check()?),
+            _ => chains::<3>(detections, frame, self.check()?),
+        }
     }
 }
 

@@ -1,22 +1,46 @@
 //! Fiducial markers, which shine on where molecules blink.
 
 use persist_topo_core::Detections;
-use persist_topo_kernels::median;
+use persist_topo_kernels::{median, quantile};
+use persist_topo_tomato::ClusterId;
 use rayon::prelude::*;
 
-use crate::Clusters;
 use crate::cloud::Cloud;
+use crate::{Blinks, Clusters};
 
 /// A molecule does not stay on for this many frames, nor a marker for fewer.
 const MIN_FRAMES: usize = 50;
 /// A marker that bleaches, or drifts through several clusters, is still seen in this many.
 const MIN_FRAMES_IF_BRIEF: usize = 500;
+const MIN_STEADY_FRAMES: usize = 200;
 /// One emitter gives one detection a frame. The margin is for strays and double fits.
 const MIN_FRAMES_PER_DETECTION: f64 = 0.8;
 /// The share of frames in which a marker is seen, from its first to its last.
 const MIN_DUTY: f64 = 0.5;
 /// A dim marker is missed in most frames, but is no wider than its precision.
 const MIN_DUTY_IF_POINT: f64 = 0.1;
+
+/// The detections without those of any spot that shines on for hundreds of frames, if there is such a
+/// spot and enough else. It needs no clusters, so that markers can be kept out of the choice of scale.
+pub(crate) fn without_steady_spots(detections: &Detections) -> Option<Detections> {
+    let frames = span(detections.frame.as_ref()?.iter().copied());
+    let sample: Vec<u32> =
+        (0..detections.len() as u32).step_by(detections.len() / 10_000 + 1).collect();
+    let extent = |axis: usize| {
+        let mut values: Vec<f64> =
+            sample.iter().map(|&row| detections.coordinates[[row as usize, axis]]).collect();
+        quantile(&mut values, 0.999) - quantile(&mut values, 0.001)
+    };
+    // So close that a chain of unrelated detections soon ends.
+    let per_frame = (detections.len() as f64 / frames).max(1.0);
+    let distance = 0.05 * extent(0).max(extent(1)) / per_frame.sqrt();
+    let chains = Blinks::new(distance).dark_frames(2).chains(detections).ok()?;
+    let is_steady = |id: ClusterId| chains.members(id).len() >= MIN_STEADY_FRAMES;
+    chains.ids().find(|&id| is_steady(id))?;
+    let rest: Vec<usize> =
+        (0..detections.len()).filter(|&at| !chains.labels()[at].is_some_and(is_steady)).collect();
+    (rest.len() >= MIN_FRAMES).then(|| detections.select(&rest))
+}
 
 /// As [`find`], for clusters of merged blinks: a marker is known by the frames that were merged away.
 pub(crate) fn find_merged(

@@ -17,7 +17,7 @@ const DROPPED: u32 = u32::MAX;
 /// look spatial.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Normalise {
-    /// `Total` for 50 or more features, or in the multiscale test for 20 or more; otherwise `None`.
+    /// `Total` for 50 or more features, or in the multiscale test for 8 or more; otherwise `None`.
     /// Always `None` for [`Method::Package`].
     #[default]
     Auto,

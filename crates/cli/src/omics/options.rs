@@ -53,7 +53,7 @@ pub(super) struct Scoring {
     #[arg(long, default_value_t = 2.0, value_name = "P")]
     #[serde(serialize_with = "finite_or_text")]
     norm: f64,
-    /// Scale wells to equal totals; auto does so for 20 or more features in the test, and 50 in CoSS
+    /// Scale wells to equal totals; auto does so for 8 or more features in the test, and 50 in CoSS
     #[arg(long, alias = "normalize", value_enum, default_value = "auto")]
     normalise: NormaliseName,
     /// The kind of lattice, or of bin

@@ -103,6 +103,11 @@ fn describe(result: &SpatialResult, writer: &mut ResultWriter) {
     let leaders =
         if called.is_empty() { String::new() } else { format!(", led by {}", list(&called)) };
     writer.finding(format!("Spatially variable: {} of {detected}{leaders}.", called.len()));
+    let is_automatic = result.parameters().get("normalise") == Some(&"auto".into());
+    let is_tested = called.first().is_some_and(|&first| calls.features[first].q_value.is_some());
+    if is_automatic && is_tested && result.normalisation() == "none" {
+        writer.finding("So few features give no measure of depth: any that only follows the wells' depth is called too.");
+    }
     let modules = &result.modules().modules;
     if !modules.is_empty() {
         writer.finding(format!(

@@ -19,6 +19,7 @@ use persist_topo_tomato::Labels;
 
 use self::field::{Field, half_span};
 use self::fit::Fit;
+use crate::fiducials::without_steady_spots;
 use crate::{Clustering, Error, Input};
 
 /// The radius in bandwidths of the density's kernel.
@@ -110,6 +111,20 @@ impl Automatic {
         detections: &Detections,
         progress: &Progress,
     ) -> Result<Clustering, Error> {
+        let is_open = self.radius.is_none() || self.blinks.is_none();
+        // A few markers can hold most of the detections, and would set the scale.
+        if let Some(rest) = is_open.then(|| without_steady_spots(detections)).flatten()
+            && let Some(chosen) = self.run_all(&rest, progress)?.estimates
+        {
+            let mut found =
+                self.radius(chosen.radius).blinks(chosen.blinks).run_all(detections, progress)?;
+            found.estimates = Some(chosen);
+            return Ok(found);
+        }
+        self.run_all(detections, progress)
+    }
+
+    fn run_all(self, detections: &Detections, progress: &Progress) -> Result<Clustering, Error> {
         let tracker = progress.start(fit::STAGES + 1);
         let has_depth = || {
             let [low, _, high] = half_span(&detections.coordinates, 2);

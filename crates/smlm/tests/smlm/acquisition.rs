@@ -68,6 +68,21 @@ fn a_bead_alone_does_not_make_a_field_clustered() {
 }
 
 #[test]
+fn beads_have_no_say_in_the_automatic_scale() {
+    let radius =
+        |field| Analysis::default().run(field).unwrap().clustering.estimates.unwrap().radius;
+    for width in [2.0, 20.0] {
+        let field = with_spot(rings(), width, 1..=12_000);
+        assert!((radius(field.clone()) / radius(rings()) - 1.0).abs() < 0.05);
+        let stats = Analysis::default().run(field).unwrap().stats;
+        assert_eq!(
+            [true, false].map(|is| stats.iter().filter(|one| one.fiducial == is).count()),
+            [1, 9]
+        );
+    }
+}
+
+#[test]
 fn markers_are_told_from_bright_structures() {
     let analysis = Analysis::new(Clusterer::tomato(40.0, 15.0));
     let count = |width, frames: Vec<i64>| {

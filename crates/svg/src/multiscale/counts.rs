@@ -16,6 +16,11 @@ use crate::Totals;
 const SMALLEST: usize = 6;
 /// How far from a whole number a count may be, as values are often stored with a few digits.
 const TOLERANCE: f64 = 0.03;
+/// The same for logarithms that were rounded to two decimals, and the most that one count is then
+/// taken to be. It would let chance fits through, so the wells' totals must first show the transform.
+const ROUGH_FIT: (f64, u32) = (0.2, 2);
+/// The totals of such values agree to within this factor once the logarithm is undone.
+const ROUGHLY_EQUAL: f64 = 1.03;
 /// The most counts that a well's smallest value may stand for.
 const MAX_SMALLEST_COUNT: u32 = 64;
 /// The share of wells that a transform must explain.
@@ -83,7 +88,7 @@ impl Recovery {
             // Two values are multiples of some unit by chance, so few values must fit a large one.
             let fits = sample.iter().filter_map(|values| {
                 let limit = [1, 8].get(values.partition_point(|v| v.is_finite()) - 2);
-                unit(values, transform, *limit.unwrap_or(&MAX_SMALLEST_COUNT))
+                unit(values, transform, (TOLERANCE, *limit.unwrap_or(&MAX_SMALLEST_COUNT)))
             });
             let errors: Vec<f64> = fits.map(|(_, error)| error).collect();
             let misses = sample.len() - errors.len();
@@ -96,22 +101,36 @@ impl Recovery {
         let Some((transform, _)) = errors.min_by(|a, b| a.1.total_cmp(&b.1)) else {
             let mut logarithms =
                 possible[1..].iter().map(|&transform| Self { transform, units: None });
-            return logarithms.find(|recovery| recovery.gives_equal_totals(values));
+            let found = logarithms.find(|recovery| recovery.gives_equal_totals(values))?;
+            return Some(found.with_rough_units(&smallest));
         };
 
         let of_well = |values: &[f64; SMALLEST]| {
-            unit(values, transform, MAX_SMALLEST_COUNT)
+            unit(values, transform, (TOLERANCE, MAX_SMALLEST_COUNT))
                 .map_or(transform.undo(values[0]), |fit| fit.0)
         };
         let units: Vec<f64> = smallest.par_iter().map(of_well).collect();
         // One unit for all wells is no normalisation.
-        let is_uniform = transform == Transform::Scaled && mostly_equal(&units, 0.2);
+        let is_uniform = transform == Transform::Scaled && mostly_equal(&units, 0.2, 1.001);
         (!is_uniform).then_some(Self { transform, units: Some(units) })
+    }
+
+    fn with_rough_units(self, smallest: &[[f64; SMALLEST]]) -> Self {
+        let fits: Vec<_> =
+            smallest.iter().map(|values| unit(values, self.transform, ROUGH_FIT)).collect();
+        let filled = smallest.iter().filter(|values| values[0].is_finite()).count();
+        let is_counts = fits.iter().flatten().count() as f64 >= MIN_EXPLAINED * filled as f64;
+        let units = fits
+            .iter()
+            .zip(smallest)
+            .map(|(fit, values)| fit.map_or(self.transform.undo(values[0]), |fit| fit.0));
+        Self { units: is_counts.then(|| units.collect()), ..self }
     }
 
     fn gives_equal_totals(&self, values: &impl Features) -> bool {
         let totals = Totals::of(&self.counts(values));
-        values.features() > 1 && totals.is_ok_and(|totals| mostly_equal(totals.by_well(), 0.05))
+        values.features() > 1
+            && totals.is_ok_and(|totals| mostly_equal(totals.by_well(), 0.05, ROUGHLY_EQUAL))
     }
 
     /// Each well's depth as the normalisation took it, up to a factor; 0 for an empty well.
@@ -124,10 +143,10 @@ impl Recovery {
     }
 }
 
-/// Whether the positive, finite values are equal but for this share at either end.
-fn mostly_equal(values: &[f64], share: f64) -> bool {
+/// Whether the positive, finite values are equal to within a factor, but for this share at either end.
+fn mostly_equal(values: &[f64], share: f64, factor: f64) -> bool {
     let mut values: Vec<f64> = values.iter().copied().filter(|v| v.is_normal()).collect();
-    quantile(&mut values, 1.0 - share) < 1.001 * quantile(&mut values, share)
+    quantile(&mut values, 1.0 - share) < factor * quantile(&mut values, share)
 }
 
 /// Each well's smallest distinct values, padded with infinity, and the largest value of all.
@@ -149,14 +168,18 @@ fn smallest_values(values: &impl Features) -> (Vec<[f64; SMALLEST]>, f64) {
 }
 
 /// The largest unit of which these values are distinct whole multiples, and the worst miss.
-fn unit(values: &[f64; SMALLEST], transform: Transform, max_count: u32) -> Option<(f64, f64)> {
+fn unit(
+    values: &[f64; SMALLEST],
+    transform: Transform,
+    (tolerance, max_count): (f64, u32),
+) -> Option<(f64, f64)> {
     let scaled = values.map(|value| transform.undo(value));
     let scaled = &scaled[..values.partition_point(|value| value.is_finite())];
     (1..=max_count).find_map(|count| {
         let (unit, mut previous, mut worst) = (scaled.first()? / f64::from(count), 0.0, 0.0);
         for multiple in scaled.iter().map(|value| value / unit) {
             let miss = (multiple - multiple.round()).abs();
-            (miss <= TOLERANCE && multiple.round() > previous).then_some(())?;
+            (miss <= tolerance && multiple.round() > previous).then_some(())?;
             (previous, worst) = (multiple.round(), miss.max(worst));
         }
         // The largest value has the most digits.

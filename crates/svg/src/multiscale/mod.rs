@@ -70,7 +70,7 @@ impl Multiscale {
         Self::default()
     }
 
-    /// Sets whether depths come from the wells' totals. By default they do for 20 or more features.
+    /// Sets whether depths come from the wells' totals. By default they do for 8 or more features.
     pub fn normalise(self, normalise: Normalise) -> Self {
         Self { normalise, ..self }
     }

@@ -18,7 +18,7 @@ use crate::totals::{check_wells, drop_missing};
 use crate::{Divisor, Error, Normalise, Totals};
 
 /// Fewer features than this have no usable total.
-pub(crate) const MIN_FEATURES_FOR_DEPTH: usize = 20;
+pub(crate) const MIN_FEATURES_FOR_DEPTH: usize = 8;
 /// Features count fully towards the depths below the first of these quantiles of evidence, and not
 /// at all above the second. The ramp keeps one more feature from moving the depths much.
 const QUIET: [f64; 2] = [0.4, 0.7];
