@@ -1,5 +1,6 @@
 //! The pairs of a cloud that lie within a length.
 
+use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -20,6 +21,9 @@ use crate::tree::Tree;
 const MIN_POINTS_FOR_TREE: usize = 1500;
 /// Up to this many points, room for all pairs is cheaper than counting the close ones.
 const MAX_POINTS_UNCOUNTED: usize = 160;
+/// In many dimensions the central points are hubs, joined early to most others. From this many
+/// points they are numbered first, since a link is searched from its first vertex.
+const MIN_POINTS_FOR_HUBS: usize = 512;
 const LEAF_SIZE: usize = 16;
 const POINTS_PER_TASK: usize = 256;
 const PAIRS_PER_TASK: usize = 1 << 19;
@@ -33,7 +37,7 @@ pub(crate) struct ClosePairs<'a> {
 }
 
 enum Points<'a> {
-    Plain(&'a Cloud),
+    Plain(Cow<'a, Cloud>),
     Sorted(Tree),
 }
 
@@ -47,8 +51,13 @@ impl<'a> ClosePairs<'a> {
     ) -> Result<Self, Error> {
         // Walking the tree is faster only where it prunes most pairs.
         let prunes = cloud.len() >= MIN_POINTS_FOR_TREE && cloud.fraction_within(limit) < 0.1;
-        let points =
-            if prunes { Points::Sorted(Tree::new(cloud, LEAF_SIZE)) } else { Points::Plain(cloud) };
+        let points = if prunes {
+            Points::Sorted(Tree::new(cloud, LEAF_SIZE))
+        } else if cloud.dims > 3 && cloud.len() >= MIN_POINTS_FOR_HUBS {
+            Points::Plain(Cow::Owned(cloud.central_first()))
+        } else {
+            Points::Plain(Cow::Borrowed(cloud))
+        };
         let mut pairs = Self { points, limit, counts: vec![pair_count(cloud.len())] };
         if cloud.len() <= MAX_POINTS_UNCOUNTED {
             return Ok(pairs);

@@ -102,6 +102,18 @@ impl Cloud {
         Self { coordinates, rows, point_of_row: Vec::new(), ..*self }
     }
 
+    /// The same points, by rising distance from their centroid.
+    pub(crate) fn central_first(&self) -> Self {
+        let mut squares = vec![0.0; self.len()];
+        for axis in (0..self.dims).map(|axis| self.axis(axis)) {
+            let mean = axis.iter().sum::<f64>() / axis.len() as f64;
+            squares.iter_mut().zip(axis).for_each(|(sum, at)| *sum += (at - mean) * (at - mean));
+        }
+        let mut order: Vec<u32> = (0..self.len() as u32).collect();
+        order.sort_by_key(|&point| squares[point as usize].to_bits());
+        self.select(order.len(), |place| order[place])
+    }
+
     /// A k-d tree on the `D` widest axes, whose rows are this cloud's points.
     pub(crate) fn kd_tree<const D: usize>(&self, leaf_size: usize) -> KdTree<D> {
         let width = |axis| {

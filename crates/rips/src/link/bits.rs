@@ -101,6 +101,13 @@ pub(super) trait Bits: Clone + Send + Sync {
         self.combined(other, |a, b| a & !b)
     }
 
+    /// Whether the sets share a vertex. It stops at the first cache line in which they do.
+    #[inline(always)]
+    fn meets(&self, other: &Self) -> bool {
+        let mut lines = self.words().chunks(8).zip(other.words().chunks(8));
+        lines.any(|(a, b)| a.iter().zip(b).fold(0, |any, (a, b)| any | a & b) != 0)
+    }
+
     /// Whether the sets share a vertex that is not in `except`.
     #[inline(always)]
     fn meets_outside(&self, other: &Self, except: &Self) -> bool {

@@ -132,7 +132,11 @@ fn next_event<B: Bits>(
                 {
                     continue;
                 }
-                let lune = walker.lune(rank);
+                let [a, b] = walker.stars_before(rank);
+                if depth == Depth::Emptiness && a.meets(b) {
+                    continue;
+                }
+                let lune = a.and(b);
                 if shape.inspect(&lune, &mut &walker.stars[..], depth) {
                     return Some(rank);
                 }

@@ -32,6 +32,13 @@ impl<'a, B: Bits> Walker<'a, B> {
     /// Moves to just before the edge of this rank, and gives that edge's lune.
     #[inline(always)]
     pub(super) fn lune(&mut self, rank: usize) -> B {
+        let [a, b] = self.stars_before(rank);
+        a.and(b)
+    }
+
+    /// Moves to just before the edge of this rank, and gives the stars of its ends.
+    #[inline(always)]
+    pub(super) fn stars_before(&mut self, rank: usize) -> [&B; 2] {
         let stars = &mut self.stars[..];
         let mut toggle = |edge: &Edge| {
             let [a, b] = edge.indices();
@@ -45,7 +52,7 @@ impl<'a, B: Bits> Walker<'a, B> {
         }
         self.added = rank;
         let [a, b] = self.edges[rank].indices();
-        stars[a].and(&stars[b])
+        [&self.stars[a], &self.stars[b]]
     }
 }
 

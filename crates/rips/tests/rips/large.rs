@@ -226,3 +226,22 @@ fn two_slanting_lines_match_the_link_algorithm() {
     assert!(link.count_above(1, 1e-11) > 300);
     assert_close(&planar, &triples(&link), 1e-12);
 }
+
+#[test]
+fn a_cloud_in_many_dimensions_matches_its_distances() {
+    let points = Shape::Shell.draw(520, 6, 3);
+    let distance =
+        |a, b| (&points.row(a) - &points.row(b)).iter().map(|d| d * d).sum::<f64>().sqrt();
+    let rips = Rips::new(1);
+    let pairs = rips.pairs(&points).unwrap();
+    assert_eq!(pairs.barcode(), rips.compute(Space::metric(520, distance)).unwrap());
+    assert!(pairs.in_dim(1).count() > 0);
+    for (pair, [a, b]) in pairs.in_dim(1).map(|pair| (pair, pair.birth_edge.unwrap())) {
+        assert_eq!(pair.bar.birth, distance(a, b));
+    }
+    let masks: Vec<Vec<bool>> =
+        (2..5).map(|step| (0..520).map(|row| row % step > 0).collect()).collect();
+    let counts = rips.subsets(points.view()).unwrap().count_above(&masks, 0.0).unwrap();
+    let odd = rips.compute(points.slice(ndarray::s![1..;2, ..])).unwrap();
+    assert_eq!(counts[0], [odd.count_above(1, 0.0), 0]);
+}
