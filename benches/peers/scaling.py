@@ -45,5 +45,9 @@ def compare_sizes() -> None:
 
 
 def compare_visium_hd() -> None:
-    small, large = (ours(2, "coss", "default", "visium-hd", wells, 18_000) for wells in (13_000, 130_000))
-    row("Spatial genes of 13,000 bins, 18,000 genes", 2, small, "itself, on 130,000 bins", large, "")
+    small, large = (
+        ours(2, "coss", "default", "visium-hd", wells, 18_000) for wells in (13_000, 130_000)
+    )
+    row(
+        "Spatial genes of 13,000 bins, 18,000 genes", 2, small, "itself, on 130,000 bins", large, ""
+    )

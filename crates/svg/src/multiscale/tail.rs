@@ -8,9 +8,10 @@ use super::kernels::{MAX_KERNELS, PerKernel};
 use super::moments::Cumulants;
 use super::residuals::Shape;
 
-/// The null correlation of consecutive kernels' statistics. It is 0.8 for wide kernels, and less for
-/// the finest.
+/// The null correlation of consecutive kernels' statistics: in the tail, where each has its own
+/// extremes, and in the bulk.
 const CORRELATION: f64 = 0.7;
+const BULK_CORRELATION: f64 = 0.8;
 /// A band stands out about as much at every scale above its width. So a pattern's kernel is the
 /// finest at which Q is this near to its largest, in null standard deviations.
 const NEARLY: f64 = 0.8;
@@ -76,7 +77,9 @@ fn ln_best_of(ln_p: f64, count: usize) -> f64 {
     }
     let p = ln_p.exp();
     let z = SQRT_2 * erfc_inv(2.0 * p.max(1e-200));
-    let (limit, steps) = (((1.0 - CORRELATION) / (1.0 + CORRELATION)).sqrt(), 8);
+    let bulk = ((p - 0.05) / 0.2).clamp(0.0, 1.0);
+    let correlation = CORRELATION + bulk * (BULK_CORRELATION - CORRELATION);
+    let (limit, steps) = (((1.0 - correlation) / (1.0 + correlation)).sqrt(), 8);
     let density = |step: i32| {
         let x = limit * (f64::from(step) + 0.5) / f64::from(steps);
         (-0.5 * z * z * (1.0 + x * x)).exp() / (1.0 + x * x)
