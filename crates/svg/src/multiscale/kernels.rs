@@ -3,7 +3,6 @@
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::directions::{Along, DIRECTIONS, Directions};
 use super::grid::{Grid, Restriction, locate, restrict, spline};
 use super::layout::{Layout, Neighbours};
 use super::moments::{self, Cumulants, GridKernel};
@@ -41,7 +40,6 @@ pub(super) struct Kernels {
     pub(super) grids: Vec<GridKernel>,
     restrictions: Vec<Vec<Restriction>>,
     pub(super) cumulants: Vec<Cumulants>,
-    pub(super) directions: Directions,
 }
 
 /// A dense vector w, smoothed once for all the features that are measured against it.
@@ -56,7 +54,6 @@ pub(super) struct Background {
     /// wᵀAw for the finest kernel, and wᵀDw for each grid.
     neighbour_form: f64,
     diagonal_forms: [f64; MAX_GRIDS],
-    pub(super) along: Along,
 }
 
 /// The vector that is `values` at `wells`, less `level` times the background everywhere.
@@ -99,7 +96,6 @@ impl Kernels {
                     .unzip()
             },
         );
-        let directions = Directions::new(&points, &neighbours);
         let grid = &grids[0].grid;
         let well = |(well, neighbours): (usize, Neighbours)| {
             let (cell, [x, y]) = locate(points[well], grid.step);
@@ -113,7 +109,7 @@ impl Kernels {
         };
         let wells = neighbours.into_par_iter().enumerate().map(well).collect();
         let cumulants = [finest].into_iter().chain(grids.iter().map(|g| g.cumulants)).collect();
-        Self { points, wells, grids, restrictions, cumulants, directions }
+        Self { points, wells, grids, restrictions, cumulants }
     }
 
     pub(super) fn neighbours(&self, well: usize) -> &Neighbours {
@@ -146,13 +142,7 @@ impl Kernels {
         };
         let wells = self.wells.iter().zip(values).map(smooth).collect();
         self.coarsen(&mut pyramid, self.grids.len());
-        let along = self.directions.background(values);
-        Background { wells, nodes: pyramid.nodes, powers, neighbour_form, diagonal_forms, along }
-    }
-
-    /// Q for the finest kernel along each direction.
-    pub(super) fn directed_forms(&self, r: Contrast<'_>, pyramid: &mut Pyramid) -> [f64; DIRECTIONS] {
-        self.directions.forms(r, &mut pyramid.dense)
+        Background { wells, nodes: pyramid.nodes, powers, neighbour_form, diagonal_forms }
     }
 
     /// Q for the `count` finest kernels, or all if those are fewer.

@@ -5,7 +5,6 @@
 //! multiple of a shared one, so only the non-zeros are visited.
 
 mod counts;
-mod directions;
 mod grid;
 mod hotspots;
 mod inspect;
