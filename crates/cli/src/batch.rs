@@ -29,7 +29,8 @@ pub(crate) fn run_all(
     let output = &Output { protected, ..output.clone() };
     let mut run = Run::start("batch", output, &serde_json::json!({ "command": command }), seed)?;
     let mut number = 0;
-    let failed = Batch::new(&run.writer, inputs)?.run(&mut run.writer, |input, folder| {
+    let batch = Batch::new(&run.writer, inputs)?;
+    let failed = batch.run(&mut run.writer, |input, folder| {
         number += 1;
         say(format_args!("[{number}/{}] {input}", inputs.len()));
         let outcome = run_one(input, &Output { out: folder.to_owned(), ..output.clone() });
@@ -37,6 +38,9 @@ pub(crate) fn run_all(
             .map_err(|error| describe(&error))
             .inspect_err(|why| say(format_args!("error: {why}")))
     })?;
+    if command == "coss" {
+        batch.combine_sections(&mut run.writer)?;
+    }
     run.finish()?;
     ensure!(failed == 0, "{failed} of {} inputs failed; samples.csv says why", inputs.len());
     Ok(())

@@ -54,4 +54,4 @@ pub use output::{
 pub use reading::{LeftOut, Loaded, Reading};
 pub use rips::{RipsFormat, RipsReader};
 pub use sheet::{SheetRow, read_sample_sheet};
-pub use spatial::{SpatialReader, SpectrumNorm};
+pub use spatial::{ImageSize, SpatialReader, SpectrumNorm};

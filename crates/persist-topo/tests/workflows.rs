@@ -105,7 +105,9 @@ fn sections_on_different_scales_are_not_compared() {
     let run = |analysis: SpatialAnalysis, seed| analysis.run(tissue(seed)).unwrap();
     let first = run(SpatialAnalysis::new(), 1);
     let compare = |other: &SpatialResult| {
-        Cohort::new().compare(&[first.sample("a", "one"), other.sample("b", "two")])
+        Cohort::new()
+            .quantity(svg::Quantity::Coss)
+            .compare(&[first.sample("a", "one"), other.sample("b", "two")])
     };
     for (analysis, parameter) in [
         (SpatialAnalysis::new().mass(0.2), "mass is 0.1 for `a` but 0.2 for `b`"),
@@ -198,7 +200,12 @@ fn saved_results_compare_as_those_in_memory() {
     assert!(found == compare(a.sample("a", "one")) && found.features.len() >= 2);
     assert!(found.unlike.is_empty() && stored.field("a", "one").is_err());
     let other = SpatialAnalysis::new().run(tissue(3)).unwrap().sample("c", "two");
-    assert!(Cohort::new().compare(&[stored.section("a", "one").unwrap(), other]).is_err());
+    assert!(
+        Cohort::new()
+            .quantity(svg::Quantity::Coss)
+            .compare(&[stored.section("a", "one").unwrap(), other])
+            .is_err()
+    );
 
     let analysis =
         Analysis::new(Clusterer::tomato(40.0, 15.0)).topology(Consensus::default().replicates(5));

@@ -29,7 +29,7 @@ pub struct Figure {
 }
 
 impl Figure {
-    /// `stem` must hold no user's text.
+    /// `stem` must be safe as a file's name.
     pub(crate) fn new(
         stem: impl Into<String>,
         title: impl Into<String>,
@@ -56,8 +56,8 @@ impl Figure {
         if self.rows.is_empty() { self.row([Panel::message(message)]) } else { self }
     }
 
-    /// A file name without its extension: lower-case letters, digits and hyphens, and none of the
-    /// user's text. The figures of one call all have different stems.
+    /// A file name without its extension: lower-case letters, digits and hyphens, and at most a
+    /// feature's [label](persist_topo_svg::SpatialResult::file_label) of the user's text. The figures of one call all have different stems.
     pub fn stem(&self) -> &str {
         &self.stem
     }

@@ -16,12 +16,6 @@ pub enum Error {
         /// The column that it needs.
         column: &'static str,
     },
-    /// A region's boundary crosses itself or winds more than an outline would.
-    #[error("the region's sides cross or wind too often; are its {vertices} corners in order?")]
-    TangledRegion {
-        /// The number of vertices.
-        vertices: usize,
-    },
     /// A filter leaves no detection.
     #[error("none of the {detections} detections passes {filter}")]
     NothingKept {

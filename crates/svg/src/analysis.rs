@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use persist_topo_core::{Features, LatticeKind, Parameters, Progress, SpatialData};
+use persist_topo_core::{AnnotatedData, Features, LatticeKind, Parameters, Progress};
 use persist_topo_lattice::Alignment;
 
+use crate::effects::Effects;
 use crate::multiscale::{DepthRule, Model};
 use crate::pooling::Pooled;
+use crate::selection::keep_features;
 use crate::wells::Wells;
-use crate::{Coss, Cutoff, Error, Method, ModuleFinder, Normalise, SpatialResult};
+use crate::{Coss, Cutoff, Error, Method, ModuleFinder, Normalise, Selection, SpatialResult};
 
 /// Every step in order: test each feature, take its CoSS, call the spatial ones and group them into
 /// modules. This is all that the `coss` command does.
@@ -41,6 +43,8 @@ pub struct SpatialAnalysis {
     pub(crate) coss: Coss,
     cutoff: Cutoff,
     modules: ModuleFinder,
+    selection: Selection,
+    covariates: Vec<String>,
 }
 
 impl SpatialAnalysis {
@@ -94,6 +98,26 @@ impl SpatialAnalysis {
         Self { modules, ..self }
     }
 
+    /// Analyses only some wells or features.
+    pub fn select(self, selection: Selection) -> Self {
+        Self { selection, ..self }
+    }
+
+    /// Tests for patterns beyond what these [columns](AnnotatedData::columns) explain, such as a layer
+    /// or a cell type. Effects, hotspots and modules are then those of what is left; CoSS is not.
+    ///
+    /// Text is a factor, and so are numbers with few distinct values. Other numbers enter as a
+    /// piecewise linear curve. Wells that lack a value are left out.
+    pub fn covariates(self, columns: impl IntoIterator<Item: ToString>) -> Self {
+        Self { covariates: columns.into_iter().map(|name| name.to_string()).collect(), ..self }
+    }
+
+    /// The columns that the covariates and the selection need, for the reader to be asked for.
+    pub fn columns(&self) -> Vec<String> {
+        let all = self.covariates.iter().chain(self.selection.columns());
+        all.cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
     /// Reports each pass over each feature, and can cancel.
     pub fn progress(self, progress: Progress) -> Self {
         Self { coss: self.coss.progress(progress), ..self }
@@ -102,12 +126,15 @@ impl SpatialAnalysis {
     /// Checks the parameters, so that a mistake can be reported before anything is read.
     ///
     /// # Errors
-    /// If one is out of range or NaN.
+    /// If one is out of range or NaN, or covariates come with bins or without p-values.
     pub fn check(self) -> Result<Self, Error> {
         self.cutoff.check()?;
         self.modules.check()?;
         self.alignment().check()?;
-        Ok(Self { coss: self.coss.check()?, ..self })
+        if !self.covariates.is_empty() && (self.bin.is_some() || !self.coss.is_tested()) {
+            return Err(Error::UnusedCovariates);
+        }
+        Ok(Self { coss: self.coss.check()?, selection: self.selection.check()?, ..self })
     }
 
     /// The settings, by name.
@@ -116,48 +143,68 @@ impl SpatialAnalysis {
             .with("normalise", self.normalise.to_string())
             .with("lattice", self.lattice.map_or("auto".to_owned(), |kind| kind.to_string()))
             .with("bin", self.bin)
+            .with("covariates", (!self.covariates.is_empty()).then(|| self.covariates.join(", ")))
+            .join(self.selection.parameters())
             .join(self.cutoff.parameters())
             .join(self.modules.parameters())
     }
 
-    /// Analyses one section.
+    /// Analyses one section, with or without annotations.
     ///
     /// # Errors
     /// If a parameter is out of range, a value is negative or infinite, several samples lie on one
-    /// lattice, the wells do not fit the lattice that was asked for, or the call is cancelled.
-    pub fn run(&self, data: SpatialData) -> Result<SpatialResult, Error> {
+    /// lattice, the wells do not fit the lattice that was asked for, a column is missing, the
+    /// selection leaves nothing, or the call is cancelled.
+    pub fn run(&self, section: impl Into<AnnotatedData>) -> Result<SpatialResult, Error> {
         // The result outlives the call, and should not keep its callback alive.
         let analysis = self.clone().check()?.progress(Progress::default());
-        data.validate()?;
-        let wells = Wells::prepare(self, data)?;
-        let Wells { data, totals, bins, .. } = &wells;
-        let (values, features) = (&data.matrix, data.matrix.features());
-        let total = features * if self.coss.is_tested() { 3 } else { 1 };
+        let annotated = section.into();
+        annotated.validate()?;
+        let AnnotatedData { data, columns, micrometres_per_unit, image, .. } = annotated;
+        let given = [data.matrix.wells(), data.matrix.features()];
+        let chosen = self.selection.features(&data)?;
+        let (data, covariates) = self.selection.wells(data, &columns, &self.covariates)?;
+        let features = chosen.as_ref().map_or(given[1], Vec::len);
+        let unselected = [given[0] - data.matrix.wells(), given[1] - features];
+        let mut wells = Wells::prepare(self, data)?;
+        if !covariates.is_empty() && wells.points.is_some() {
+            return Err(Error::UnusedCovariates);
+        }
+        let total = if self.coss.is_tested() { given[1] + 2 * features } else { features };
         let tracker = self.coss.progress.start(total);
 
+        // Depths come from all the features, before any are left out.
         let mut section = wells.section(self.normalise)?;
+        let (all, rule) = (
+            &wells.data.matrix,
+            DepthRule { normalise: self.normalise, points: wells.points.as_deref() },
+        );
+        let model = Arc::new(match self.coss.is_tested() {
+            true => Model::fit(
+                &wells.places()?,
+                all,
+                &wells.totals,
+                rule,
+                wells.recovery.clone(),
+                &covariates,
+                &tracker,
+            )?,
+            false => self.coss.tissue(&section).model(all)?,
+        });
+        if let Some(chosen) = chosen {
+            keep_features(&mut wells.data, &chosen)?;
+        }
+        let (values, bins) = (&wells.data.matrix, &wells.bins);
         let mut scores = match bins {
             Some(bins) => {
                 self.coss.barcodes(&section, &Pooled { values, bins }, features, &tracker)?
             }
             None => self.coss.barcodes(&section, values, features, &tracker)?,
         };
-        let model = Arc::new(match self.coss.is_tested() {
-            true => {
-                let rule = DepthRule { normalise: self.normalise, points: wells.points.as_deref() };
-                let model = Model::fit(
-                    &wells.places()?,
-                    values,
-                    totals,
-                    rule,
-                    wells.recovery.clone(),
-                    &tracker,
-                )?;
-                scores.add_test(model.measure(values, &tracker)?, model.wells());
-                model
-            }
-            false => self.coss.tissue(&section).model(values)?,
-        });
+        if self.coss.is_tested() {
+            scores.add_test(model.measure(values, &tracker)?, model.wells());
+        }
+        let effects = self.coss.is_tested().then(|| Effects::new(&model, &scores.measures));
         let rows = match bins {
             Some(_) => (0..values.wells()).collect(),
             None => self.coss.tissue(&section).wells().to_vec(),
@@ -172,7 +219,19 @@ impl SpatialAnalysis {
         let nested = tracker.nested();
         let modules =
             self.modules.find_on(&model, values, &best, &rows, &nested.start(best.len()))?;
-        Ok(SpatialResult { analysis, wells, rows, section, model, calls, modules })
+        Ok(SpatialResult {
+            analysis,
+            wells,
+            rows,
+            section,
+            model,
+            calls,
+            modules,
+            effects,
+            unselected,
+            micrometres_per_unit,
+            image,
+        })
     }
 
     pub(crate) fn alignment(&self) -> Alignment {

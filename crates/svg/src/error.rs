@@ -60,6 +60,82 @@ pub enum Error {
     /// Two samples' scores are on different scales.
     #[error("the sections were not scored alike: {0}")]
     Unlike(Box<persist_topo_core::Disagreement>),
+    /// Effects were to be compared, but a sample has none.
+    #[error(
+        "sample `{sample}` has no effects of its features; analyse it again with p-values, or compare CoSS"
+    )]
+    NoEffects {
+        /// The sample.
+        sample: String,
+    },
+    /// No scale was measured in every section.
+    #[error(
+        "the wells of `{coarse}` are too far apart for any scale that fits in `{small}`; are their coordinates in one unit?"
+    )]
+    NoCommonScale {
+        /// The section with the widest spacing.
+        coarse: String,
+        /// The smallest section.
+        small: String,
+    },
+    /// Groups differ so much in depth that their CoSS would differ for that reason alone.
+    #[error(
+        "group `{deep}` is {ratio:.2} times as deep as `{shallow}`, which alone changes CoSS; compare \
+         effects instead, analysing the sections again if they have none"
+    )]
+    UnlikeDepths {
+        /// The deepest group.
+        deep: String,
+        /// The shallowest.
+        shallow: String,
+        /// The ratio of their geometric mean depths.
+        ratio: f64,
+    },
+    /// Only some samples have a pair, or a batch.
+    #[error("sample `{sample}` has no {block}, though other samples have one")]
+    MissingBlock {
+        /// The first that has none.
+        sample: String,
+        /// `pair` or `batch`.
+        block: &'static str,
+    },
+    /// A difference between groups cannot be told from one between pairs or batches.
+    #[error(
+        "the groups cannot be told from their {blocks}: each must share one with another group"
+    )]
+    Confounded {
+        /// `pair`, `batch` or both.
+        blocks: String,
+    },
+    /// A selection leaves no well.
+    #[error("none of the {wells} wells {condition}")]
+    NoWells {
+        /// The number of wells before this condition.
+        wells: usize,
+        /// The condition.
+        condition: String,
+    },
+    /// A selection leaves no feature.
+    #[error("no feature is chosen; they have names such as `{example}`")]
+    NoFeatures {
+        /// One feature's name.
+        example: String,
+    },
+    /// A selection asks for a value that no well has.
+    #[error("no well has `{value}` in the column `{column}`, whose values include `{}`", known.join("`, `"))]
+    UnknownValue {
+        /// The column.
+        column: String,
+        /// The value asked for.
+        value: String,
+        /// Some that it holds.
+        known: Vec<String>,
+    },
+    /// Covariates were given to an analysis that cannot use them.
+    #[error(
+        "covariates need the test of the wells as they are: no bins, and a method with p-values"
+    )]
+    UnusedCovariates,
     /// A sample lists one feature twice.
     #[error("sample `{sample}` has the feature id `{id}` more than once")]
     RepeatedId {

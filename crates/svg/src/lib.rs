@@ -16,6 +16,8 @@
 //! | rank features and call the spatial ones | [`Scores::call`], [`Cutoff`] |
 //! | see where one feature's structure is | [`Coss::inspect`] |
 //! | group co-localised features | [`ModuleFinder`] |
+//! | choose wells and features, or look beyond layers and cell types | [`Selection`], [`SpatialAnalysis::covariates`] |
+//! | combine several sections | [`CombinedSections`] |
 //! | compare groups of samples | [`Cohort`] |
 //! | make a tissue with known patterns | [`TissueSimulation`] |
 
@@ -27,8 +29,10 @@ mod cohort;
 mod coss;
 mod cutoff;
 mod detail;
+mod effects;
 mod elbow;
 mod error;
+mod factor;
 mod fdr;
 mod modules;
 mod multiscale;
@@ -38,6 +42,7 @@ mod result;
 mod scorer;
 mod scores;
 mod section;
+mod selection;
 mod simulate;
 mod single_well;
 mod totals;
@@ -45,7 +50,10 @@ mod wells;
 
 pub use analysis::SpatialAnalysis;
 pub use calls::{Calls, FeatureCall};
-pub use cohort::{Cohort, CohortComparison, FeatureDifference, GroupSummary, Sample};
+pub use cohort::{
+    Cohort, CohortComparison, CombinedFeature, CombinedSections, FeatureDifference, GroupSummary,
+    Quantity, Sample,
+};
 pub use coss::{Coss, Method};
 pub use cutoff::{Cutoff, Rule};
 pub use detail::{FeatureDetail, Hotspot, Smoothing};
@@ -55,5 +63,6 @@ pub use multiscale::{FeatureTest, Multiscale, Transform};
 pub use result::SpatialResult;
 pub use scores::{FeatureScore, Scores};
 pub use section::{Divisor, Normalise, Section, Tissue};
+pub use selection::Selection;
 pub use simulate::{Pattern, SimulatedTissue, TissueSimulation};
 pub use totals::Totals;

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use ndarray::Array2;
-use persist_topo_core::{Parameters, SpatialData, Table};
+use persist_topo_core::{Parameters, SpatialData, Table, TissueImage};
 use persist_topo_lattice::{Lattice, LatticeSource};
 
+use crate::effects::Effects;
 use crate::multiscale::Model;
 use crate::section::wells_table;
 use crate::wells::Wells;
@@ -35,8 +36,14 @@ pub struct SpatialResult {
     pub(crate) section: Section,
     pub(crate) calls: Calls,
     pub(crate) modules: Modules,
+    pub(crate) effects: Option<Effects>,
+    pub(crate) unselected: [usize; 2],
+    pub(crate) micrometres_per_unit: Option<f64>,
+    pub(crate) image: Option<TissueImage>,
 }
 
+/// A file's name holds at most this much of a feature's.
+const MAX_LABEL: usize = 60;
 const CONSISTENT: &str = "a result has a name for each well and feature";
 
 fn in_words(divisor: Option<Divisor>) -> &'static str {
@@ -51,6 +58,44 @@ impl SpatialResult {
     /// The section as it was tested, with its names. With a bin size, its wells are the bins.
     pub fn data(&self) -> &SpatialData {
         &self.wells.data
+    }
+
+    /// The numbers of wells and of features that were left out, by the selection or for a missing
+    /// covariate.
+    pub fn unselected(&self) -> [usize; 2] {
+        self.unselected
+    }
+
+    /// The length of one unit of the coordinates, if it is known.
+    pub fn micrometres_per_unit(&self) -> Option<f64> {
+        self.micrometres_per_unit
+    }
+
+    /// The picture of the tissue, if there is one.
+    pub fn image(&self) -> Option<&TissueImage> {
+        self.image.as_ref()
+    }
+
+    /// The total of each of the [`wells`](Self::wells) over all features, chosen or not.
+    pub fn totals(&self) -> Vec<f64> {
+        self.rows.iter().map(|&row| self.wells.totals.by_well()[row]).collect()
+    }
+
+    /// A feature's name as part of a file's: ASCII letters, digits and `-_.`, with `_` for anything
+    /// else. If another's is the same in any letter case, `+` and its row (from 1) follow.
+    ///
+    /// # Panics
+    /// If the index is out of range.
+    pub fn file_label(&self, feature: usize) -> String {
+        let safe = |name: &String| -> String {
+            let letter =
+                |c: char| if c.is_ascii_alphanumeric() || "-.".contains(c) { c } else { '_' };
+            name.chars().take(MAX_LABEL).map(letter).collect()
+        };
+        let names = &self.data().feature_names;
+        let label = safe(&names[feature]);
+        let alike = names.iter().filter(|name| safe(name).eq_ignore_ascii_case(&label)).count();
+        if alike > 1 { format!("{label}+{}", feature + 1) } else { label }
     }
 
     /// Each feature's scores and verdict.
@@ -149,13 +194,22 @@ impl SpatialResult {
         self.analysis.parameters().with("normalisation", self.normalisation())
     }
 
-    /// Every table, with its name: `features`, `modules` and `wells`.
+    /// Every table, with its name: `features`, `modules`, `wells` and, with p-values, `effects`.
     pub fn tables(&self) -> Vec<(&'static str, Table)> {
-        vec![
+        let mut tables = vec![
             ("features", self.features_table()),
             ("modules", self.modules_table()),
             ("wells", self.wells_table()),
-        ]
+        ];
+        tables.extend(self.effects_table().map(|table| ("effects", table)));
+        tables
+    }
+
+    /// What a [`Cohort`](crate::Cohort) needs of each feature, if the test was made: its `id`; the
+    /// relative standard error of its mean, `mean_error`; its squared effect at each scale,
+    /// `square_at_SCALE`, which noise can take below 0; and the standard error of that, `square_error`.
+    pub fn effects_table(&self) -> Option<Table> {
+        Some(self.effects.as_ref()?.to_table(&self.data().feature_ids).expect(CONSISTENT))
     }
 
     /// A row for each feature, in input order; see [`Calls::to_table`].

@@ -154,8 +154,15 @@ impl Section {
         let section = Self::untested(lattice, Totals::of(values)?, normalise, points)?;
         let (recovery, silent) = (Recovery::find(values, &section.totals), Progress::default());
         let (centres, totals) = (section.centres()?, &section.totals);
-        let model =
-            Model::fit(&centres, values, totals, section.depth_rule(), recovery, &silent.start(0))?;
+        let model = Model::fit(
+            &centres,
+            values,
+            totals,
+            section.depth_rule(),
+            recovery,
+            &[],
+            &silent.start(0),
+        )?;
         Ok(section.with_model(Arc::new(model)))
     }
 

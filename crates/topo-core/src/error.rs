@@ -83,6 +83,12 @@ pub enum Error {
         /// The name asked for.
         name: String,
     },
+    /// A region's boundary crosses itself or winds more than an outline would.
+    #[error("the region's sides cross or wind too often; are its {vertices} corners in order?")]
+    TangledRegion {
+        /// The number of vertices.
+        vertices: usize,
+    },
     /// Two barcodes that are compared run in opposite directions.
     #[error("a sublevel barcode cannot be compared with a superlevel one")]
     Directions,

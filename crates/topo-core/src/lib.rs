@@ -6,13 +6,15 @@
 //! | compare two barcodes | [`Barcode::bottleneck`], [`Barcode::wasserstein`], [`DiagramDistance`] |
 //! | take H0 of a function on a graph or an image | [`graph_h0`], [`image_h0`] |
 //! | pass a wells × features matrix | [`Features`], [`SparseMatrix`] |
-//! | hold a file's contents | [`SpatialData`], [`Detections`], [`RipsInput`] |
+//! | hold a file's contents | [`SpatialData`], [`AnnotatedData`], [`Detections`], [`RipsInput`] |
+//! | mark out a part of the plane | [`Region`] |
 //! | turn a result into rows and columns | [`Table`] |
 //! | see whether results were made alike | [`Parameters`] |
 //! | follow or cancel a long call | [`Progress`] |
 
 #![forbid(unsafe_code)]
 
+mod annotated;
 mod barcode;
 mod betti;
 mod detections;
@@ -23,6 +25,7 @@ mod matching;
 mod matrix;
 mod parameters;
 mod progress;
+mod region;
 mod rips_input;
 mod spatial;
 mod star;
@@ -30,6 +33,7 @@ mod summary;
 mod sweep;
 mod table;
 
+pub use annotated::{AnnotatedData, TissueImage};
 pub use barcode::{Bar, Barcode, Direction, End, Norm};
 pub use betti::BettiCurve;
 pub use detections::{Categories, Detections, points_to_f64};
@@ -39,6 +43,7 @@ pub use features::{FeatureColumn, Features, IntoMatrix};
 pub use matrix::SparseMatrix;
 pub use parameters::{Disagreement, Parameter, Parameters};
 pub use progress::{Cancelled, Progress, Tracker};
+pub use region::Region;
 pub use rips_input::RipsInput;
 pub use spatial::{LatticeKind, Sites, SpatialData};
 pub use star::{graph_h0, image_h0};

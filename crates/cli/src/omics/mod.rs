@@ -1,14 +1,17 @@
 //! The `coss` command.
 
 mod options;
+mod selection;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use persist_topo::io::ImageSize;
 use persist_topo::results::BatchInput;
 use serde::Serialize;
 
 use self::options::{Reading, Scoring};
+use self::selection::Choosing;
 use crate::batch::run_all;
 use crate::run::{Output, Run};
 
@@ -32,6 +35,9 @@ pub(crate) struct CossCommand {
     scoring: Scoring,
     #[command(flatten)]
     #[serde(flatten)]
+    choosing: Choosing,
+    #[command(flatten)]
+    #[serde(flatten)]
     reading: Reading,
     #[command(flatten)]
     #[serde(skip)]
@@ -41,17 +47,25 @@ pub(crate) struct CossCommand {
 impl CossCommand {
     pub(crate) fn run(&self, seed: u64) -> Result<()> {
         // A wrong parameter is reported once, before any file is read.
-        let (analysis, reader) = (self.scoring.analysis()?, self.reading.reader()?);
-        let positions = self.reading.positions.as_slice();
-        run_all("coss", &self.output, seed, &self.batch()?, positions, |input, output| {
+        let (analysis, reader) =
+            self.choosing.apply(self.scoring.analysis()?, self.reading.reader()?)?;
+        let reader = reader.image(match self.feature[..] {
+            [] if self.output.no_report => ImageSize::None,
+            [] => ImageSize::Small,
+            _ => ImageSize::Large,
+        });
+        let side_files: Vec<_> =
+            self.reading.positions.iter().chain(self.choosing.files()).cloned().collect();
+        run_all("coss", &self.output, seed, &self.batch()?, &side_files, |input, output| {
             let mut run = Run::start("coss", output, self, seed)?;
+            run.writer.protect(&side_files);
             run.writer.close_ups(&self.feature);
             let sample = input.sample.as_ref().or(self.reading.sample.as_ref());
             let reader =
                 sample.into_iter().fold(reader.clone(), |reader, name| reader.sample(name));
-            let data = run.load(&input.path, || Ok(reader.read(&input.path)?))?;
+            let data = run.load(&input.path, || Ok(reader.read_annotated(&input.path)?))?;
             let file = || input.path.display().to_string();
-            run.writer.chosen_features(&data).with_context(file)?;
+            run.writer.chosen_features(&data.data).with_context(file)?;
             let result = run.compute("Scoring", |activity| {
                 analysis.clone().progress(activity.progress()).run(data).with_context(file)
             })?;

@@ -190,6 +190,9 @@ pub(super) struct Reading {
     /// Scale each mass spectrum
     #[arg(long, value_parser = ["none", "tic", "rms"])]
     spectrum_norm: Option<String>,
+    /// The length of one unit of the coordinates [default: what a Visium, Xenium or MERSCOPE file tells]
+    #[arg(long, value_name = "UM")]
+    micrometres_per_unit: Option<f64>,
     /// The text encoding, such as windows-1252 [default: UTF-8, or UTF-16 by its mark]
     #[arg(long, value_name = "LABEL")]
     encoding: Option<String>,
@@ -210,6 +213,8 @@ impl Reading {
         reader = self.min_quality.into_iter().fold(reader, SpatialReader::min_quality);
         reader = self.hd_bin.into_iter().fold(reader, SpatialReader::bin_size);
         reader = self.ppm.into_iter().fold(reader, SpatialReader::ppm);
+        reader =
+            self.micrometres_per_unit.into_iter().fold(reader, SpatialReader::micrometres_per_unit);
         reader = self.encoding.iter().fold(reader, SpatialReader::encoding);
         if let (Some(x), Some(y)) = (&self.x_column, &self.y_column) {
             reader = reader.coordinates(x, y);

@@ -31,7 +31,7 @@ fn coss_writes_the_documented_files() {
          effect,scale,hotspots,coss_score,coss_rank,above_elbow"
     );
     assert_eq!(bench.table("a/features.csv").flags("svg").unwrap()[2], Some(true));
-    assert_eq!(bench.table("a/feature_3_wells.csv").rows(), 256);
+    assert_eq!(bench.table("a/feature_layer_3_wells.csv").rows(), 256);
     let summary = bench.summary("a");
     assert_eq!(
         (&summary["format_version"], &summary["wells"], &summary["features"]),
@@ -47,7 +47,10 @@ fn coss_writes_the_documented_files() {
 
     bench.ok("coss sim/tissue.csv --method package --norm inf --bin 2 --no-report --out a");
     assert_eq!(bench.summary("a")["choices"]["normalisation"], "none");
-    assert!(!bench.path("a/report.html").exists() && !bench.path("a/feature_3_wells.csv").exists());
+    assert!(
+        !bench.path("a/report.html").exists()
+            && !bench.path("a/feature_layer_3_wells.csv").exists()
+    );
 }
 
 #[test]

@@ -18,11 +18,11 @@ fn an_edited_result_is_kept() {
         edited
     };
     // One is replaced by the next run, and one has no successor. The length stays the same.
-    let edited = ["features.csv", "feature_1_wells.csv", "summary.json"].map(note);
+    let edited = ["features.csv", "feature_a_wells.csv", "summary.json"].map(note);
     assert!(bench.ok("coss grid.csv").1.contains("is kept as features.edited.csv"));
-    let kept = ["features.edited.csv", "feature_1_wells.edited.csv", "summary.edited.json"];
+    let kept = ["features.edited.csv", "feature_a_wells.edited.csv", "summary.edited.json"];
     assert_eq!(kept.map(|name| bench.text(&format!("results/{name}"))), edited);
-    assert!(!bench.path("results/feature_1_wells.csv").exists());
+    assert!(!bench.path("results/feature_a_wells.csv").exists());
 
     let again = note("features.csv") + "more\n";
     bench.put("results/features.csv", &again);

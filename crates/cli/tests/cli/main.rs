@@ -7,6 +7,7 @@ mod memory;
 mod real_data;
 mod safety;
 mod stored;
+mod studies;
 
 use std::collections::BTreeMap;
 use std::fs;

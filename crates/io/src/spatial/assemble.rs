@@ -4,9 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use ndarray::Array2;
-use persist_topo_core::{Error as CoreError, LatticeKind, Sites, SparseMatrix, SpatialData};
+use persist_topo_core::{
+    AnnotatedData, Error as CoreError, LatticeKind, Sites, SparseMatrix, SpatialData,
+};
 use rayon::prelude::*;
 
+use super::annotations;
 use super::options::SpatialReader;
 use super::transpose::to_matrix;
 use super::wells::Wells;
@@ -156,7 +159,7 @@ impl Parts {
         mut self,
         options: &SpatialReader,
         reading: &mut Reading,
-    ) -> Result<SpatialData> {
+    ) -> Result<AnnotatedData> {
         let stored = self.counts.chunks.iter().map(|chunk| chunk.values.len()).sum();
         let path = &self.counts.path;
         CoreError::check_limit("stored values", stored, Entries::LIMIT).at(path)?;
@@ -186,7 +189,14 @@ impl Parts {
             feature_ids: Vec::new(),
             matrix,
         };
-        Ok(data.with_feature_ids(pick(counts.ids.as_ref().unwrap_or(&counts.names)))?)
+        let ids = pick(counts.ids.as_ref().unwrap_or(&counts.names));
+        let mut section = AnnotatedData::from(data.with_feature_ids(ids)?);
+        if !options.columns.is_empty() {
+            let (rows, names): (Vec<_>, _) =
+                (kept.iter().map(|&(_, row)| row).collect(), &section.data.well_names);
+            section.columns = annotations::gather(options, &wells, &rows, names, reading)?;
+        }
+        Ok(section)
     }
 
     /// Each well to keep: its place in the matrix, and among the positions.

@@ -197,6 +197,12 @@ fn choose_bins(
     Ok(Some(path.clone()))
 }
 
+/// The file with this ending that goes with a positions file.
+pub(super) fn beside(positions: &Path, ending: &str) -> Result<Option<PathBuf>> {
+    let listing = Listing::of(positions.parent().unwrap_or(positions))?;
+    Ok(listing.partner(&plain_name(positions), &[ending]))
+}
+
 /// The lists of features and of barcodes that go with a Matrix Market file.
 pub(super) fn lists_beside(matrix: &Path) -> Result<[PathBuf; 2]> {
     let listing = Listing::of(matrix.parent().unwrap_or(matrix))?;

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "hdf5")]
 mod anndata;
+mod annotations;
 mod assemble;
 mod cosmx;
 mod folder;
@@ -12,6 +13,7 @@ mod geojson;
 mod imzml;
 #[cfg(feature = "hdf5")]
 mod layers;
+mod lists;
 mod long;
 mod mtx;
 mod non_features;
@@ -19,6 +21,7 @@ mod options;
 mod overlay;
 mod positions;
 mod samples;
+mod slide;
 #[cfg(feature = "hdf5")]
 mod tenx;
 mod transpose;
@@ -32,7 +35,8 @@ use std::path::Path;
 use assemble::Parts;
 use long::LongColumns;
 pub use options::{SpatialReader, SpectrumNorm};
-use persist_topo_core::SpatialData;
+use persist_topo_core::{AnnotatedData, SpatialData};
+pub use slide::ImageSize;
 use wells::Wells;
 
 use crate::columns::ColumnSource;
@@ -49,13 +53,39 @@ impl SpatialReader {
     /// If a setting is invalid, a file is unreadable or damaged, or the input is ambiguous until a
     /// setting is stated ([`Error::Choose`], [`Error::Needs`]).
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Loaded<SpatialData>> {
-        self.check_settings()?;
-        let path = path.as_ref();
         let mut reading = Reading::default();
-        let parts = self.parts(path, &mut reading)?;
-        self.check_all_applied(path, &reading)?;
-        let data = parts.assemble(self, &mut reading)?;
+        let data =
+            self.checked_parts(path.as_ref(), &mut reading)?.assemble(self, &mut reading)?.data;
         Ok(Loaded { data, reading })
+    }
+
+    /// As [`read`](Self::read), with the wells' [`columns`](Self::columns), and the length of a unit
+    /// and the histology image where the input tells them.
+    ///
+    /// # Errors
+    /// As `read`, or if the wells lack one of the columns.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("section.csv");
+    /// std::fs::write(&path, "x,y,zone,Mbp\n0,0,cortex,4\n1,0,medulla,6\n")?;
+    /// let section = persist_topo_io::SpatialReader::new().columns(["zone"]).read_annotated(&path)?.data;
+    /// assert_eq!(section.columns.text("zone")?, ["cortex", "medulla"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn read_annotated(&self, path: impl AsRef<Path>) -> Result<Loaded<AnnotatedData>> {
+        let mut reading = Reading::default();
+        let parts = self.checked_parts(path.as_ref(), &mut reading)?;
+        let positions = parts.wells.path.clone();
+        let mut data = parts.assemble(self, &mut reading)?;
+        slide::describe(self, &positions, &mut data, &mut reading)?;
+        Ok(Loaded { data, reading })
+    }
+
+    fn checked_parts(&self, path: &Path, reading: &mut Reading) -> Result<Parts> {
+        self.check_settings()?;
+        let parts = self.parts(path, reading)?;
+        self.check_all_applied(path, reading).map(|()| parts)
     }
 
     /// The samples of a merged file, in order of first appearance; none if no column names them.

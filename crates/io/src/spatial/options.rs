@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use persist_topo_core::{Error as CoreError, Progress};
 
+use super::slide::ImageSize;
 use super::vocabulary;
 use crate::error::{Error, Result};
 use crate::names::key;
@@ -79,6 +80,10 @@ pub struct SpatialReader {
     pub(super) ppm: Option<f64>,
     pub(super) spectrum_norm: SpectrumNorm,
     pub(super) encoding: Option<String>,
+    pub(super) columns: Vec<String>,
+    pub(super) annotations: Option<PathBuf>,
+    pub(super) micrometres_per_unit: Option<f64>,
+    pub(super) image: ImageSize,
     pub(super) progress: Progress,
 }
 
@@ -195,6 +200,32 @@ impl SpatialReader {
         self
     }
 
+    /// Has [`read_annotated`](Self::read_annotated) give these columns of `obs`, the wide table or the
+    /// positions file. They are then not features.
+    pub fn columns(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.columns = strings(names);
+        self
+    }
+
+    /// Looks for the [`columns`](Self::columns) in this table first, joined by well name. A well that
+    /// it does not list has missing values.
+    pub fn annotations(mut self, path: impl Into<PathBuf>) -> Self {
+        self.annotations = Some(path.into());
+        self
+    }
+
+    /// States the length of one unit of the coordinates. Visium, Xenium and MERSCOPE files tell it.
+    pub fn micrometres_per_unit(mut self, micrometres: f64) -> Self {
+        self.micrometres_per_unit = Some(micrometres);
+        self
+    }
+
+    /// Chooses the histology image that [`read_annotated`](Self::read_annotated) gives.
+    pub fn image(mut self, size: ImageSize) -> Self {
+        self.image = size;
+        self
+    }
+
     /// States the text encoding, such as `windows-1252`. By default it is UTF-8, or UTF-16 by BOM.
     pub fn encoding(mut self, label: impl Into<String>) -> Self {
         self.encoding = Some(label.into());
@@ -222,6 +253,10 @@ impl SpatialReader {
         if let Some(quality) = self.min_quality {
             CoreError::check("the minimum quality", quality, quality.is_finite(), "finite")?;
         }
+        CoreError::check_positive(
+            "the micrometres in a unit",
+            self.micrometres_per_unit.unwrap_or(1.0),
+        )?;
         check_encoding(self.encoding.as_deref())
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::annotations::AnnotationColumns;
 use super::options::SpatialReader;
 use super::samples::{SampleColumns, SampleHints};
 use super::vocabulary::{COORDINATES, SITE_COLUMNS};
@@ -32,6 +33,7 @@ pub(super) struct WellColumns {
     /// Each global coordinate's name and place, if others were found first.
     global: Option<[(String, usize); 2]>,
     pub(super) samples: SampleColumns,
+    annotations: AnnotationColumns,
 }
 
 impl WellColumns {
@@ -95,6 +97,7 @@ impl WellColumns {
             global: global
                 .map(|pair| pair.map(|c| (names[c].clone(), wanted.number(c, Rule::Finite)))),
             samples: SampleColumns::find(options, table, &keys, hints, wanted)?,
+            annotations: AnnotationColumns::find(options, table, wanted),
         })
     }
 
@@ -149,6 +152,7 @@ impl WellColumns {
         wells.sites = self.sites.and_then(|places| take_pair(columns, places).ok()).filter(fits);
         wells.in_tissue =
             self.in_tissue.map(|place| flags(&columns.texts[place], &wells.path)).transpose()?;
+        wells.annotations = self.annotations.take(columns);
         wells.samples = self.samples.samples(options, columns, &wells, reading)?;
         Ok(wells)
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use persist_topo_core::Categories;
 
+use super::annotations::Annotations;
 use super::vocabulary::{self, WELL_NAMES};
 use crate::Reading;
 use crate::columns::{ColumnSource, Texts};
@@ -22,6 +23,7 @@ pub(super) struct Wells {
     pub(super) is_square: bool,
     pub(super) in_tissue: Option<Vec<bool>>,
     pub(super) samples: Option<Categories>,
+    pub(super) annotations: Annotations,
 }
 
 impl Wells {
@@ -36,6 +38,7 @@ impl Wells {
             sites: self.sites.map(pair),
             in_tissue: self.in_tissue.map(|flags| pick(&flags, rows)),
             samples: self.samples.map(|all| Categories { codes: pick(&all.codes, rows), ..all }),
+            annotations: self.annotations.select(rows),
             ..self
         }
     }

@@ -1,5 +1,6 @@
 //! The readers and writers, tested through the public API in one binary.
 
+mod annotated;
 mod damage;
 #[cfg(feature = "hdf5")]
 mod hdf5;

@@ -3,11 +3,14 @@
 use std::fmt::Display;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use super::subfolders::assign;
 use super::words::counted;
-use super::{BatchInput, ResultWriter};
+use super::{BatchInput, ResultWriter, Save, StoredRun};
 use crate::Result;
 use crate::io::StoredResults;
+use crate::svg::{Cohort, CombinedSections};
 use crate::topo_core::{Column, Table};
 
 /// Gives each input a subfolder, and lists them in `samples.csv`.
@@ -84,5 +87,26 @@ impl<'a> Batch<'a> {
             counted(self.inputs.len(), "input")
         ));
         Ok(failed)
+    }
+
+    /// After [`run`](Self::run) has analysed sections, adds their table of features by sections,
+    /// `sections.csv`. Those that failed are left out. There is none for a batch of over 5 million
+    /// features in all, which would need gigabytes to be read back.
+    ///
+    /// # Errors
+    /// If the table cannot be written.
+    pub fn combine_sections(&self, writer: &mut ResultWriter) -> Result<()> {
+        const MAX_CELLS: u64 = 5_000_000;
+        let root = writer.folder.path();
+        let open = |name| Some((name, StoredRun::open(root.join(name)).ok()?));
+        let runs: Vec<(&String, _)> = self.subfolders.iter().filter_map(open).collect();
+        let cells = runs.iter().filter_map(|(_, run)| run.files().summary()["features"].as_u64());
+        if cells.fold(0, u64::saturating_add) > MAX_CELLS || runs.len() > Cohort::LIMIT {
+            writer.finding("The batch is too large for sections.csv.");
+            return Ok(());
+        }
+        let samples: Vec<_> =
+            runs.par_iter().filter_map(|(name, run)| run.section(name, "").ok()).collect();
+        if samples.len() < 2 { Ok(()) } else { CombinedSections::new(&samples)?.write_to(writer) }
     }
 }

@@ -5,7 +5,7 @@ use super::writer::write_and_draw;
 use super::{ResultWriter, Save};
 use crate::Result;
 use crate::smlm::{Comparison, Measure, Pair};
-use crate::svg::CohortComparison;
+use crate::svg::{CohortComparison, CombinedSections, Quantity};
 
 const SIGNIFICANCE: f64 = 0.05;
 
@@ -15,12 +15,51 @@ fn note_differing_settings(unlike: &[String], writer: &mut ResultWriter) {
     }
 }
 
+fn describe_method(found: &CohortComparison, writer: &mut ResultWriter) {
+    let blocks = match &found.blocks[..] {
+        [] => String::new(),
+        blocks => format!(", within each {}", blocks.join(" and ")),
+    };
+    writer.finding(match found.scales[..] {
+        [finest, .., coarsest] | [finest @ coarsest] => {
+            let unit = if found.is_in_micrometres {
+                "micrometres"
+            } else {
+                "in the coordinates' unit, taken to be the same in every section"
+            };
+            let [finest, coarsest] =
+                [finest, coarsest].map(|scale| format!("{scale:.2e}").parse().unwrap_or(scale));
+            format!("Effects were compared{blocks}, at scales from {finest} to {coarsest} {unit}.")
+        }
+        [] => format!("CoSS per well was compared{blocks}."),
+    });
+}
+
+impl Save for CombinedSections {
+    fn command(&self) -> &'static str {
+        "compare"
+    }
+
+    fn write_to(&self, writer: &mut ResultWriter) -> Result<()> {
+        let called = |least: usize| self.features.iter().filter(|f| f.called >= least).count();
+        writer.finding(format!(
+            "Spatially variable in all {}: {}; in at least one: {}. See sections.csv.",
+            counted(self.sections.len(), "section"),
+            counted(called(self.sections.len()), "feature"),
+            called(1)
+        ));
+        writer.table("sections", &self.to_table()?)
+    }
+}
+
 impl Save for CohortComparison {
     fn command(&self) -> &'static str {
         "compare"
     }
 
     fn write_to(&self, writer: &mut ResultWriter) -> Result<()> {
+        writer.record("quantity", self.quantity.to_string())?;
+        writer.record("scales", &self.scales)?;
         writer.record("groups", &self.groups)?;
         writer.record("shared_features", self.shared)?;
         writer.record("compared_features", self.features.len())?;
@@ -31,11 +70,13 @@ impl Save for CohortComparison {
             counted(self.shared, "feature"),
             counted(self.min_wells, "well")
         ));
+        describe_method(self, writer);
         if !self.features.is_empty() {
+            let order = if self.quantity == Quantity::Coss { "largest" } else { "clearest" };
             let significant = self.features.iter().filter(|f| f.q_value <= SIGNIFICANCE).count();
             let leading = some_of(self.features.iter().map(|feature| &feature.name));
             writer.finding(format!(
-                "The largest differences are in {leading}; {significant} have q at most {SIGNIFICANCE}."
+                "The {order} differences are in {leading}; {significant} have q at most {SIGNIFICANCE}."
             ));
         }
         if !self.can_be_significant() {
@@ -56,6 +97,7 @@ impl Save for CohortComparison {
         note_differing_settings(&self.unlike, writer);
         let write = |writer: &mut ResultWriter| {
             writer.show("differences", self.to_table()?)?;
+            writer.table("sections", &self.combined.to_table()?)?;
             writer.show("groups", self.groups_table()?)
         };
         write_and_draw!(writer, write, |_| crate::plot::cohort_figures(self))

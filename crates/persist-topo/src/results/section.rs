@@ -9,7 +9,7 @@ use super::writer::write_and_draw;
 use super::{ResultWriter, Save};
 use crate::Result;
 use crate::svg::{self, ModuleFinder, SpatialResult};
-use crate::topo_core::SpatialData;
+use crate::topo_core::{Parameter, SpatialData};
 
 /// Each chosen feature gets tables and figures, and some gene symbols have hundreds of copies.
 const MAX_NAMESAKES: usize = 12;
@@ -68,6 +68,7 @@ fn record(result: &SpatialResult, writer: &mut ResultWriter) -> Result<()> {
     )?;
     writer.record("coss_wells", scored.wells())?;
     writer.record("depth", result.section().depth())?;
+    writer.record("micrometres_per_unit", result.micrometres_per_unit())?;
     writer.record("detected", calls.detected)?;
     writer.record("elbow", calls.elbow)?;
     writer.record("called", called)?;
@@ -88,6 +89,8 @@ fn record(result: &SpatialResult, writer: &mut ResultWriter) -> Result<()> {
     );
     let positive = |count: usize| Some(count).filter(|&count| count > 0);
     writer.choice("empty_wells_left_out", positive(data.well_names.len() - result.wells().len()));
+    writer.choice("wells_not_selected", positive(result.unselected()[0]));
+    writer.choice("features_not_selected", positive(result.unselected()[1]));
     writer.choice("missing_values_read_as_0", positive(result.section().totals().missing()));
     writer.choice("calling_rule", calls.rule.to_string());
     let grouped = (called > ModuleFinder::LIMIT).then_some(ModuleFinder::LIMIT);
@@ -102,7 +105,11 @@ fn describe(result: &SpatialResult, writer: &mut ResultWriter) {
     let detected = counted(calls.detected, "detected feature");
     let leaders =
         if called.is_empty() { String::new() } else { format!(", led by {}", list(&called)) };
-    writer.finding(format!("Spatially variable: {} of {detected}{leaders}.", called.len()));
+    let beyond = match result.parameters().get("covariates") {
+        Some(Parameter::Text(names)) => format!(" beyond {names}"),
+        _ => String::new(),
+    };
+    writer.finding(format!("Spatially variable{beyond}: {} of {detected}{leaders}.", called.len()));
     let is_automatic = result.parameters().get("normalise") == Some(&"auto".into());
     let is_tested = called.first().is_some_and(|&first| calls.features[first].q_value.is_some());
     if is_automatic && is_tested && result.normalisation() == "none" {
@@ -131,7 +138,8 @@ fn describe(result: &SpatialResult, writer: &mut ResultWriter) {
 }
 
 fn close_up(result: &SpatialResult, feature: usize, writer: &mut ResultWriter) -> Result<()> {
-    let (detail, stem) = (result.inspect(feature)?, format!("feature_{}", feature + 1));
+    let (detail, stem) =
+        (result.inspect(feature)?, format!("feature_{}", result.file_label(feature)));
     for (name, table) in result.feature_tables(&detail)? {
         writer.table(&format!("{stem}_{name}"), &table)?;
     }

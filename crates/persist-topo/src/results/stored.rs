@@ -28,6 +28,8 @@ const FREE_TO_DIFFER: &[&str] = &[
     "region",
     "rectangle",
     "field_size",
+    "annotations",
+    "micrometres_per_unit",
 ];
 /// Automatic choices that bear on the numbers as parameters do.
 const CHOSEN: &[&str] = &["normalisation", "radius", "prominence", "persistence", "max_dim"];
@@ -83,7 +85,18 @@ impl StoredRun {
         // Format 1 has no `coss_wells`: CoSS was always taken on the wells themselves.
         let wells = self.number("coss_wells").or_else(|_| self.number("wells"))? as usize;
         let depth = self.number("depth")?;
-        Ok(Sample::new(name, group, wells, depth, &features)?.parameters(self.parameters()))
+        let mut sample =
+            Sample::new(name, group, wells, depth, &features)?.parameters(self.parameters());
+        if self.0.summary()["files"]
+            .as_array()
+            .is_some_and(|files| files.contains(&"effects.csv".into()))
+        {
+            sample = sample.with_effects(&self.0.table("effects.csv", &["id"])?)?;
+        }
+        Ok(self
+            .number("micrometres_per_unit")
+            .into_iter()
+            .fold(sample, Sample::micrometres_per_unit))
     }
 
     /// The results of `cluster` or `topology`, as a member of an experiment.
@@ -191,7 +204,9 @@ impl Experiment {
     /// As [`StoredRun::section`], naming the first sample that fails.
     pub fn sections(&self) -> Result<Vec<Sample>> {
         self.read_each(|row, run| {
-            let sample = run.section(&row.name, &row.group)?;
+            let mut sample = run.section(&row.name, &row.group)?;
+            sample = row.pair.iter().fold(sample, |sample, name| sample.pair(name));
+            sample = row.batch.iter().fold(sample, |sample, name| sample.batch(name));
             Ok(row.replicate.iter().fold(sample, |sample, name| sample.replicate(name)))
         })
     }

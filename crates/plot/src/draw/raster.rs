@@ -1,4 +1,4 @@
-//! Dense layers, as an embedded PNG with a palette.
+//! Dense layers, as an embedded PNG.
 
 use std::ops::Range;
 
@@ -145,28 +145,52 @@ impl Raster<u8> {
     }
 
     pub(crate) fn draw(&self, panel: &mut Panel, palette: &Palette) {
-        let png =
-            self.png(palette).expect("the pixels match the header, and memory takes any write");
+        self.embed(panel, &self.pixels, |encoder| {
+            encoder.set_color(png::ColorType::Indexed);
+            encoder.set_palette(
+                palette.colours.iter().flat_map(|colour| colour.0).collect::<Vec<_>>(),
+            );
+            encoder.set_trns(vec![0]);
+            encoder.set_filter(png::Filter::NoFilter);
+        });
+    }
+}
+
+impl Raster<[u8; 3]> {
+    pub(crate) fn draw_colours(&self, panel: &mut Panel) {
+        self.embed(panel, self.pixels.as_flattened(), |encoder| {
+            encoder.set_color(png::ColorType::Rgb)
+        });
+    }
+}
+
+impl<T> Raster<T> {
+    /// The numbers of columns and rows.
+    pub(crate) fn size(&self) -> [usize; 2] {
+        self.size
+    }
+
+    fn embed(
+        &self,
+        panel: &mut Panel,
+        samples: &[u8],
+        describe: impl Fn(&mut png::Encoder<&mut Vec<u8>>),
+    ) {
+        let mut png = Vec::new();
+        let mut encoder = png::Encoder::new(&mut png, self.size[0] as u32, self.size[1] as u32);
+        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+        describe(&mut encoder);
+        let written = encoder.write_header().and_then(|mut writer| {
+            writer.write_image_data(samples)?;
+            writer.finish()
+        });
+        written.expect("the pixels match the header, and memory takes any write");
         let [x, y, w, h] =
             [self.area.left, self.area.top, self.area.width, self.area.height].map(Px);
         put!(panel.body, r#"<image x="{x}" y="{y}" width="{w}" height="{h}" "#);
         put!(panel.body, r#"preserveAspectRatio="none" xlink:href="data:image/png;base64,"#);
         base64::engine::general_purpose::STANDARD.encode_string(png, &mut panel.body);
         put!(panel.body, r#""/>"#);
-    }
-
-    fn png(&self, palette: &Palette) -> Result<Vec<u8>, png::EncodingError> {
-        let mut bytes = Vec::new();
-        let mut encoder = png::Encoder::new(&mut bytes, self.size[0] as u32, self.size[1] as u32);
-        encoder.set_color(png::ColorType::Indexed);
-        encoder.set_palette(palette.colours.iter().flat_map(|colour| colour.0).collect::<Vec<_>>());
-        encoder.set_trns(vec![0]);
-        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
-        encoder.set_filter(png::Filter::NoFilter);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&self.pixels)?;
-        writer.finish()?;
-        Ok(bytes)
     }
 }
 

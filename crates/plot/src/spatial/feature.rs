@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use persist_topo_svg::{FeatureCall, FeatureDetail, Smoothing, Tissue};
 use rayon::prelude::*;
 
-use super::map::{CLIPPED, Map, Maps};
+use super::histology;
+use super::map::{CLIPPED, Map, Maps, in_micrometres};
 use crate::draw::{
     Axes, Axis, BLUE, CATEGORIES, Colour, Font, GREY, PALE, Palette, Panel, Rect, Scale, Span,
     quantile,
@@ -23,7 +24,6 @@ const LEVELS: [f64; 6] = [0.02, 0.05, 0.12, 0.25, 0.5, 0.8];
 
 /// How the figures speak of one kind of smoothing.
 pub(super) struct Wording {
-    method: String,
     axis: &'static str,
     pub(super) meaning: &'static str,
     no_bars: &'static str,
@@ -32,15 +32,13 @@ pub(super) struct Wording {
 impl Wording {
     pub(super) fn of(detail: &FeatureDetail) -> Self {
         match detail.smoothing {
-            Smoothing::Kernel { scale } => Self {
-                method: format!("at its own scale, {}", number(scale)),
+            Smoothing::Kernel { .. } => Self {
                 axis: "Height (noise SDs)",
                 meaning: "A smoothed map is the local rate at the feature's own scale, in standard \
                     deviations of noise above its mean. Only bars that outlast those of noise are hotspots.",
                 no_bars: "No peak stands out from noise",
             },
             _ => Self {
-                method: "by the distance to measure".into(),
                 axis: "Smoothed value (spacings²)",
                 meaning: "A smoothed map is the largest distance to measure less each well's own, and \
                     its colours are stretched where its values crowd near the top.",
@@ -74,20 +72,33 @@ pub fn feature_figures(
     detail: &FeatureDetail,
     name: &str,
 ) -> Result<Vec<Figure>, Error> {
-    draw(&Maps::of(tissue), detail, name, None)
+    draw(&Maps::of(tissue), detail, name, None, None)
 }
 
+/// `label` names the files, and must be safe for that.
 pub(super) fn draw(
     maps: &Maps,
     detail: &FeatureDetail,
     name: &str,
     call: Option<&FeatureCall>,
+    label: Option<String>,
 ) -> Result<Vec<Figure>, Error> {
     let (map, name) = (&maps.wide, text::name(name));
     map.check(&detail.values)?;
     map.check(&detail.smoothed)?;
-    let Wording { method, meaning, .. } = Wording::of(detail);
+    let meaning = Wording::of(detail).meaning;
+    let method = match detail.smoothing {
+        Smoothing::Kernel { scale } => {
+            let length = map.micrometres.map_or(number(scale), |unit| in_micrometres(scale * unit));
+            format!("at its own scale, {length}")
+        }
+        _ => "by the distance to measure".into(),
+    };
     let stem = call.map_or("feature".into(), |call| format!("feature-rank-{}", call.rank));
+    let [stem, levels_stem, histology_stem] = match label {
+        Some(label) => ["feature", "levels", "histology"].map(|kind| format!("{kind}-{label}")),
+        None => ["", "-levels", "-histology"].map(|kind| format!("{stem}{kind}")),
+    };
     let mut caption = format!("Score {}", number(detail.scores.score));
     if let Some(call) = call {
         put!(caption, ", rank {}", text::count(call.rank));
@@ -114,12 +125,15 @@ pub(super) fn draw(
     );
     let levels_caption = "The wells (blue) whose smoothed value is at or above a falling level. Each \
         patch that appears starts a bar, and when two meet, the bar of the lower one ends.";
-    Ok(vec![
+    let mut figures = vec![
         Figure::new(&stem, format!("Maps and barcode of {name}"), caption)
             .grid(2, [measured, smooth, hotspots?, barcode(detail, map.area().height)]),
-        Figure::new(format!("{stem}-levels"), format!("Level sets of {name}"), levels_caption)
-            .row(levels),
-    ])
+        Figure::new(levels_stem, format!("Level sets of {name}"), levels_caption).row(levels),
+    ];
+    if let Some(map) = &maps.histology {
+        figures.insert(1, histology::draw(maps, map, detail, &name, histology_stem)?);
+    }
+    Ok(figures)
 }
 
 pub(super) fn smoothed(map: &Map, head: [&str; 2], detail: &FeatureDetail) -> Panel {
@@ -134,7 +148,7 @@ pub(super) fn smoothed(map: &Map, head: [&str; 2], detail: &FeatureDetail) -> Pa
     map.graded(head, &detail.smoothed, &Axis::legend(scale, Wording::of(detail).axis, false))
 }
 
-fn hotspots(map: &Map, detail: &FeatureDetail) -> Result<Panel, Input> {
+pub(super) fn hotspots(map: &Map, detail: &FeatureDetail) -> Result<Panel, Input> {
     let wells = map.centres.len();
     let mut marked: Vec<_> = (0..).zip(detail.hotspots.iter().take(MARKED)).collect();
     marked.sort_by_key(|(_, hotspot)| Reverse(hotspot.core.len()));

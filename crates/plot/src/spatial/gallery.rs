@@ -45,6 +45,7 @@ pub(super) fn best_features(
         ),
     };
     let bars = match maps.narrow.spacing {
+        _ if maps.narrow.micrometres.is_some() => "Scale bars are in micrometres.",
         Some(_) => "Scale bars count wells, centre to centre.",
         None => "Scale bars are in the unit of the coordinates.",
     };

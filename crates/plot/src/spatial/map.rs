@@ -3,9 +3,11 @@
 use std::f64::consts::TAU;
 
 use ndarray::Array2;
+use persist_topo_core::TissueImage;
 use persist_topo_lattice::Lattice;
 use persist_topo_svg::{Divisor, Tissue};
 
+use super::histology::backdrop;
 use crate::Input;
 use crate::draw::{
     Axis, Font, Palette, Panel, Point, Raster, Rect, Scale, Span, View, quantile, round_up,
@@ -14,6 +16,8 @@ use crate::text::{count, counted, number};
 
 /// Wells at least this far apart on the page are few enough to be vectors.
 const VECTOR_PITCH: f64 = 7.0;
+/// Over an image, wells are this much smaller and this opaque, so that the tissue shows.
+const OVER_IMAGE: [f64; 2] = [0.8, 0.85];
 const MARGIN: f64 = 12.0;
 
 /// Where wells lie and the shape that is drawn for each, in the unit of the coordinates.
@@ -22,19 +26,21 @@ pub(super) struct Wells {
     outline: Vec<Point>,
     spacing: f64,
     is_lattice: bool,
+    /// The length of that unit, if it is known.
+    pub(super) micrometres: Option<f64>,
 }
 
 impl Wells {
     pub(super) fn on(lattice: &Lattice) -> Self {
         let (centres, outline) = (lattice.centres(), lattice.outline());
-        Self { centres, outline, spacing: lattice.spacing(), is_lattice: true }
+        Self { centres, outline, spacing: lattice.spacing(), is_lattice: true, micrometres: None }
     }
 
     /// Cells or beads, as hexagons that just fill the tissue.
     pub(super) fn scattered(centres: Array2<f64>, spacing: f64) -> Self {
         let corner = |at: u8| <[f64; 2]>::from((TAU * f64::from(at) / 6.0).sin_cos());
         let outline = (0..6).map(|at| corner(at).map(|v| 0.65 * spacing * v)).collect();
-        Self { centres, outline, spacing, is_lattice: false }
+        Self { centres, outline, spacing, is_lattice: false, micrometres: None }
     }
 }
 
@@ -42,6 +48,8 @@ impl Wells {
 pub(super) struct Maps {
     pub wide: Map,
     pub narrow: Map,
+    /// A wide map over the histology image.
+    pub histology: Option<Map>,
     divisor: Option<Divisor>,
 }
 
@@ -53,7 +61,23 @@ impl Maps {
     pub(super) fn new(wells: &Wells, divisor: Option<Divisor>) -> Self {
         let at = |width| Map::new(wells, width);
         let (wide, narrow) = rayon::join(|| at(Panel::WIDE), || at(Panel::NARROW));
-        Self { wide, narrow, divisor }
+        Self { wide, narrow, histology: None, divisor }
+    }
+
+    /// Adds a map over an image, on which the wells lie at `coordinates`.
+    pub(super) fn with_image(
+        self,
+        wells: Wells,
+        coordinates: Array2<f64>,
+        image: &TissueImage,
+    ) -> Self {
+        let outline =
+            wells.outline.iter().map(|corner| corner.map(|v| v * OVER_IMAGE[0])).collect();
+        let map = Map::new(&Wells { centres: coordinates, outline, ..wells }, Panel::WIDE);
+        Self {
+            histology: backdrop(image, &map.view).map(|image| Map { backdrop: Some(image), ..map }),
+            ..self
+        }
     }
 
     /// A feature's measured values, or shares of their wells' totals, on one of the maps.
@@ -75,6 +99,9 @@ pub(super) struct Map {
     view: View,
     /// The lattice's spacing, in which the scale bar counts. Without one it is a plain length.
     pub spacing: Option<f64>,
+    /// The length of a unit, which the scale bar prefers.
+    pub micrometres: Option<f64>,
+    backdrop: Option<String>,
     pub centres: Vec<Point>,
     /// The number of wells so far from the rest that they are off the map.
     strays: usize,
@@ -92,7 +119,7 @@ enum Cover {
 
 impl Map {
     pub(super) fn new(wells: &Wells, width: f64) -> Self {
-        let Wells { centres: sites, outline, spacing, is_lattice } = wells;
+        let Wells { centres: sites, outline, spacing, is_lattice, micrometres } = wells;
         let spans = [0, 1].map(|axis| {
             let centres = Span::without_strays(sites.column(axis));
             let reach = Span::of(outline.iter().map(|corner| corner[axis])).high;
@@ -119,7 +146,16 @@ impl Map {
             shown.for_each(|(_, &at)| *raster.nearest(at) += 1);
             Cover::Pooled(raster)
         };
-        Self { width, view, spacing: is_lattice.then_some(*spacing), centres, strays, cover }
+        Self {
+            width,
+            view,
+            spacing: is_lattice.then_some(*spacing),
+            micrometres: *micrometres,
+            backdrop: None,
+            centres,
+            strays,
+            cover,
+        }
     }
 
     pub(super) fn area(&self) -> Rect {
@@ -140,14 +176,22 @@ impl Map {
         let area = self.area();
         let mut panel = Panel::new(self.width, area.bottom() + 20.0);
         panel.heading(MARGIN, heading, note);
+        let mut colours = colours.to_vec();
+        if let Some(image) = &self.backdrop {
+            put!(panel.body, r#"{image}<g opacity="{}">"#, OVER_IMAGE[1]);
+            colours
+                .iter_mut()
+                .filter(|colour| **colour == Palette::REST)
+                .for_each(|colour| *colour = 0);
+        }
         let wells = self.centres.iter().copied().zip(colours.iter().copied());
-        let wells = wells.filter(|&(at, _)| area.holds(at));
+        let wells = wells.filter(|&(at, colour)| colour > 0 && area.holds(at));
         match &self.cover {
             Cover::Vector(outline) => {
                 panel.tiles(palette, wells.map(|(at, c)| (around(at, outline), c)))
             }
             Cover::Pixels(raster) => {
-                let colours = [&[0], colours].concat();
+                let colours = [&[0], &colours[..]].concat();
                 let pixels = raster.pixels.iter().map(|&well| colours[well as usize]);
                 raster.with(pixels.collect()).draw(&mut panel, palette);
             }
@@ -165,6 +209,9 @@ impl Map {
                 raster.with(pixels.collect()).draw(&mut panel, palette);
             }
         }
+        if self.backdrop.is_some() {
+            put!(panel.body, "</g>");
+        }
         if self.strays > 0 {
             panel.text(
                 [MARGIN, area.bottom() + 13.0],
@@ -173,6 +220,7 @@ impl Map {
             );
         }
         let label = |n: f64| match self.spacing {
+            _ if self.micrometres.is_some() => in_micrometres(n),
             None => number(n),
             Some(_) if n < 1.0 => format!("{} well", number(n)),
             Some(_) => counted(n as usize, "well"),
@@ -180,7 +228,7 @@ impl Map {
         self.view.scale_bar(
             &mut panel,
             [area.right(), area.bottom() + 13.0],
-            self.spacing.unwrap_or(1.0),
+            self.micrometres.map(f64::recip).or(self.spacing).unwrap_or(1.0),
             label,
         );
         panel
@@ -207,6 +255,10 @@ impl Map {
             &Axis::legend(Scale::linear(Span::from_zero([top])), label, clipped),
         )
     }
+}
+
+pub(super) fn in_micrometres(length: f64) -> String {
+    format!("{} µm", number(length))
 }
 
 /// What a caption must say of [`Map::amounts`].

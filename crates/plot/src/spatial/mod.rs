@@ -3,18 +3,22 @@
 mod cohort;
 mod feature;
 mod gallery;
+mod histology;
 mod map;
 mod ranks;
 
+use ndarray::Axis;
 use persist_topo_core::{FeatureColumn, Features};
 use persist_topo_svg::{Calls, Coss, FeatureDetail, Modules, Section, SpatialResult};
 
 pub use self::cohort::cohort_figures;
 pub use self::feature::feature_figures;
 pub use self::gallery::{module_maps, simulated_tissue_figures};
-use self::map::{Maps, Wells};
+use self::map::{CLIPPED, Maps, Wells};
 pub use self::ranks::rank_curve;
+use crate::draw::quantile;
 use crate::figure::{Job, distinct, draw_all, try_each};
+use crate::text::number;
 use crate::{Error, Figure, Input};
 
 const GALLERY: usize = 12;
@@ -39,23 +43,48 @@ pub struct CossRun<'a, F> {
 }
 
 /// The figures of an analysed section, with a close look at each feature `chosen` by index. They
-/// are those of [`coss_figures`], drawn on the result's own wells and with its own hotspots.
+/// are those of [`coss_figures`], drawn on the result's own wells and with its own hotspots, and a
+/// map of depth. A feature's figures are named after it, and one shows it over any histology image.
 ///
 /// # Errors
 /// If a chosen feature is out of range.
 pub fn section_figures(result: &SpatialResult, chosen: &[usize]) -> Result<Vec<Figure>, Error> {
-    let wells = match result.lattice() {
+    let mut wells = match result.lattice() {
         Some(lattice) => Wells::on(lattice),
         None => Wells::scattered(result.centres(), result.spacing()),
     };
+    wells.micrometres = result.micrometres_per_unit();
+    let mut maps = Maps::new(&wells, result.divisor());
+    if let Some(image) = result.image() {
+        maps = maps.with_image(
+            wells,
+            result.data().coordinates.select(Axis(0), result.wells()),
+            image,
+        );
+    }
     let scene = Scene {
-        maps: &Maps::new(&wells, result.divisor()),
+        maps: &maps,
+        label: Some(&|feature| result.file_label(feature)),
         names: &result.data().feature_names,
         calls: result.calls(),
         modules: Some(result.modules()),
     };
     let inspect = |feature| Ok(result.inspect(feature)?);
-    scene.draw(chosen, inspect, |feature| Ok(inspect(feature)?.values))
+    let mut figures = scene.draw(chosen, inspect, |feature| Ok(inspect(feature)?.values))?;
+    figures.push(depth_map(&maps, &result.totals()));
+    Ok(figures)
+}
+
+fn depth_map(maps: &Maps, totals: &[f64]) -> Figure {
+    let note = format!("median {}", number(quantile(&mut totals.to_vec(), 0.5)));
+    let caption = format!(
+        "Each well's total over all features. A patch that differs from its surroundings may be a fold, a tear or a bubble. {CLIPPED}"
+    );
+    Figure::new("depth", "Depth", caption).row([maps.wide.amounts(
+        ["Depth", &note],
+        totals,
+        "Total of the well",
+    )])
 }
 
 /// One feature's value in every well, with 0 for a missing one.
@@ -93,7 +122,7 @@ pub fn coss_figures<F: Features>(run: &CossRun<F>, chosen: &[usize]) -> Result<V
     Input::check_shape("features", calls.features.len(), values.features())?;
     Input::check_shape("wells", section.totals().by_well().len(), values.wells())?;
     let tissue = coss.tissue(section);
-    Scene { maps: &Maps::of(tissue), names, calls, modules }.draw(
+    Scene { maps: &Maps::of(tissue), names, calls, modules, label: None }.draw(
         chosen,
         |feature| Ok(coss.inspect(section, values, feature)?),
         |feature| Ok(tissue.values(values, feature)?),
@@ -107,6 +136,8 @@ struct Scene<'a> {
     names: &'a [String],
     calls: &'a Calls,
     modules: Option<&'a Modules>,
+    /// What a feature's files are called; without it they go by its rank.
+    label: Option<&'a (dyn Fn(usize) -> String + Sync)>,
 }
 
 impl Scene<'_> {
@@ -116,7 +147,7 @@ impl Scene<'_> {
         inspect: impl Fn(usize) -> Result<FeatureDetail, Error> + Sync,
         measure: impl Fn(usize) -> Result<Vec<f64>, Error> + Sync,
     ) -> Result<Vec<Figure>, Error> {
-        let Self { maps, names, calls, modules } = self;
+        let Self { maps, names, calls, modules, label } = self;
         chosen
             .iter()
             .try_for_each(|&feature| Input::check_index("feature", feature, names.len()))?;
@@ -143,7 +174,13 @@ impl Scene<'_> {
             let known = smoothed.iter().position(|&other| other == feature).map(|at| &details[at]);
             jobs.push(Box::new(move || {
                 let draw = |detail: &_| {
-                    feature::draw(maps, detail, &names[feature], Some(&calls.features[feature]))
+                    feature::draw(
+                        maps,
+                        detail,
+                        &names[feature],
+                        Some(&calls.features[feature]),
+                        label.map(|label| label(feature)),
+                    )
                 };
                 known.map_or_else(|| draw(&inspect(feature)?), draw)
             }));

@@ -52,8 +52,8 @@ pub(super) struct Background {
     /// The sums of w, w² and w³.
     pub(super) powers: [f64; 3],
     /// wᵀAw for the finest kernel, and wᵀDw for each grid.
-    neighbour_form: f64,
-    diagonal_forms: [f64; MAX_GRIDS],
+    pub(super) neighbour_form: f64,
+    pub(super) diagonal_forms: [f64; MAX_GRIDS],
 }
 
 /// The vector that is `values` at `wells`, less `level` times the background everywhere.
@@ -114,6 +114,11 @@ impl Kernels {
 
     pub(super) fn neighbours(&self, well: usize) -> &Neighbours {
         &self.wells[well].neighbours
+    }
+
+    /// What is taken off each grid's kernel so that it does not join this well to itself.
+    pub(super) fn diagonals(&self, well: usize) -> &[f32] {
+        &self.wells[well].diagonals
     }
 
     /// A kernel's width in spacings: the step of its grid, or 1.

@@ -5,6 +5,7 @@
 //! multiple of a shared one, so only the non-zeros are visited.
 
 mod counts;
+mod covariates;
 mod grid;
 mod hotspots;
 mod inspect;
@@ -27,8 +28,10 @@ use persist_topo_core::{Error as Input, Features, Progress, points_to_f64};
 
 pub(crate) use self::counts::Recovery;
 pub use self::counts::Transform;
+pub(crate) use self::covariates::Covariate;
 pub(crate) use self::model::{DepthRule, MIN_FEATURES_FOR_DEPTH, Model};
 pub(crate) use self::patterns::Patterns;
+pub(crate) use self::residuals::EFFECT_KERNELS;
 pub(crate) use self::tester::Measures;
 pub use self::verdict::FeatureTest;
 pub(crate) use self::verdict::{judge, ranks};
@@ -108,8 +111,15 @@ impl Multiscale {
         let (points, totals) = (planar(coordinates)?, Totals::of(values)?);
         let tracker = progress.start(2 * values.features());
         let rule = DepthRule { normalise, points: None };
-        let model =
-            Model::fit(&points, values, &totals, rule, Recovery::find(values, &totals), &tracker)?;
+        let model = Model::fit(
+            &points,
+            values,
+            &totals,
+            rule,
+            Recovery::find(values, &totals),
+            &[],
+            &tracker,
+        )?;
         Ok(judge(&model.measure(values, &tracker)?, model.wells(), fdr))
     }
 }

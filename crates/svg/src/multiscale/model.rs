@@ -6,6 +6,7 @@ use persist_topo_core::{Error as Input, FeatureColumn, Features, Tracker};
 use persist_topo_kernels::power_of_two_scale;
 
 use super::counts::{Counts, Recovery};
+use super::covariates::{Covariate, Covariates};
 use super::kernels::Kernels;
 use super::layout::Layout;
 use super::residuals::Depths;
@@ -34,6 +35,7 @@ pub(crate) struct Model {
     wells: Vec<u32>,
     pub(super) depths: Depths,
     pub(super) prior: ScalePrior,
+    pub(super) covariates: Option<Covariates>,
     pub(crate) divisor: Option<Divisor>,
     /// Each input row's depth before any features were left out.
     pub(super) plain_depths: Vec<f64>,
@@ -63,10 +65,12 @@ impl Model {
         totals: &Totals,
         rule: DepthRule<'_>,
         recovery: Option<Recovery>,
+        covariates: &[Covariate],
         tracker: &Tracker<'_>,
     ) -> Result<Self, Error> {
         let recovered = recovery.as_ref().map(|r| Totals::of(&r.counts(values))).transpose()?;
         let mut model = Self::new(points, recovered.as_ref().unwrap_or(totals), rule, recovery)?;
+        model.covariates = Covariates::new(covariates, &model.rows, &model.kernels)?;
         let screened = map_features(
             values.features(),
             || Tester::new(&model),
@@ -140,6 +144,7 @@ impl Model {
             plain_depths: depths,
             left_out: HashMap::new(),
             recovery: None,
+            covariates: None,
             quantum: totals.smallest,
         }
     }
@@ -160,6 +165,13 @@ impl Model {
                 Ok(measures)
             },
         )
+    }
+
+    /// Each kernel's width, in the unit of the coordinates.
+    pub(crate) fn scales(&self) -> Vec<f64> {
+        (0..self.kernels.cumulants.len())
+            .map(|kernel| self.kernels.width(kernel) * self.spacing)
+            .collect()
     }
 
     /// The number of wells that are tested.
@@ -194,6 +206,7 @@ impl Model {
             Ok(())
         })?;
         self.depths = Depths::new(sums, &self.kernels);
+        self.covariates.iter_mut().for_each(Covariates::forget_weights);
         let keys = screened.iter().map(|&(_, fingerprint)| fingerprint);
         self.left_out = keys.zip(shares).filter(|&(_, share)| share > 0.0).collect();
         Ok(())

@@ -4,19 +4,19 @@ use std::sync::OnceLock;
 
 use persist_topo_core::FeatureColumn;
 
-use super::kernels::{Background, Contrast, Kernels, PerKernel};
+use super::kernels::{Background, Contrast, Kernels, MAX_KERNELS, PerKernel};
 
 /// The finest kernels, over which `effect` is averaged.
-pub(super) const EFFECT_KERNELS: usize = 3;
+pub(crate) const EFFECT_KERNELS: usize = 3;
 /// The ratios of overdispersion to counting noise, at the median depth, to which features are
 /// rounded. All the features of one class weigh the wells alike, so their zeros cost nothing.
-const DISPERSIONS: [f64; 6] = [0.0, 0.25, 1.0, 4.0, 16.0, 128.0];
+pub(super) const DISPERSIONS: [f64; 6] = [0.0, 0.25, 1.0, 4.0, 16.0, 128.0];
 /// A feature that varies less than this, relatively, differs from its depths only by rounding.
 const MIN_VARIATION: f64 = 1e-6;
 /// Wells shallower than this hold too few counts to shape the null distribution.
 const EMPTY: f64 = 0.02;
 /// Centring gives Q some variance even if one well holds the whole feature.
-const MIN_DISTINCT: f64 = 0.25;
+pub(super) const MIN_DISTINCT: f64 = 0.25;
 
 /// The wells' depths, with a median of 1.
 #[derive(Debug)]
@@ -29,7 +29,7 @@ pub(super) struct Depths {
     is_even: bool,
     /// A count is a more extreme residual in a shallow well, and shallow wells lie together. This is
     /// by how much that raises the product of neighbours' skewnesses.
-    clustering: f64,
+    pub(super) clustering: f64,
     weights: [OnceLock<Background>; DISPERSIONS.len()],
     smoothed: OnceLock<(Background, PerKernel)>,
 }
@@ -51,21 +51,25 @@ impl Depths {
         }
     }
 
+    pub(super) fn squares(&self) -> f64 {
+        self.powers[2]
+    }
+
     pub(super) fn sum(&self) -> f64 {
         self.powers[1]
     }
 
-    /// The depths themselves as a background, and dᵀAd for the kernels of the effect.
+    /// The depths themselves as a background, and dᵀAd for each kernel.
     pub(super) fn smoothed(&self, kernels: &Kernels) -> &(Background, PerKernel) {
         self.smoothed.get_or_init(|| {
             let background = self.background(kernels, |depth| depth);
             let alone = Contrast { wells: &[], values: &[], background: &background, level: 1.0 };
-            let forms = kernels.forms(alone, EFFECT_KERNELS, &mut kernels.pyramid());
+            let forms = kernels.forms(alone, MAX_KERNELS, &mut kernels.pyramid());
             (background, forms)
         })
     }
 
-    fn weights(&self, kernels: &Kernels, class: usize) -> &Background {
+    pub(super) fn weights(&self, kernels: &Kernels, class: usize) -> &Background {
         self.weights[class].get_or_init(|| self.background(kernels, |depth| weight(depth, class)))
     }
 
@@ -98,10 +102,10 @@ fn weight(depth: f64, class: usize) -> f64 {
 #[derive(Debug, Default)]
 pub(super) struct Rates {
     /// Each value over its well's depth, as a multiple of the feature's overall rate.
-    rates: Vec<f64>,
+    pub(super) rates: Vec<f64>,
     /// The depths, then their weights.
-    weights: Vec<f64>,
-    class: usize,
+    pub(super) weights: Vec<f64>,
+    pub(super) class: usize,
     /// The overall rate, in the unit of the values.
     overall: f64,
     sparse: Vec<f32>,

@@ -2,8 +2,9 @@
 
 use persist_topo_core::{FeatureColumn, Features};
 
+use super::covariates::Adjuster;
 use super::hotspots::{Field, Peak};
-use super::kernels::{Contrast, MAX_KERNELS, Pyramid};
+use super::kernels::{Contrast, Kernels, MAX_KERNELS, PerKernel, Pyramid};
 use super::model::Model;
 use super::residuals::{EFFECT_KERNELS, Rates};
 use super::tail::Evidence;
@@ -25,6 +26,10 @@ pub(crate) struct Measures {
     pub(crate) ln_p: f64,
     pub(crate) score: f64,
     pub(crate) effect: f64,
+    /// Its square for each kernel alone.
+    pub(crate) squared_effects: PerKernel,
+    /// The variance of the feature's mean, over that mean's square.
+    pub(crate) mean_variance: f64,
     pub(crate) scale: f64,
     pub(crate) hotspots: usize,
     /// The same as `ln_p` without the main hotspot, if that is small.
@@ -44,13 +49,16 @@ pub(super) struct Tester<'a> {
     pyramid: Pyramid,
     pub(super) field: Field<'a>,
     scaled: Vec<f32>,
+    adjuster: Option<Adjuster<'a>>,
 }
 
 impl<'a> Tester<'a> {
     pub(super) fn new(model: &'a Model) -> Self {
         let (column, rates, scaled) = Default::default();
         let (pyramid, field) = (model.kernels.pyramid(), Field::new(&model.kernels));
-        Self { model, column, left_out: 0.0, rates, pyramid, field, scaled }
+        let adjuster =
+            model.covariates.as_ref().map(|of| Adjuster::new(of, &model.kernels, &model.depths));
+        Self { model, column, left_out: 0.0, rates, pyramid, field, scaled, adjuster }
     }
 
     pub(super) fn read(&mut self, values: &impl Features, feature: usize) -> Result<(), Error> {
@@ -89,11 +97,14 @@ impl<'a> Tester<'a> {
             self.rates.take_logarithms(model.quantum);
             self.evidence(|_| false).unwrap_or(evidence)
         });
+        let (effect, squared_effects, mean_variance) = self.effect();
         Ok(Measures {
             is_detected: true,
             ln_p: evidence.ln_p,
             score,
-            effect: self.effect(),
+            effect,
+            squared_effects,
+            mean_variance,
             scale: model.kernels.width(evidence.kernel) * model.spacing,
             hotspots: peaks.len(),
             ln_p_elsewhere: peaks.first().and_then(|peak| self.ln_p_without(peak)),
@@ -103,16 +114,22 @@ impl<'a> Tester<'a> {
 
     /// The test of the current rates. Fills the field too if `wants_field` says so.
     pub(super) fn evidence(&mut self, wants_field: impl Fn(&Evidence) -> bool) -> Option<Evidence> {
+        if let Some(adjuster) = &mut self.adjuster {
+            return adjuster.evidence(
+                &self.column.wells,
+                &self.rates,
+                wants_field,
+                &mut self.pyramid,
+                &mut self.field,
+            );
+        }
         let Model { kernels, depths, .. } = self.model;
         let r = self.rates.residuals(&self.column.wells, depths, kernels)?;
         let forms = kernels.forms(r.contrast, MAX_KERNELS, &mut self.pyramid);
         let forms = forms.map(|form| form / r.mean_square);
         let evidence = Evidence::new(&forms, &kernels.cumulants, r.shape);
         if wants_field(&evidence) {
-            // What neighbours share is pattern, and the rest is noise.
-            let all_pairs = -kernels.cumulants[0].mean * depths.values.len() as f64;
-            let shared = if all_pairs > 0.0 { forms[0] / all_pairs } else { 0.0 };
-            let noise = (1.0 - shared).clamp(MIN_NOISE, 1.0) * r.mean_square;
+            let noise = noise_share(kernels, forms[0]) * r.mean_square;
             self.field.fill(evidence.kernel, &r, noise.sqrt(), &self.pyramid);
         }
         Some(evidence)
@@ -122,26 +139,48 @@ impl<'a> Tester<'a> {
     pub(super) fn smoothed_logarithms(&mut self, grid: usize) -> Option<(&[f32], f64)> {
         let Model { kernels, depths, quantum, .. } = self.model;
         self.rates.take_logarithms(*quantum);
-        let r = self.rates.residuals(&self.column.wells, depths, kernels)?;
-        let forms = kernels.forms(r.contrast, grid + 2, &mut self.pyramid);
+        let (wells, pyramid) = (&self.column.wells, &mut self.pyramid);
+        let forms = match &mut self.adjuster {
+            Some(adjuster) => adjuster.forms(wells, &self.rates, grid + 2, pyramid)?,
+            None => kernels.forms(
+                self.rates.residuals(wells, depths, kernels)?.contrast,
+                grid + 2,
+                pyramid,
+            ),
+        };
         Some((&self.pyramid.nodes[grid], forms[grid + 1]))
     }
 
     /// The root of eᵀAe / dᵀAd, where e is each value's excess over its depth d. No kernel joins a
-    /// well to itself, so counting noise adds nothing to it.
-    fn effect(&mut self) -> f64 {
+    /// well to itself, so counting noise adds nothing to it. With it come that ratio for each
+    /// kernel alone, and the relative variance of the feature's mean.
+    fn effect(&mut self) -> (f64, PerKernel, f64) {
         let Model { kernels, depths, .. } = self.model;
         let per_rate = depths.sum() / self.column.values.iter().sum::<f64>();
         self.scaled.clear();
         self.scaled.extend(self.column.values.iter().map(|value| (value * per_rate) as f32));
         let (background, pairs) = depths.smoothed(kernels);
-        let excess =
-            Contrast { wells: &self.column.wells, values: &self.scaled, background, level: 1.0 };
-        let forms = kernels.forms(excess, EFFECT_KERNELS, &mut self.pyramid);
-        let ratios = forms.iter().zip(pairs).filter(|(_, pairs)| **pairs > 0.0);
-        let (sum, count) =
-            ratios.fold((0.0, 0.0), |(sum, n), (form, pairs)| (sum + form / pairs, n + 1.0));
-        if sum > 0.0 { (sum / count).sqrt() } else { 0.0 }
+        let (wells, values) = (&self.column.wells[..], &self.scaled[..]);
+        let (forms, squares) = match &mut self.adjuster {
+            Some(adjuster) => adjuster.excess(wells, values, &mut self.pyramid),
+            None => {
+                let excess = Contrast { wells, values, background, level: 1.0 };
+                let own = |(&well, &value): (&u32, &f32)| {
+                    f64::from(value) * (f64::from(value) - 2.0 * depths.values[well as usize])
+                };
+                let squares = depths.squares() + wells.iter().zip(values).map(own).sum::<f64>();
+                (kernels.forms(excess, MAX_KERNELS, &mut self.pyramid), squares.max(0.0))
+            }
+        };
+        let ratios: PerKernel =
+            std::array::from_fn(|at| if pairs[at] > 0.0 { forms[at] / pairs[at] } else { 0.0 });
+        let count = pairs[..EFFECT_KERNELS].iter().filter(|&&pairs| pairs > 0.0).count();
+        let sum: f64 = ratios[..EFFECT_KERNELS].iter().sum();
+        (
+            if sum > 0.0 { (sum / count as f64).sqrt() } else { 0.0 },
+            ratios,
+            squares / depths.sum().powi(2),
+        )
     }
 
     /// Tests the feature again with a small hotspot levelled to the rate of the other wells.
@@ -162,4 +201,12 @@ impl<'a> Tester<'a> {
         self.rates.load(&self.column, depths, self.left_out, *quantum);
         Some(self.evidence(|_| false).map_or(0.0, |evidence| evidence.ln_p))
     }
+}
+
+/// What neighbours share is pattern, and the rest is noise. `finest` is the finest kernel's Q for
+/// residuals with a mean square of 1.
+pub(super) fn noise_share(kernels: &Kernels, finest: f64) -> f64 {
+    let all_pairs = -kernels.cumulants[0].mean * kernels.points.len() as f64;
+    let shared = if all_pairs > 0.0 { finest / all_pairs } else { 0.0 };
+    (1.0 - shared).clamp(MIN_NOISE, 1.0)
 }

@@ -202,6 +202,8 @@ fn results_survive_json() {
         persist_topo_svg::Transform::Log,
     ));
     round_trip(&scores);
+    let samples = ["a", "b"].map(|name| result.sample(name, name));
+    round_trip(&persist_topo_svg::Cohort::new().compare(&samples).unwrap());
     let mut short = serde_json::to_value(&scores).unwrap();
     short["measures"].as_array_mut().unwrap().pop();
     assert!(serde_json::from_value::<persist_topo_svg::Scores>(short).is_err());

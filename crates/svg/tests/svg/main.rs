@@ -2,10 +2,13 @@
 
 mod calibration;
 mod cohorts;
+mod covariates;
+mod designs;
 mod hotspots;
 mod patterns;
 mod real_data;
 mod scores;
+mod selection;
 
 use ndarray::Array2;
 use persist_topo_core::{Features, LatticeKind, SparseMatrix, SpatialData};

@@ -16,7 +16,7 @@ use rand::seq::SliceRandom;
 use crate::calibration::{assert_calibrated, changed, moved, normalised, worst_rank_when_starved};
 use crate::{analyse, call, dense};
 
-fn path(name: &str) -> PathBuf {
+pub(crate) fn path(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("PERSIST_TOPO_DATA").expect("PERSIST_TOPO_DATA is set"))
         .join(name)
 }
@@ -100,7 +100,7 @@ fn package_ranks_as_the_authors_software_does() {
     assert!(spearman >= 0.98, "{spearman}");
 }
 
-fn read(name: &str) -> SpatialData {
+pub(crate) fn read(name: &str) -> SpatialData {
     SpatialReader::new().read(path(name)).unwrap().data
 }
 

@@ -82,7 +82,7 @@ impl LocalisationReader {
         Ok(region)
     }
 
-    fn polygons(
+    pub(crate) fn polygons(
         &self,
         path: &Path,
         camera_pixel_size: Option<f64>,

@@ -1,16 +1,16 @@
 use robust::{Coord, orient2d};
 
-use crate::{Error, Input};
+use crate::Error;
 
 /// A part of the xy plane, its boundary included: one polygon, or the union of several.
 ///
 /// ```
-/// use persist_topo_smlm::Region;
+/// use persist_topo_core::Region;
 ///
 /// let triangle = Region::polygon(vec![[0.0, 0.0], [4.0, 0.0], [0.0, 4.0]])?;
 /// assert!(triangle.contains([2.0, 2.0]) && !triangle.contains([2.0, 2.1]));
 /// assert_eq!(triangle.area(), 8.0);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo_core::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -86,23 +86,23 @@ impl Region {
     ///
     /// ```
     /// let square = |x: f64| vec![[x, 0.0], [x + 2.0, 0.0], [x + 2.0, 2.0], [x, 2.0]];
-    /// let region = persist_topo_smlm::Region::polygons(vec![square(0.0), square(1.0), square(9.0)])?;
+    /// let region = persist_topo_core::Region::polygons(vec![square(0.0), square(1.0), square(9.0)])?;
     /// assert!(region.contains([1.5, 1.0]) && !region.contains([5.0, 1.0]));
     /// assert_eq!(region.area(), 10.0);
-    /// # Ok::<(), persist_topo_smlm::Error>(())
+    /// # Ok::<(), persist_topo_core::Error>(())
     /// ```
     pub fn polygons(polygons: Vec<Vec<[f64; 2]>>) -> Result<Self, Error> {
         let count = polygons.iter().map(Vec::len).min().unwrap_or(0);
-        Input::check("the region's number of vertices", count as f64, count >= 3, "at least 3")?;
+        Error::check("the region's number of vertices", count as f64, count >= 3, "at least 3")?;
         for &value in polygons.iter().flatten().flatten() {
             let allowed = "between -1e150 and 1e150";
-            Input::check("a coordinate of the region", value, value.abs() <= 1e150, allowed)?;
+            Error::check("a coordinate of the region", value, value.abs() <= 1e150, allowed)?;
         }
         let is_flat =
             sides(&polygons).all(|(a, b, polygon)| turn(polygons[polygon][0], a, b) == 0.0);
         let bands = Bands::new(&polygons);
         let area = if is_flat { 0.0 } else { area(&polygons, &bands)? };
-        Input::check("the region's area", area, area > 0.0, "above 0")?;
+        Error::check("the region's area", area, area > 0.0, "above 0")?;
         Ok(Self { polygons, bands, area })
     }
 
