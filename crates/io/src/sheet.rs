@@ -35,11 +35,12 @@ const OPTIONAL: [&str; 3] = ["replicate", "pair", "batch"];
 /// letter case.
 ///
 /// ```
-/// # let folder = tempfile::tempdir()?;
-/// let sheet = folder.path().join("sheet.csv");
+/// let folder = std::env::temp_dir().join("persist-topo-sheet");
+/// std::fs::create_dir_all(&folder)?;
+/// let sheet = folder.join("sheet.csv");
 /// std::fs::write(&sheet, "path,group\nruns/a,control\nruns/b,treated\n")?;
-/// let samples = persist_topo_io::read_sample_sheet(&sheet, None)?;
-/// assert_eq!(samples[1].path, folder.path().join("runs/b"));
+/// let samples = persist_topo::io::read_sample_sheet(&sheet, None)?;
+/// assert_eq!(samples[1].path, folder.join("runs/b"));
 /// assert_eq!(samples[1].group, "treated");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

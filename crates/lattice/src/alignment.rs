@@ -13,9 +13,9 @@ const MIN_BIN_SPACINGS: f64 = 0.99;
 /// How a file's wells get their lattice. By default it takes the file's own sites, or else fits.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_core::{SparseMatrix, SpatialData};
-/// use persist_topo_lattice::Alignment;
+/// use persist_topo::ndarray::array;
+/// use persist_topo::topo_core::{SparseMatrix, SpatialData};
+/// use persist_topo::lattice::Alignment;
 ///
 /// let beads = SpatialData {
 ///     coordinates: array![[0.0, 0.0], [3.0, 1.0], [14.0, 2.0]],
@@ -27,7 +27,7 @@ const MIN_BIN_SPACINGS: f64 = 0.99;
 /// };
 /// let aligned = Alignment::new().bin(10.0).apply(beads)?;
 /// assert_eq!(aligned.data.matrix.feature(0).1, [2.0, 1.0]);
-/// # Ok::<(), persist_topo_lattice::Error>(())
+/// # Ok::<(), persist_topo::lattice::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Alignment {

@@ -18,15 +18,15 @@ const INSET: f64 = 0.5 - 1e-7;
 /// Points or wells pooled into hexagons or squares. Only bins that hold something exist.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_lattice::{Bins, LatticeKind};
+/// use persist_topo::ndarray::array;
+/// use persist_topo::lattice::{Bins, LatticeKind};
 ///
 /// let beads = array![[1.0, 1.0], [4.0, 7.0], [15.0, 2.0]];
 /// let bins = Bins::new(beads.view(), LatticeKind::Square, 10.0)?;
 /// let counts = bins.sum(&array![[1], [2], [5]])?;
 /// assert_eq!(counts.feature(0).1, [3.0, 5.0]);
 /// assert_eq!(bins.lattice().edges(), 1);
-/// # Ok::<(), persist_topo_lattice::Error>(())
+/// # Ok::<(), persist_topo::lattice::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 pub struct Bins {
@@ -70,11 +70,11 @@ impl Bins {
     /// If the factor is 0, or no two blocks are adjacent.
     ///
     /// ```
-    /// use persist_topo_lattice::{Bins, Lattice, LatticeKind};
+    /// use persist_topo::lattice::{Bins, Lattice, LatticeKind};
     ///
     /// let fine = Lattice::rectangle(LatticeKind::Square, 5, 2, |_, _| true)?;
     /// assert_eq!(Bins::coarsen(&fine, 2)?.sizes(), [4, 4, 2]);
-    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// # Ok::<(), persist_topo::lattice::Error>(())
     /// ```
     pub fn coarsen(lattice: &Lattice, factor: usize) -> Result<Self, Error> {
         let allowed = (1..=Site::LIMIT as usize).contains(&factor);

@@ -42,13 +42,13 @@ impl Lattice {
     /// the wells are too many or too far apart.
     ///
     /// ```
-    /// use persist_topo_core::Sites;
-    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    /// use persist_topo::topo_core::Sites;
+    /// use persist_topo::lattice::{Lattice, LatticeKind};
     ///
     /// // Visium's array_col and array_row.
     /// let sites = Sites { kind: LatticeKind::Hexagonal, positions: vec![[0, 0], [2, 0], [1, 1]] };
     /// assert_eq!(Lattice::from_sites(&sites)?.edges(), 3);
-    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// # Ok::<(), persist_topo::lattice::Error>(())
     /// ```
     pub fn from_sites(sites: &Sites) -> Result<Self, Error> {
         let first = sites.positions.first().copied().unwrap_or_default().map(f64::from);
@@ -72,11 +72,11 @@ impl Lattice {
     /// If the rectangle has more than [`LIMIT`](Self::LIMIT) sites, or no two kept are adjacent.
     ///
     /// ```
-    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    /// use persist_topo::lattice::{Lattice, LatticeKind};
     ///
     /// let parted = Lattice::rectangle(LatticeKind::Square, 6, 2, |column, _| column != 2)?;
     /// assert_eq!(parted.piece_sizes(), [4, 6]);
-    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// # Ok::<(), persist_topo::lattice::Error>(())
     /// ```
     pub fn rectangle(
         kind: LatticeKind,
@@ -140,11 +140,11 @@ impl Lattice {
     /// If a well is out of range or repeated, or no two are adjacent.
     ///
     /// ```
-    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    /// use persist_topo::lattice::{Lattice, LatticeKind};
     ///
     /// let row = Lattice::rectangle(LatticeKind::Square, 5, 1, |_, _| true)?;
     /// assert_eq!(row.select(&[4, 0, 1])?.pieces(), [0, 1, 1]);
-    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// # Ok::<(), persist_topo::lattice::Error>(())
     /// ```
     pub fn select(&self, wells: &[usize]) -> Result<Self, Error> {
         wells.iter().try_for_each(|&well| Input::check_index("well", well, self.wells()))?;
@@ -222,11 +222,11 @@ impl Lattice {
     /// The wells and their adjacency as a graph, with node `i` for well `i`.
     ///
     /// ```
-    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    /// use persist_topo::lattice::{Lattice, LatticeKind};
     ///
     /// let graph = Lattice::rectangle(LatticeKind::Hexagonal, 2, 2, |_, _| true)?.to_graph();
     /// assert_eq!((graph.node_count(), graph.edge_count()), (4, 5));
-    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// # Ok::<(), persist_topo::lattice::Error>(())
     /// ```
     pub fn to_graph(&self) -> UnGraph<(), ()> {
         let mut graph = UnGraph::with_capacity(self.wells(), self.edges());

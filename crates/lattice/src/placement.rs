@@ -66,14 +66,14 @@ impl Bins {
     /// or they would not touch.
     ///
     /// ```
-    /// use ndarray::Array2;
-    /// use persist_topo_core::SpatialData;
-    /// use persist_topo_lattice::Bins;
+    /// use persist_topo::ndarray::Array2;
+    /// use persist_topo::topo_core::SpatialData;
+    /// use persist_topo::lattice::Bins;
     ///
     /// let cells = Array2::from_shape_fn((900, 2), |(cell, axis)| (cell as f64 * [0.755, 0.57][axis]).fract());
     /// let bins = Bins::automatic(&SpatialData::new(&cells, &Array2::<f64>::zeros((900, 1)))?, 5000)?;
     /// assert!((60..140).contains(&bins.lattice().wells()));
-    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// # Ok::<(), persist_topo::lattice::Error>(())
     /// ```
     ///
     /// # Errors

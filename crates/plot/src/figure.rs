@@ -12,8 +12,8 @@ use crate::text::Escaped;
 /// [`Report`](crate::Report) wraps to the width of the screen.
 ///
 /// ```
-/// use persist_topo_core::{Bar, Barcode, Direction};
-/// use persist_topo_plot::{LengthUnit, persistence_diagram};
+/// use persist_topo::topo_core::{Bar, Barcode, Direction};
+/// use persist_topo::plot::{LengthUnit, persistence_diagram};
 ///
 /// let barcode = Barcode::new(Direction::Sublevel, vec![Bar::finite(1, 20.0, 70.0)]);
 /// let figure = persistence_diagram(&barcode, Some(15.0), LengthUnit::Nanometres);

@@ -10,8 +10,8 @@ use crate::{
 /// features or clusters, call the function for that result, such as [`field_figures`].
 ///
 /// ```
-/// use persist_topo_plot::Figures;
-/// use persist_topo_svg::{Pattern, SpatialAnalysis, TissueSimulation};
+/// use persist_topo::plot::Figures;
+/// use persist_topo::svg::{Pattern, SpatialAnalysis, TissueSimulation};
 ///
 /// let tissue = TissueSimulation::new(12, 12).plant(Pattern::Focus, 3).run()?;
 /// let figures = SpatialAnalysis::new().run(tissue.data)?.figures()?;

@@ -17,8 +17,8 @@
 //! | a page of findings, figures and tables | [`Report`] |
 //!
 //! ```
-//! use persist_topo_plot::{LengthUnit, Report, field_figures};
-//! use persist_topo_smlm::{Analysis, Clusterer, Pattern, Simulation};
+//! use persist_topo::plot::{LengthUnit, Report, field_figures};
+//! use persist_topo::smlm::{Analysis, Clusterer, Pattern, Simulation};
 //!
 //! let field = Simulation::grid(Pattern::RING, 4, 2)?.run()?;
 //! let result = Analysis::new(Clusterer::tomato(40.0, 15.0)).run(field.detections)?;

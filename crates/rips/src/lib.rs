@@ -9,14 +9,14 @@
 //! | bound, follow or cancel a run | [`Rips::memory_estimate`], [`Rips::memory_limit`], [`Rips::progress`] |
 //!
 //! ```
-//! use ndarray::array;
-//! use persist_topo_core::Bar;
-//! use persist_topo_rips::Rips;
+//! use persist_topo::ndarray::array;
+//! use persist_topo::topo_core::Bar;
+//! use persist_topo::rips::Rips;
 //!
 //! let rectangle = array![[0.0, 0.0], [4.0, 0.0], [4.0, 3.0], [0.0, 3.0]];
 //! let barcode = Rips::new(1).compute(rectangle.view())?;
 //! assert!(barcode.in_dim(1).eq(&[Bar::finite(1, 4.0, 5.0)]));
-//! # Ok::<(), persist_topo_rips::Error>(())
+//! # Ok::<(), persist_topo::rips::Error>(())
 //! ```
 
 #![forbid(unsafe_code)]

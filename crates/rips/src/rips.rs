@@ -16,14 +16,14 @@ const MAX_POINTS: usize = 500_000_000;
 /// Vietoris-Rips persistent homology. The scale is the length of an edge, not a ball's radius.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_core::End;
-/// use persist_topo_rips::Rips;
+/// use persist_topo::ndarray::array;
+/// use persist_topo::topo_core::End;
+/// use persist_topo::rips::Rips;
 ///
 /// let rectangle = array![[0.0, 0.0], [4.0, 0.0], [4.0, 3.0], [0.0, 3.0]];
 /// let barcode = Rips::new(1).max_scale(4.5).compute(rectangle.view())?;
 /// assert!(barcode.in_dim(1).map(|bar| bar.end).eq([End::Censored(4.5)]));
-/// # Ok::<(), persist_topo_rips::Error>(())
+/// # Ok::<(), persist_topo::rips::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
@@ -100,14 +100,14 @@ impl Rips {
     /// "Topological Autoencoders++".
     ///
     /// ```
-    /// use ndarray::{Array2, Axis, concatenate};
-    /// use persist_topo_core::Bar;
-    /// use persist_topo_rips::Rips;
+    /// use persist_topo::ndarray::{Array2, Axis, concatenate};
+    /// use persist_topo::topo_core::Bar;
+    /// use persist_topo::rips::Rips;
     ///
     /// let octahedron = concatenate![Axis(0), Array2::<f64>::eye(3), -Array2::<f64>::eye(3)];
     /// let barcode = Rips::new(2).compute(octahedron.view())?;
     /// assert!(barcode.in_dim(2).eq(&[Bar::finite(2, 2f64.sqrt(), 2.0)]));
-    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// # Ok::<(), persist_topo::rips::Error>(())
     /// ```
     ///
     /// # Errors
@@ -123,15 +123,15 @@ impl Rips {
     /// Of equal points, the first stands for all.
     ///
     /// ```
-    /// use ndarray::array;
-    /// use persist_topo_rips::Rips;
+    /// use persist_topo::ndarray::array;
+    /// use persist_topo::rips::Rips;
     ///
     /// let points = array![[9.0, 9.0], [0.0, 0.0], [4.0, 0.0], [4.5, 3.0], [0.0, 3.0]];
     /// let pairs = Rips::new(1).cycles(true).pairs(points.view())?;
     /// let hole = pairs.in_dim(1).next().unwrap();
     /// assert_eq!((hole.birth_edge, hole.death_edge), (Some([3, 4]), Some([2, 4])));
     /// assert_eq!(hole.cycle_points(), [1, 2, 3, 4]);
-    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// # Ok::<(), persist_topo::rips::Error>(())
     /// ```
     ///
     /// # Errors
@@ -147,7 +147,7 @@ impl Rips {
     /// more bars than points; the memory limit is checked for those as they run.
     ///
     /// ```
-    /// use persist_topo_rips::{Error, Rips, Space};
+    /// use persist_topo::rips::{Error, Rips, Space};
     ///
     /// let line = || Space::metric(100_000, |a, b| (b - a) as f64);
     /// assert!(Rips::new(1).memory_estimate(line())? > Rips::DEFAULT_MEMORY_LIMIT);

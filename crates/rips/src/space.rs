@@ -23,8 +23,8 @@ const ROUNDING: f64 = 1e-6;
 /// joined, and 0 is an edge like any other. The input is checked when it is used.
 ///
 /// ```
-/// use persist_topo_core::Bar;
-/// use persist_topo_rips::{Rips, Space};
+/// use persist_topo::topo_core::Bar;
+/// use persist_topo::rips::{Rips, Space};
 ///
 /// // Four points in a ring: neighbours are 1 apart, and opposite points 2.
 /// let listed = Space::condensed(4, &[1.0, 2.0, 1.0, 1.0, 2.0, 1.0]);
@@ -32,7 +32,7 @@ const ROUNDING: f64 = 1e-6;
 /// let barcode = Rips::new(1).compute(listed)?;
 /// assert!(barcode.in_dim(1).eq(&[Bar::finite(1, 1.0, 2.0)]));
 /// assert_eq!(Rips::new(1).compute(computed)?, barcode);
-/// # Ok::<(), persist_topo_rips::Error>(())
+/// # Ok::<(), persist_topo::rips::Error>(())
 /// ```
 pub struct Space<'a>(pub(crate) Source<'a>);
 
@@ -53,12 +53,12 @@ impl<'a> Space<'a> {
     /// Unlike a conversion, this borrows the coordinates.
     ///
     /// ```
-    /// use ndarray::array;
-    /// use persist_topo_rips::{Rips, Space};
+    /// use persist_topo::ndarray::array;
+    /// use persist_topo::rips::{Rips, Space};
     ///
     /// let borrowed = Rips::new(0).compute(Space::points(array![[0.0, 0.0], [3.0, 4.0]].view()))?;
     /// assert_eq!(borrowed, Rips::new(0).compute(&array![[0u16, 0], [3, 4]])?);
-    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// # Ok::<(), persist_topo::rips::Error>(())
     /// ```
     pub fn points(points: ArrayView2<'a, f64>) -> Self {
         Self(Source::Points(points.into()))
@@ -69,13 +69,13 @@ impl<'a> Space<'a> {
     /// It must be symmetric with a zero diagonal, to one part in a million.
     ///
     /// ```
-    /// use ndarray::array;
-    /// use persist_topo_rips::{Rips, Space};
+    /// use persist_topo::ndarray::array;
+    /// use persist_topo::rips::{Rips, Space};
     ///
     /// let distances = array![[0.0, 1.0, 5.0], [1.0, 0.0, 2.0], [5.0, 2.0, 0.0]];
     /// let barcode = Rips::new(0).compute(Space::matrix(distances.view()))?;
     /// assert!(barcode.in_dim(0).map(|bar| bar.death()).eq([Some(1.0), Some(2.0), None]));
-    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// # Ok::<(), persist_topo::rips::Error>(())
     /// ```
     pub fn matrix(distances: ArrayView2<'a, f64>) -> Self {
         Self(Source::Distances(distances.nrows(), Distances::Matrix(distances)))
@@ -96,13 +96,13 @@ impl<'a> Space<'a> {
     /// A pair may be listed again, in either direction, with the same distance.
     ///
     /// ```
-    /// use persist_topo_core::Bar;
-    /// use persist_topo_rips::{Rips, Space};
+    /// use persist_topo::topo_core::Bar;
+    /// use persist_topo::rips::{Rips, Space};
     ///
     /// let ring_and_chord = [(0, 1, 1.0), (1, 2, 1.0), (2, 3, 1.0), (3, 0, 2.0), (0, 2, 7.0)];
     /// let barcode = Rips::new(1).compute(Space::sparse(4, &ring_and_chord))?;
     /// assert!(barcode.in_dim(1).eq(&[Bar::finite(1, 2.0, 7.0)]));
-    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// # Ok::<(), persist_topo::rips::Error>(())
     /// ```
     pub fn sparse(points: usize, edges: &'a [(usize, usize, f64)]) -> Self {
         Self(Source::Distances(
@@ -116,13 +116,13 @@ impl<'a> Space<'a> {
     /// Directions and loops are ignored, and the shortest of parallel edges counts.
     ///
     /// ```
-    /// use persist_topo_rips::{Rips, Space};
-    /// use petgraph::graph::UnGraph;
+    /// use persist_topo::rips::{Rips, Space};
+    /// use persist_topo::petgraph::graph::UnGraph;
     ///
     /// let ring = UnGraph::<(), f32>::from_edges([(0, 1, 1.), (1, 2, 1.), (2, 3, 1.), (3, 0, 2.)]);
     /// let barcode = Rips::new(1).compute(Space::graph(&ring))?;
     /// assert!(barcode.in_dim(1).map(|bar| (bar.birth, bar.death())).eq([(2.0, None)]));
-    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// # Ok::<(), persist_topo::rips::Error>(())
     /// ```
     pub fn graph<G>(graph: G) -> Self
     where

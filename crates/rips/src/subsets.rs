@@ -32,14 +32,14 @@ impl Rips {
     /// Prepares a cloud for [`Subsets::count_above`], as for a bootstrap.
     ///
     /// ```
-    /// use ndarray::array;
-    /// use persist_topo_rips::Rips;
+    /// use persist_topo::ndarray::array;
+    /// use persist_topo::rips::Rips;
     ///
     /// let rectangle_and_centre = array![[0., 0.], [4., 0.], [4., 3.], [0., 3.], [2., 1.5]];
     /// let mut subsets = Rips::new(1).subsets(rectangle_and_centre.view())?;
     /// let masks = [vec![true; 5], vec![true, true, true, true, false]];
     /// assert_eq!(subsets.count_above(&masks, 0.5)?, [[0, 0], [1, 0]]);
-    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// # Ok::<(), persist_topo::rips::Error>(())
     /// ```
     ///
     /// # Errors
@@ -60,15 +60,15 @@ impl Subsets {
     /// memory allows.
     ///
     /// ```
-    /// use ndarray::array;
-    /// use persist_topo_rips::Rips;
+    /// use persist_topo::ndarray::array;
+    /// use persist_topo::rips::Rips;
     ///
     /// // The rectangle's hole lives from 4 to 5.
     /// let rectangle = array![[0., 0.], [4., 0.], [4., 3.], [0., 3.]];
     /// let mut subsets = Rips::new(1).subsets(rectangle.view())?;
     /// assert_eq!(subsets.count_above(&[vec![true; 4]], 0.9)?, [[1, 0]]);
     /// assert_eq!(subsets.count_above(&[vec![true; 4]], 1.0)?, [[0, 0]]);
-    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// # Ok::<(), persist_topo::rips::Error>(())
     /// ```
     ///
     /// # Errors

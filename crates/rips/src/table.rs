@@ -17,13 +17,13 @@ impl Pairs {
     /// and `cycle`, the points on its cycle with spaces between them.
     ///
     /// ```
-    /// use persist_topo_core::Column;
-    /// use persist_topo_rips::{Rips, Space};
+    /// use persist_topo::topo_core::Column;
+    /// use persist_topo::rips::{Rips, Space};
     ///
     /// let pairs = Rips::new(0).pairs(Space::sparse(3, &[(2, 1, 5.0)]))?;
     /// let deaths = Column::Integer(vec![Some(2), None, None]);
     /// assert_eq!(pairs.edges_table()?.column("death_b"), Some(&deaths));
-    /// # Ok::<(), persist_topo_rips::Error>(())
+    /// # Ok::<(), persist_topo::rips::Error>(())
     /// ```
     ///
     /// # Errors

@@ -27,16 +27,16 @@ const MAX_DARK_FRAMES: usize = 1000;
 /// uncertainty is that of this mean. Pike et al. use 75 nm and no dark frames.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_core::Detections;
-/// use persist_topo_smlm::Blinks;
+/// use persist_topo::ndarray::array;
+/// use persist_topo::topo_core::Detections;
+/// use persist_topo::smlm::Blinks;
 ///
 /// let mut detections = Detections::new(array![[0, 0], [10, 0], [20, 0]].view())?;
 /// detections.frame = Some(vec![1, 2, 4]);
 /// let merged = Blinks::new(75.0).merge(&detections)?;
 /// assert_eq!(merged.detections.coordinates, array![[5.0, 0.0], [20.0, 0.0]]);
 /// assert_eq!(Blinks::new(75.0).dark_frames(1).merge(&detections)?.merged_into, [0, 0, 0]);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]

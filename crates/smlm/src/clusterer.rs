@@ -23,16 +23,16 @@ pub enum Cut {
 /// The default is [`Automatic`]. The others are exact, and none depends on the number of threads.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_core::Detections;
-/// use persist_topo_smlm::Clusterer;
+/// use persist_topo::ndarray::array;
+/// use persist_topo::topo_core::Detections;
+/// use persist_topo::smlm::Clusterer;
 ///
 /// let detections = Detections::new(array![[0, 0], [1, 0], [2, 0], [50, 50]].view())?;
 /// for method in [Clusterer::tomato(1.0, 2.0), Clusterer::Dbscan { radius: 1.0, min_points: 3 }] {
 ///     let clusters = method.run(&detections)?.clusters;
 ///     assert_eq!((clusters.members(0), clusters.noise()), (&[0, 1, 2][..], &[3][..]));
 /// }
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

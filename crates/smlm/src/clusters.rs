@@ -27,8 +27,8 @@ impl ClusterIndex for ClusterId {
 /// A [`ClusterId`], from [`ids`](Self::ids), a label or a number, cannot be taken for the wrong one.
 ///
 /// ```
-/// use persist_topo_core::Categories;
-/// use persist_topo_smlm::Clusters;
+/// use persist_topo::topo_core::Categories;
+/// use persist_topo::smlm::Clusters;
 ///
 /// let groups = Categories { names: vec!["0".into(), "pore".into()], codes: vec![0, 1, 1] };
 /// let clusters = Clusters::from_groups(&groups, &["0"]);

@@ -37,9 +37,9 @@ const BATCH: usize = 128;
 /// clusters are present.
 ///
 /// ```
-/// use ndarray::Array2;
-/// use persist_topo_core::Detections;
-/// use persist_topo_smlm::{Basis, Clusterer, Consensus};
+/// use persist_topo::ndarray::Array2;
+/// use persist_topo::topo_core::Detections;
+/// use persist_topo::smlm::{Basis, Clusterer, Consensus};
 ///
 /// let ring = Array2::from_shape_fn((60, 2), |(i, axis)| {
 ///     50.0 * (i as f64 * 6.0 + axis as f64 * 90.0).to_radians().cos()
@@ -49,7 +49,7 @@ const BATCH: usize = 128;
 /// let topology = Consensus::new(15.0).seed(1).run(&detections, &clusters)?;
 /// let shape = topology.shapes[0].as_ref().unwrap();
 /// assert_eq!(shape.configuration(Basis::Confident).unwrap().holes, 1);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]

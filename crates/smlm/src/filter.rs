@@ -10,14 +10,14 @@ use crate::{Error, Input, Region};
 /// Which detections to analyse. The default keeps all, and every limit is inclusive.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_core::Detections;
-/// use persist_topo_smlm::Filter;
+/// use persist_topo::ndarray::array;
+/// use persist_topo::topo_core::Detections;
+/// use persist_topo::smlm::Filter;
 ///
 /// let mut detections = Detections::new(array![[0, 0], [5, 5], [9, 9]].view())?;
 /// detections.photons = Some(vec![1500.0, 800.0, 1000.0]);
 /// assert_eq!(Filter::default().min_photons(1000.0).apply(detections)?.rows, [0, 2]);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]

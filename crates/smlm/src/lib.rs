@@ -15,7 +15,7 @@
 //! | make test data | [`Simulation`], [`Scenario`] |
 //!
 //! ```
-//! use persist_topo_smlm::{Analysis, Clusterer, Configuration, Consensus, Pattern, Simulation};
+//! use persist_topo::smlm::{Analysis, Clusterer, Configuration, Consensus, Pattern, Simulation};
 //!
 //! let field = Simulation::grid(Pattern::RING, 4, 2)?.seed(1).run()?;
 //! let analysis = Analysis::new(Clusterer::tomato(40.0, 15.0)).topology(Consensus::new(15.0));
@@ -23,7 +23,7 @@
 //! assert_eq!(result.stats.len(), 4);
 //! let commonest = result.topology.unwrap().shares().commonest();
 //! assert_eq!(commonest, Some(Configuration { holes: 1, voids: 0 }));
-//! # Ok::<(), persist_topo_smlm::Error>(())
+//! # Ok::<(), persist_topo::smlm::Error>(())
 //! ```
 //!
 //! The methods are those of Pike et al., "Topological data analysis quantifies biological

@@ -22,7 +22,7 @@ type Grouped<K> = BTreeMap<K, Vec<Vec<f64>>>;
 /// Averages the radial distribution of the clusters that share a configuration or a shape.
 ///
 /// ```
-/// use persist_topo_smlm::{Clusterer, Consensus, Pattern, Radial, Simulation};
+/// use persist_topo::smlm::{Clusterer, Consensus, Pattern, Radial, Simulation};
 ///
 /// let rings = Simulation::grid(Pattern::RING, 16, 2)?.run()?.detections;
 /// let clusters = Clusterer::tomato(40.0, 15.0).run(&rings)?.clusters;
@@ -30,7 +30,7 @@ type Grouped<K> = BTreeMap<K, Vec<Vec<f64>>>;
 /// let profiles = Radial::default().bin_width(10.0).run(&rings, &clusters, &topology)?;
 /// let one_hole = profiles.iter().find(|profile| profile.configuration.holes == 1).unwrap();
 /// assert!((one_hole.share_peak() - 60.0).abs() <= 5.0);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -16,12 +16,12 @@ const MAX_STRUCTURES: usize = 1_000_000;
 /// separated ones 300 nm apart in a field 600 nm wide. `MixedClose` is the authors' own layout.
 ///
 /// ```
-/// use persist_topo_smlm::Scenario;
+/// use persist_topo::smlm::Scenario;
 ///
 /// for scenario in Scenario::ALL {
 ///     assert_eq!(scenario.simulation(2)?.run()?.truth.clusters(), 4);
 /// }
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -92,11 +92,11 @@ impl Simulation {
     /// 300 nm apart, or five times the radius or standard deviation if that is more.
     ///
     /// ```
-    /// use persist_topo_smlm::{Pattern, Simulation};
+    /// use persist_topo::smlm::{Pattern, Simulation};
     ///
     /// let rings = Simulation::grid(Pattern::RING, 6, 2)?;
     /// assert_eq!((rings.field_size(), rings.run()?.truth.clusters()), (900.0 * 600.0, 6));
-    /// # Ok::<(), persist_topo_smlm::Error>(())
+    /// # Ok::<(), persist_topo::smlm::Error>(())
     /// ```
     ///
     /// # Errors

@@ -9,13 +9,13 @@ use crate::{Error, Input};
 /// Rand index is Hubert and Arabie's (1985), with noise as one more class.
 ///
 /// ```
-/// use persist_topo_smlm::Score;
+/// use persist_topo::smlm::Score;
 ///
 /// let truth = [Some(1), Some(1), Some(2), Some(2), None].into_iter().collect();
 /// let merged = [Some(1), Some(1), Some(1), None, None].into_iter().collect();
 /// let score = Score::of(&merged, &truth)?;
 /// assert_eq!((score.correct, score.wrong_cluster, score.false_negative), (60.0, 20.0, 20.0));
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -6,8 +6,8 @@ use statrs::function::beta::checked_beta_reg;
 /// The outcome of a test that assumes equal variances.
 ///
 /// ```
-/// use persist_topo_core::MeanSd;
-/// use persist_topo_smlm::Test;
+/// use persist_topo::topo_core::MeanSd;
+/// use persist_topo::smlm::Test;
 ///
 /// let [a, b] = [[1.0, 3.0], [5.0, 7.0]].map(|values| MeanSd::of(values).unwrap());
 /// let test = Test::student(a, b).unwrap();

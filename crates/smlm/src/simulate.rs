@@ -85,14 +85,14 @@ impl Pattern {
 /// False detections are then added, and the rows are shuffled. A seed always gives the same field.
 ///
 /// ```
-/// use persist_topo_smlm::{Pattern, Simulation};
+/// use persist_topo::smlm::{Pattern, Simulation};
 ///
 /// let blob = Pattern::Gaussian { molecules: 1000, sd: 20.0 };
 /// let field = Simulation::new(&[500.0, 500.0]).with(blob, &[250.0, 250.0]).seed(3).run()?;
 /// // Five labels a molecule, one blink a label, 70% detected and 10% more that are false.
 /// assert!(field.detections.len().abs_diff(3850) < 300);
 /// assert_eq!(field.truth.clusters(), 1);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -46,15 +46,15 @@ pub struct ClusterStats {
 /// coordinates has size 0 and no density.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_core::Detections;
-/// use persist_topo_smlm::{Clusterer, measure};
+/// use persist_topo::ndarray::array;
+/// use persist_topo::topo_core::Detections;
+/// use persist_topo::smlm::{Clusterer, measure};
 ///
 /// let detections = Detections::new(array![[0, 0], [2, 0], [0, 2], [2, 2], [1, 1]].view())?;
 /// let clusters = Clusterer::Components { radius: 2.0 }.run(&detections)?.clusters;
 /// let square = measure(&detections, &clusters)?[0];
 /// assert_eq!((square.area, square.density), (4.0, Some(1.25)));
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 ///
 /// # Errors
@@ -120,13 +120,13 @@ fn stats(
 /// Which clusters to keep, by their measurements. The default keeps all.
 ///
 /// ```
-/// use persist_topo_smlm::{Analysis, Clusterer, Scenario, SizeFilter};
+/// use persist_topo::smlm::{Analysis, Clusterer, Scenario, SizeFilter};
 ///
 /// let field = Scenario::MixedSeparated.simulation(2)?.run()?;
 /// let small = SizeFilter::default().detections(50..=usize::MAX).area(0.0..=1e6);
 /// let result = Analysis::new(Clusterer::tomato(30.0, 2.0)).sizes(small).run(field.detections)?;
 /// assert_eq!(result.stats.len(), 4);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -10,14 +10,14 @@ use crate::{Clusterer, Clusters, Error, Input, Region, Score};
 /// threshold share one fit of each field.
 ///
 /// ```
-/// use persist_topo_smlm::{Clusterer, Scenario, Sweep};
+/// use persist_topo::smlm::{Clusterer, Scenario, Sweep};
 ///
 /// let field = Scenario::HighSeparated.simulation(2)?.run()?;
 /// let sweep = Sweep::grid(&[2.0, 30.0], &[5.0, 10.0, 500.0], Clusterer::tomato);
 /// let result = sweep.run(&[(&field.detections, Some(&field.truth))])?;
 /// let best = result.best().unwrap();
 /// assert_eq!((best.clusterer.radius(), best.clusters), (Some(30.0), 4.0));
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]

@@ -85,12 +85,12 @@ impl FieldResult {
     /// truth `score`.
     ///
     /// ```
-    /// use persist_topo_smlm::{Analysis, Clusterer, Scenario};
+    /// use persist_topo::smlm::{Analysis, Clusterer, Scenario};
     ///
     /// let field = Scenario::HighSeparated.simulation(2)?.run()?;
     /// let tables = Analysis::new(Clusterer::tomato(30.0, 10.0)).run(field.detections)?.tables();
     /// assert_eq!((tables[1].0, tables[1].1.rows(), tables.len()), ("clusters", 4, 3));
-    /// # Ok::<(), persist_topo_smlm::Error>(())
+    /// # Ok::<(), persist_topo::smlm::Error>(())
     /// ```
     pub fn tables(&self) -> Vec<(&'static str, Table)> {
         let all = [

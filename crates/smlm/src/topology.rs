@@ -161,13 +161,13 @@ impl Topology {
 /// To pool fields, collect it from all their shapes.
 ///
 /// ```
-/// use persist_topo_smlm::{Basis, Configuration, Consensus, Pattern, Shares, Simulation};
+/// use persist_topo::smlm::{Basis, Configuration, Consensus, Pattern, Shares, Simulation};
 ///
 /// let field = Simulation::grid(Pattern::RING, 3, 2)?.run()?;
 /// let topology = Consensus::new(15.0).run(&field.detections, &field.truth.into())?;
 /// let pooled: Shares = [&topology, &topology].iter().flat_map(|t| &t.shapes).flatten().collect();
 /// assert_eq!(pooled.count(Configuration { holes: 1, voids: 0 }, Basis::Consensus), 6);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]

@@ -19,9 +19,9 @@ use crate::{Coss, Cutoff, Error, Method, ModuleFinder, Normalise, Selection, Spa
 /// it is taken on automatic bins where the wells lie on none or, by default, number over 15,000.
 ///
 /// ```
-/// use ndarray::Array2;
-/// use persist_topo_core::SpatialData;
-/// use persist_topo_svg::SpatialAnalysis;
+/// use persist_topo::ndarray::Array2;
+/// use persist_topo::topo_core::SpatialData;
+/// use persist_topo::svg::SpatialAnalysis;
 ///
 /// // Two genes on 20 × 20 wells: the first is high in one corner, and the second is scattered.
 /// let coordinates = Array2::from_shape_fn((400, 2), |(well, axis)| [well % 20, well / 20][axis]);
@@ -32,7 +32,7 @@ use crate::{Coss, Cutoff, Error, Method, ModuleFinder, Normalise, Selection, Spa
 /// let data = SpatialData::new(&coordinates, &counts)?.with_feature_names(["corner", "speckle"])?;
 /// let result = SpatialAnalysis::new().run(data)?;
 /// assert_eq!(result.called_names(), ["corner"]);
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone, Default)]
 #[must_use]

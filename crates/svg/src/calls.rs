@@ -57,15 +57,15 @@ impl Scores {
     /// Ranks the features and calls the spatially variable ones.
     ///
     /// ```
-    /// use persist_topo_lattice::Lattice;
-    /// use persist_topo_svg::{Coss, Cutoff, Pattern, Section, TissueSimulation};
+    /// use persist_topo::lattice::Lattice;
+    /// use persist_topo::svg::{Coss, Cutoff, Pattern, Section, TissueSimulation};
     ///
     /// let data = TissueSimulation::new(15, 15).plant(Pattern::Noise, 4).plant(Pattern::Layer, 1).run()?.data;
     /// let section = Section::new(Lattice::fit(data.coordinates.view())?, &data.matrix)?;
     /// let calls = Coss::new().score(&section, &data.matrix)?.call(Cutoff::top(1))?;
     /// assert_eq!(calls.called(), [4]);
     /// assert_eq!(calls.to_table(&data.feature_names, &data.feature_ids)?.numbers("rank")?[4], 1.0);
-    /// # Ok::<(), persist_topo_svg::Error>(())
+    /// # Ok::<(), persist_topo::svg::Error>(())
     /// ```
     ///
     /// # Errors

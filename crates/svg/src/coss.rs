@@ -44,15 +44,15 @@ impl fmt::Display for Method {
 /// on the wells' order, rotation or unit, nor on which other features are scored in the same call.
 ///
 /// ```
-/// use persist_topo_lattice::Lattice;
-/// use persist_topo_svg::{Coss, Cutoff, Pattern, Section, TissueSimulation};
+/// use persist_topo::lattice::Lattice;
+/// use persist_topo::svg::{Coss, Cutoff, Pattern, Section, TissueSimulation};
 ///
 /// let tissue = TissueSimulation::new(20, 20).plant(Pattern::Focus, 1).plant(Pattern::Noise, 99).run()?;
 /// let counts = &tissue.data.matrix;
 /// let section = Section::new(Lattice::fit(tissue.data.coordinates.view())?, counts)?;
 /// let calls = Coss::new().score(&section, counts)?.call(Cutoff::default())?;
 /// assert_eq!(calls.called()[0], 0);
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 pub struct Coss {
@@ -157,9 +157,9 @@ impl Coss {
     /// blocks and the result is that of [`score`](Self::score) on the whole matrix, p-values included.
     ///
     /// ```
-    /// use ndarray::{Array2, Axis};
-    /// use persist_topo_lattice::Lattice;
-    /// use persist_topo_svg::{Coss, Normalise, Scores, Section, Totals};
+    /// use persist_topo::ndarray::{Array2, Axis};
+    /// use persist_topo::lattice::Lattice;
+    /// use persist_topo::svg::{Coss, Normalise, Scores, Section, Totals};
     ///
     /// let lattice = Lattice::fit(Array2::from_shape_fn((36, 2), |(i, a)| [i % 6, i / 6][a]).view())?;
     /// let counts = Array2::from_shape_fn((36, 60), |(well, gene)| (well * gene + well / 7) % 5);
@@ -173,7 +173,7 @@ impl Coss {
     ///     scores.append(Coss::new().score_block(&section, &block)?)?;
     /// }
     /// assert_eq!(scores, Coss::new().score(&section, &counts)?);
-    /// # Ok::<(), persist_topo_svg::Error>(())
+    /// # Ok::<(), persist_topo::svg::Error>(())
     /// ```
     ///
     /// # Errors
@@ -186,16 +186,16 @@ impl Coss {
     /// the multiscale test, see [`SpatialResult::inspect`](crate::SpatialResult::inspect).
     ///
     /// ```
-    /// use ndarray::{Array1, Array2};
-    /// use persist_topo_lattice::Lattice;
-    /// use persist_topo_svg::{Coss, Section};
+    /// use persist_topo::ndarray::{Array1, Array2};
+    /// use persist_topo::lattice::Lattice;
+    /// use persist_topo::svg::{Coss, Section};
     ///
     /// let row = Lattice::fit(Array2::from_shape_fn((20, 2), |(i, a)| [i, 0][a]).view())?;
     /// let gene = Array1::from_shape_fn(20, |well| u8::from(well == 3 || well == 15));
     /// let detail = Coss::new().inspect(&Section::new(row, &gene)?, &gene, 0)?;
     /// let peaks: Vec<_> = detail.hotspots.iter().map(|hotspot| hotspot.peak).collect();
     /// assert_eq!(peaks, [3, 15]);
-    /// # Ok::<(), persist_topo_svg::Error>(())
+    /// # Ok::<(), persist_topo::svg::Error>(())
     /// ```
     ///
     /// # Errors

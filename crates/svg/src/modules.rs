@@ -21,16 +21,16 @@ const ROWS_PER_TASK: usize = 64;
 /// any group too small to read, then joins the module that it is most like.
 ///
 /// ```
-/// use ndarray::Array2;
-/// use persist_topo_lattice::Lattice;
-/// use persist_topo_svg::{Method, ModuleFinder, Section};
+/// use persist_topo::ndarray::Array2;
+/// use persist_topo::lattice::Lattice;
+/// use persist_topo::svg::{Method, ModuleFinder, Section};
 ///
 /// let row = Lattice::fit(Array2::from_shape_fn((30, 2), |(i, a)| [i, 0][a]).view())?;
 /// let left_right_left = Array2::from_shape_fn((30, 3), |(well, gene)| u8::from((well < 15) != (gene == 1)));
 /// let section = Section::new(row, &left_right_left)?;
 /// let found = ModuleFinder::new().find(section.tissue(Method::default()), &left_right_left, &[0, 1, 2])?;
 /// assert_eq!(found.modules[0].features, [0, 2]);
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy)]
 pub struct ModuleFinder {

@@ -18,14 +18,14 @@ use crate::{
 /// What a [`SpatialAnalysis`] finds. It owns the section, so nothing need be passed to it again.
 ///
 /// ```
-/// use persist_topo_svg::{Pattern, SpatialAnalysis, TissueSimulation};
+/// use persist_topo::svg::{Pattern, SpatialAnalysis, TissueSimulation};
 ///
 /// let tissue = TissueSimulation::new(20, 20).plant(Pattern::Focus, 1).plant(Pattern::Noise, 59).run()?;
 /// let result = SpatialAnalysis::new().run(tissue.data)?;
 /// let (name, features) = &result.tables()[0];
 /// assert_eq!((*name, features.rows()), ("features", 60));
 /// assert!(!result.feature("focus_1")?.hotspots.is_empty());
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 pub struct SpatialResult {

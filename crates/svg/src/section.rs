@@ -50,15 +50,15 @@ pub enum Divisor {
 /// block or in the whole matrix.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_lattice::Lattice;
-/// use persist_topo_svg::{Method, Normalise, Section};
+/// use persist_topo::ndarray::array;
+/// use persist_topo::lattice::Lattice;
+/// use persist_topo::svg::{Method, Normalise, Section};
 ///
 /// let lattice = Lattice::fit(array![[0, 0], [1, 0], [2, 0]].view())?;
 /// let counts = array![[3, 1], [2, 2], [0, 0]];
 /// let section = Section::normalised(lattice, &counts, Normalise::Total)?;
 /// assert_eq!(section.tissue(Method::default()).wells(), [0, 1]);
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 pub struct Section {
@@ -111,13 +111,13 @@ impl Section {
     /// bin's number of points, or every feature would follow the density of the points.
     ///
     /// ```
-    /// use persist_topo_lattice::Alignment;
-    /// use persist_topo_svg::{Divisor, Method, Normalise, Pattern, Section, TissueSimulation};
+    /// use persist_topo::lattice::Alignment;
+    /// use persist_topo::svg::{Divisor, Method, Normalise, Pattern, Section, TissueSimulation};
     ///
     /// let panel = TissueSimulation::new(12, 12).plant(Pattern::Noise, 3).run()?.data;
     /// let section = Section::aligned(&Alignment::new().bin(3.0).apply(panel)?, Normalise::Auto)?;
     /// assert_eq!(section.tissue(Method::default()).divisor(), Some(Divisor::Points));
-    /// # Ok::<(), persist_topo_svg::Error>(())
+    /// # Ok::<(), persist_topo::svg::Error>(())
     /// ```
     ///
     /// # Errors

@@ -17,8 +17,8 @@ use crate::{Error, Totals};
 /// wells' depths, so a chosen feature has the same p-value as in a run on all of them.
 ///
 /// ```
-/// use persist_topo_core::Region;
-/// use persist_topo_svg::{Pattern, Selection, SpatialAnalysis, TissueSimulation};
+/// use persist_topo::topo_core::Region;
+/// use persist_topo::svg::{Pattern, Selection, SpatialAnalysis, TissueSimulation};
 ///
 /// let tissue = TissueSimulation::new(20, 20).plant(Pattern::Layer, 2).plant(Pattern::Noise, 58).run()?;
 /// let left = Region::rectangle([-1.0, -1.0], [9.7, 20.0])?;
@@ -26,7 +26,7 @@ use crate::{Error, Totals};
 /// let result = SpatialAnalysis::new().select(selection).run(tissue.data)?;
 /// assert_eq!(result.data().feature_names, ["layer_1", "layer_2"]);
 /// assert!(result.wells().len() <= 200);
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone, Default)]
 #[must_use]

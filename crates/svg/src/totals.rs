@@ -8,14 +8,14 @@ use crate::parallel::PARTS;
 /// What a [`Section`](crate::Section) needs to know about its whole matrix, gathered block by block.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_svg::Totals;
+/// use persist_topo::ndarray::array;
+/// use persist_topo::svg::Totals;
 ///
 /// let mut totals = Totals::new(2);
 /// totals.add(&array![[1, 2], [0, 5]])?;
 /// totals.add(&array![4, 0])?;
 /// assert_eq!((totals.by_well(), totals.features()), (&[7.0, 5.0][..], 3));
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Totals {

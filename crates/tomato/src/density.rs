@@ -16,13 +16,13 @@ const MAX_KERNEL_PAIRS: usize = 20_000_000_000u64 as usize;
 /// How the density at each point is estimated. Prominences are in the density's unit.
 ///
 /// ```
-/// use persist_topo_tomato::{Density, Tomato};
+/// use persist_topo::tomato::{Density, Tomato};
 ///
 /// let tomato = Tomato::new(2.0).density(Density::Gaussian { bandwidth: 1.0 });
-/// let modes = tomato.fit(&ndarray::array![[0, 0], [1, 1], [9, 9]])?;
+/// let modes = tomato.fit(&persist_topo::ndarray::array![[0, 0], [1, 1], [9, 9]])?;
 /// assert!((modes.density()[0] - (1.0 + (-1f64).exp())).abs() < 1e-14);
 /// assert_eq!(modes.density()[2], 1.0);
-/// # Ok::<(), persist_topo_tomato::Error>(())
+/// # Ok::<(), persist_topo::tomato::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

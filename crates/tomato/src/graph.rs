@@ -23,9 +23,9 @@ impl Graph {
     /// The edges of a petgraph graph whose node indices are rows. Direction is ignored.
     ///
     /// ```
-    /// use persist_topo_tomato::Graph;
+    /// use persist_topo::tomato::Graph;
     ///
-    /// let path = petgraph::graph::UnGraph::<(), ()>::from_edges([(0, 1), (1, 2)]);
+    /// let path = persist_topo::petgraph::graph::UnGraph::<(), ()>::from_edges([(0, 1), (1, 2)]);
     /// assert_eq!(Graph::from_petgraph(&path), Graph::Edges(vec![[0, 1], [1, 2]]));
     /// ```
     pub fn from_petgraph<G: IntoEdgeReferences + NodeIndexable>(graph: G) -> Self {

@@ -12,7 +12,7 @@ use crate::parallel::tabulate;
 /// counted from 0 as in lists.
 ///
 /// ```
-/// use persist_topo_tomato::ClusterId;
+/// use persist_topo::tomato::ClusterId;
 ///
 /// let third = ClusterId::from_number(3).unwrap();
 /// assert_eq!((third.get(), third.index()), (3, 2));
@@ -61,7 +61,7 @@ impl fmt::Display for ClusterId {
 /// Clusters are numbered in order of first appearance, so equal partitions are equal `Labels`.
 ///
 /// ```
-/// use persist_topo_tomato::Labels;
+/// use persist_topo::tomato::Labels;
 ///
 /// let labels: Labels = [Some("b"), None, Some("a"), Some("b")].into_iter().collect();
 /// assert_eq!(labels.numbers().collect::<Vec<_>>(), [1, 0, 2, 1]);
@@ -141,7 +141,7 @@ impl Labels {
     /// Makes noise of the clusters that `keep` refuses, and renumbers the rest.
     ///
     /// ```
-    /// use persist_topo_tomato::Labels;
+    /// use persist_topo::tomato::Labels;
     ///
     /// let labels = Labels::from_codes(&[0, 1, 1, 2], 3);
     /// let rest = labels.retain_ids(|id| Some(id) != labels[1]);

@@ -11,13 +11,13 @@
 //! | build another clusterer on the same search | [`NeighbourGraph`] |
 //!
 //! ```
-//! use ndarray::array;
-//! use persist_topo_tomato::Tomato;
+//! use persist_topo::ndarray::array;
+//! use persist_topo::tomato::Tomato;
 //!
 //! let points = array![[0, 0], [1, 0], [0, 1], [50, 50], [9, 9], [9, 8], [8, 9]];
 //! let modes = Tomato::new(2.0).fit(points.view())?;
 //! assert_eq!(modes.cut(2.0)?.numbers().collect::<Vec<_>>(), [1, 1, 1, 0, 2, 2, 2]);
-//! # Ok::<(), persist_topo_tomato::Error>(())
+//! # Ok::<(), persist_topo::tomato::Error>(())
 //! ```
 
 #![forbid(unsafe_code)]

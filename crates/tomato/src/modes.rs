@@ -13,16 +13,16 @@ type Saddle = ([u32; 2], f64);
 /// The peaks of a density and the saddles between them: one fit, to be cut any number of times.
 ///
 /// ```
-/// use persist_topo_tomato::Modes;
+/// use persist_topo::tomato::Modes;
 ///
-/// let path = petgraph::graph::UnGraph::<(), ()>::from_edges([(0, 1), (1, 2), (2, 3)]);
+/// let path = persist_topo::petgraph::graph::UnGraph::<(), ()>::from_edges([(0, 1), (1, 2), (2, 3)]);
 /// let modes = Modes::of_graph(&path, &[9.0, 2.0, 1.0, 5.0])?;
 /// assert_eq!(modes.prominences(), [9.0, 4.0]);
 /// assert_eq!(modes.cut(4.0)?.numbers().collect::<Vec<_>>(), [1, 1, 2, 2]);
 /// assert_eq!(modes.cut(4.5)?, modes.cut_to(1)?);
 /// assert_eq!(modes.threshold_for(2)?, 4.0);
 /// assert_eq!(modes.with_floor(3.0)?.prominences(), [6.0, 2.0]);
-/// # Ok::<(), persist_topo_tomato::Error>(())
+/// # Ok::<(), persist_topo::tomato::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -147,14 +147,14 @@ impl Modes {
     /// do (20 times the next and 500 times the median), are kept but do not affect the choice.
     ///
     /// ```
-    /// use persist_topo_tomato::Tomato;
+    /// use persist_topo::tomato::Tomato;
     ///
     /// // Ten lone points, and two spots of twenty.
     /// let place = |row: usize| if row < 10 { row } else { 10 + row % 2 };
-    /// let points = ndarray::Array2::from_shape_fn((50, 1), |(row, _)| 5 * place(row));
+    /// let points = persist_topo::ndarray::Array2::from_shape_fn((50, 1), |(row, _)| 5 * place(row));
     /// let modes = Tomato::new(1.0).fit(&points)?;
     /// assert_eq!(modes.cut(modes.suggest_threshold().unwrap())?.sizes(), [20, 20]);
-    /// # Ok::<(), persist_topo_tomato::Error>(())
+    /// # Ok::<(), persist_topo::tomato::Error>(())
     /// ```
     pub fn suggest_threshold(&self) -> Option<f64> {
         let mut rising = self.prominences();

@@ -20,15 +20,15 @@ use crate::{Density, Error, Graph, Labels, Modes, NONE};
 /// DBSCAN, for one, is three lines:
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_tomato::{Density, Graph, NeighbourGraph};
+/// use persist_topo::ndarray::array;
+/// use persist_topo::tomato::{Density, Graph, NeighbourGraph};
 ///
 /// let points = array![[0.0, 0.0], [1.0, 0.0], [2.0, 0.0], [9.0, 0.0]];
 /// let graph = NeighbourGraph::new(points.view(), &Graph::Radius(1.0))?;
 /// let counts = graph.density(&Density::Count { radius: 1.0 })?;
 /// let labels = graph.components_with_border(&counts.iter().map(|&n| n >= 3.0).collect::<Vec<_>>())?;
 /// assert_eq!(labels.numbers().collect::<Vec<_>>(), [1, 1, 1, 0]);
-/// # Ok::<(), persist_topo_tomato::Error>(())
+/// # Ok::<(), persist_topo::tomato::Error>(())
 /// ```
 pub struct NeighbourGraph<'a> {
     points: Points<'a>,
@@ -154,12 +154,12 @@ impl<'a> NeighbourGraph<'a> {
     /// The connected components of the graph on the kept points. The other points are noise.
     ///
     /// ```
-    /// use persist_topo_tomato::{Graph, NeighbourGraph};
+    /// use persist_topo::tomato::{Graph, NeighbourGraph};
     ///
-    /// let line = ndarray::array![[0], [1], [2], [3]];
+    /// let line = persist_topo::ndarray::array![[0], [1], [2], [3]];
     /// let graph = NeighbourGraph::new(&line, &Graph::Radius(1.0))?;
     /// assert_eq!(graph.components(&[true, false, true, true])?.sizes(), [1, 2]);
-    /// # Ok::<(), persist_topo_tomato::Error>(())
+    /// # Ok::<(), persist_topo::tomato::Error>(())
     /// ```
     ///
     /// # Errors

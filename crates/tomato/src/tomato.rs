@@ -16,14 +16,14 @@ use crate::{Density, Error, Graph, Modes, NeighbourGraph};
 /// 2013, as applied by Pike et al., Bioinformatics 2020.
 ///
 /// ```
-/// use ndarray::Array2;
-/// use persist_topo_tomato::Tomato;
+/// use persist_topo::ndarray::Array2;
+/// use persist_topo::tomato::Tomato;
 ///
 /// // Two groups of five points in six dimensions.
 /// let points = Array2::from_shape_fn((10, 6), |(row, axis)| 100 * (row / 5) + row * axis % 3);
 /// let labels = Tomato::nearest(4).fit(points.view())?.cut_to(2)?;
 /// assert_eq!(labels.sizes(), [5, 5]);
-/// # Ok::<(), persist_topo_tomato::Error>(())
+/// # Ok::<(), persist_topo::tomato::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -78,11 +78,11 @@ impl Tomato {
     ///
     /// ```
     /// use std::ops::ControlFlow;
-    /// use persist_topo_core::Progress;
-    /// use persist_topo_tomato::Tomato;
+    /// use persist_topo::topo_core::Progress;
+    /// use persist_topo::tomato::Tomato;
     ///
     /// let tomato = Tomato::new(1.0).progress(Progress::new(|_, _| ControlFlow::Break(())));
-    /// assert!(tomato.fit(&ndarray::array![[0, 0]]).unwrap_err().is_cancelled());
+    /// assert!(tomato.fit(&persist_topo::ndarray::array![[0, 0]]).unwrap_err().is_cancelled());
     /// ```
     #[must_use]
     pub fn progress(self, progress: Progress) -> Self {

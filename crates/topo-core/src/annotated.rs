@@ -35,14 +35,14 @@ impl TissueImage {
 /// A section with what else is known of it. Plain [`SpatialData`] converts into one.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_core::{AnnotatedData, Column, SpatialData, Table};
+/// use persist_topo::ndarray::array;
+/// use persist_topo::topo_core::{AnnotatedData, Column, SpatialData, Table};
 ///
 /// let mut section = AnnotatedData::from(SpatialData::new(&array![[0, 0], [1, 0]], &array![4, 0])?);
 /// section.columns = Table::default().with("layer", Column::text(["L1", "L2"]))?;
 /// section.micrometres_per_unit = Some(55.0);
 /// section.validate()?;
-/// # Ok::<(), persist_topo_core::Error>(())
+/// # Ok::<(), persist_topo::topo_core::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]

@@ -85,12 +85,12 @@ impl AbsDiffEq for Bar {
 /// An Lp norm, with p at least 1. The default is L2.
 ///
 /// ```
-/// use persist_topo_core::Norm;
+/// use persist_topo::topo_core::Norm;
 ///
 /// assert_eq!(Norm::default().of([3.0, 4.0].into_iter()), 5.0);
 /// assert_eq!(Norm::new(f64::INFINITY)?.of([3.0, 4.0].into_iter()), 4.0);
 /// assert!(Norm::new(0.5).is_err());
-/// # Ok::<(), persist_topo_core::Error>(())
+/// # Ok::<(), persist_topo::topo_core::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Norm(f64);
@@ -139,7 +139,7 @@ impl Norm {
 /// The bars of a filtration, in the order that their producer gives.
 ///
 /// ```
-/// use persist_topo_core::{Bar, Barcode, Direction, Norm};
+/// use persist_topo::topo_core::{Bar, Barcode, Direction, Norm};
 ///
 /// let bars = vec![Bar::finite(1, 1.0, 4.0), Bar::finite(1, 2.0, 6.0)];
 /// let barcode = Barcode::new(Direction::Sublevel, bars);
@@ -189,11 +189,11 @@ impl Barcode {
     /// minus infinity in a superlevel barcode.
     ///
     /// ```
-    /// use persist_topo_core::{Direction, image_h0};
+    /// use persist_topo::topo_core::{Direction, image_h0};
     ///
     /// let table = image_h0(&[9, 0, 4], Direction::Superlevel)?.sorted().to_table()?;
     /// assert_eq!(table.numbers("death")?, [0.0, f64::NEG_INFINITY]);
-    /// # Ok::<(), persist_topo_core::Error>(())
+    /// # Ok::<(), persist_topo::topo_core::Error>(())
     /// ```
     ///
     /// # Errors

@@ -34,7 +34,7 @@ impl Barcode {
     /// stop counting, so the curve says nothing new beyond a cap.
     ///
     /// ```
-    /// use persist_topo_core::{Bar, Barcode, Direction};
+    /// use persist_topo::topo_core::{Bar, Barcode, Direction};
     ///
     /// let bars = vec![Bar::finite(1, 1.0, 4.0), Bar::finite(1, 2.0, 6.0)];
     /// let curve = Barcode::new(Direction::Sublevel, bars).betti_curve(1);

@@ -39,14 +39,14 @@ pub struct Categories {
 /// A localisation table. Every column that is present has one entry for each detection.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_core::Detections;
+/// use persist_topo::ndarray::array;
+/// use persist_topo::topo_core::Detections;
 ///
 /// let mut detections = Detections::new(&array![[0.0, 0.0], [30.0, 40.0]])?;
 /// detections.uncertainty = Some(vec![8.0, 12.0]);
 /// let second = detections.select(&[1]);
 /// assert_eq!((second.rows, second.uncertainty), (vec![1], Some(vec![12.0])));
-/// # Ok::<(), persist_topo_core::Error>(())
+/// # Ok::<(), persist_topo::topo_core::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -8,13 +8,13 @@ const MAX_BARS: usize = 1_000_000;
 ///
 /// ```
 /// use std::ops::ControlFlow;
-/// use persist_topo_core::{Bar, Barcode, DiagramDistance, Direction, Progress};
+/// use persist_topo::topo_core::{Bar, Barcode, DiagramDistance, Direction, Progress};
 ///
 /// let [a, b] = [9.0, 7.0].map(|death| Barcode::new(Direction::Sublevel, vec![Bar::finite(1, 0.0, death)]));
 /// assert_eq!(DiagramDistance::bottleneck().between(&a, &b, 1)?, 2.0);
 /// let stopped = DiagramDistance::bottleneck().progress(Progress::new(|_, _| ControlFlow::Break(())));
 /// assert!(stopped.between(&a, &b, 1).unwrap_err().is_cancelled());
-/// # Ok::<(), persist_topo_core::Error>(())
+/// # Ok::<(), persist_topo::topo_core::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
@@ -68,12 +68,12 @@ impl Barcode {
     /// Edelsbrunner and Harer, "Stability of Persistence Diagrams").
     ///
     /// ```
-    /// use persist_topo_core::{Bar, Barcode, Direction};
+    /// use persist_topo::topo_core::{Bar, Barcode, Direction};
     ///
     /// let a = Barcode::new(Direction::Sublevel, vec![Bar::finite(1, 0., 9.), Bar::finite(1, 2., 3.)]);
     /// let b = Barcode::new(Direction::Sublevel, vec![Bar::finite(1, 1., 7.)]);
     /// assert_eq!(a.bottleneck(&b, 1)?, 2.0);
-    /// # Ok::<(), persist_topo_core::Error>(())
+    /// # Ok::<(), persist_topo::topo_core::Error>(())
     /// ```
     ///
     /// # Errors
@@ -95,12 +95,12 @@ impl Barcode {
     /// [`DiagramDistance`] can follow and cancel a long call.
     ///
     /// ```
-    /// use persist_topo_core::{Bar, Barcode, Direction, Norm};
+    /// use persist_topo::topo_core::{Bar, Barcode, Direction, Norm};
     ///
     /// let a = Barcode::new(Direction::Sublevel, vec![Bar::finite(1, 0., 9.), Bar::finite(1, 2., 3.)]);
     /// let b = Barcode::new(Direction::Sublevel, vec![Bar::finite(1, 1., 7.)]);
     /// assert_eq!(a.wasserstein(&b, 1, Norm::new(1.0)?, Norm::new(f64::INFINITY)?)?, 2.0 + 0.5);
-    /// # Ok::<(), persist_topo_core::Error>(())
+    /// # Ok::<(), persist_topo::topo_core::Error>(())
     /// ```
     ///
     /// # Errors

@@ -36,8 +36,8 @@ impl FeatureColumn {
 /// well), for 1D arrays (one feature) and, with the feature `sprs`, for that crate's matrices.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_core::{FeatureColumn, Features};
+/// use persist_topo::ndarray::array;
+/// use persist_topo::topo_core::{FeatureColumn, Features};
 ///
 /// let counts = array![[0, 7], [2, 0], [3, 0]];
 /// let mut column = FeatureColumn::default();

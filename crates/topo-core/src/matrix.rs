@@ -5,13 +5,13 @@ use crate::Error;
 /// A sparse wells × features matrix, stored feature by feature.
 ///
 /// ```
-/// use persist_topo_core::SparseMatrix;
+/// use persist_topo::topo_core::SparseMatrix;
 ///
 /// // (well, feature, value), in any order; repeated entries are added.
 /// let entries = [(2, 0, 1.0), (0, 0, 4.0), (2, 0, 2.0)];
 /// let matrix = SparseMatrix::from_entries(3, 2, entries.into_iter())?;
 /// assert_eq!(matrix.feature(0), (&[0, 2][..], &[4.0, 3.0][..]));
-/// # Ok::<(), persist_topo_core::Error>(())
+/// # Ok::<(), persist_topo::topo_core::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct SparseMatrix {
@@ -93,12 +93,12 @@ impl SparseMatrix {
     /// `starts[f]` to `starts[f + 1]`. Its wells may be in any order; repeated ones are added.
     ///
     /// ```
-    /// use persist_topo_core::SparseMatrix;
+    /// use persist_topo::topo_core::SparseMatrix;
     ///
     /// let matrix = SparseMatrix::from_compressed(3, vec![0, 0, 2], vec![2, 0], vec![5.0, 7.0])?;
     /// assert_eq!(matrix.feature(1), (&[0, 2][..], &[7.0, 5.0][..]));
     /// assert!(SparseMatrix::from_compressed(2, vec![0, 1], vec![2], vec![5.0]).is_err());
-    /// # Ok::<(), persist_topo_core::Error>(())
+    /// # Ok::<(), persist_topo::topo_core::Error>(())
     /// ```
     ///
     /// # Errors
@@ -121,11 +121,11 @@ impl SparseMatrix {
     /// from `starts[w]` to `starts[w + 1]`, whose `indices` are features. Any number types will do.
     ///
     /// ```
-    /// use persist_topo_core::SparseMatrix;
+    /// use persist_topo::topo_core::SparseMatrix;
     ///
     /// let matrix = SparseMatrix::from_csr(2, &[0_i32, 1, 3], &[1_i32, 0, 1], &[5.0_f32, 7.0, 2.0])?;
     /// assert_eq!(matrix.feature(1), (&[0, 1][..], &[5.0, 2.0][..]));
-    /// # Ok::<(), persist_topo_core::Error>(())
+    /// # Ok::<(), persist_topo::topo_core::Error>(())
     /// ```
     ///
     /// # Errors

@@ -74,7 +74,7 @@ impl<T: Into<Self>> From<Option<T>> for Parameter {
 /// The settings that gave a result, under the names that a result folder's summary uses.
 ///
 /// ```
-/// use persist_topo_core::Parameters;
+/// use persist_topo::topo_core::Parameters;
 ///
 /// let first = Parameters::default().with("mass", 0.1).with("norm", 2.0);
 /// let second = first.clone().with("mass", 0.2);

@@ -9,7 +9,7 @@ type Callback = dyn Fn(usize, usize) -> ControlFlow<()> + Send + Sync;
 ///
 /// ```
 /// use std::ops::ControlFlow;
-/// use persist_topo_core::Progress;
+/// use persist_topo::topo_core::Progress;
 ///
 /// let stop_half_way = Progress::new(|done, total| {
 ///     if 2 * done < total { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -68,7 +68,7 @@ impl Tracker<'_> {
     ///
     /// ```
     /// use std::ops::ControlFlow;
-    /// use persist_topo_core::Progress;
+    /// use persist_topo::topo_core::Progress;
     ///
     /// let outer = Progress::new(|done, total| {
     ///     if (done, total) == (1, 2) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

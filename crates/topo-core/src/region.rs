@@ -5,12 +5,12 @@ use crate::Error;
 /// A part of the xy plane, its boundary included: one polygon, or the union of several.
 ///
 /// ```
-/// use persist_topo_core::Region;
+/// use persist_topo::topo_core::Region;
 ///
 /// let triangle = Region::polygon(vec![[0.0, 0.0], [4.0, 0.0], [0.0, 4.0]])?;
 /// assert!(triangle.contains([2.0, 2.0]) && !triangle.contains([2.0, 2.1]));
 /// assert_eq!(triangle.area(), 8.0);
-/// # Ok::<(), persist_topo_core::Error>(())
+/// # Ok::<(), persist_topo::topo_core::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -86,10 +86,10 @@ impl Region {
     ///
     /// ```
     /// let square = |x: f64| vec![[x, 0.0], [x + 2.0, 0.0], [x + 2.0, 2.0], [x, 2.0]];
-    /// let region = persist_topo_core::Region::polygons(vec![square(0.0), square(1.0), square(9.0)])?;
+    /// let region = persist_topo::topo_core::Region::polygons(vec![square(0.0), square(1.0), square(9.0)])?;
     /// assert!(region.contains([1.5, 1.0]) && !region.contains([5.0, 1.0]));
     /// assert_eq!(region.area(), 10.0);
-    /// # Ok::<(), persist_topo_core::Error>(())
+    /// # Ok::<(), persist_topo::topo_core::Error>(())
     /// ```
     pub fn polygons(polygons: Vec<Vec<[f64; 2]>>) -> Result<Self, Error> {
         let count = polygons.iter().map(Vec::len).min().unwrap_or(0);

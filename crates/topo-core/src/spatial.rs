@@ -59,15 +59,15 @@ impl SpatialData {
     /// types. Until they are named, wells and features are called by their index, from 0.
     ///
     /// ```
-    /// use ndarray::array;
-    /// use persist_topo_core::{SparseMatrix, SpatialData};
+    /// use persist_topo::ndarray::array;
+    /// use persist_topo::topo_core::{SparseMatrix, SpatialData};
     ///
     /// let coordinates = array![[0, 0], [1, 0]];
     /// let dense = SpatialData::new(&coordinates, &array![[0, 5], [7, 2]])?;
     /// let rows = SparseMatrix::from_csr(2, &[0_i32, 1, 3], &[1_i32, 0, 1], &[5.0_f32, 7.0, 2.0])?;
     /// assert_eq!(SpatialData::new(&coordinates, rows)?, dense);
     /// assert_eq!(dense.with_feature_names(["MBP", "MBP"])?.feature_ids, ["MBP", "MBP-1"]);
-    /// # Ok::<(), persist_topo_core::Error>(())
+    /// # Ok::<(), persist_topo::topo_core::Error>(())
     /// ```
     ///
     /// # Errors
@@ -138,8 +138,8 @@ impl SpatialData {
     /// There is at least one.
     ///
     /// ```
-    /// use ndarray::array;
-    /// use persist_topo_core::SpatialData;
+    /// use persist_topo::ndarray::array;
+    /// use persist_topo::topo_core::SpatialData;
     ///
     /// let data = SpatialData::new(&array![[0, 0]], &array![[3, 1, 4]])?
     ///     .with_feature_names(["Mbp", "Gfap", "GFAP"])?
@@ -148,7 +148,7 @@ impl SpatialData {
     /// assert_eq!(data.find_features("gfap")?, [1, 2]);
     /// assert_eq!(data.find_features("g1")?, [0]);
     /// assert!(data.find_features("Plp1").is_err());
-    /// # Ok::<(), persist_topo_core::Error>(())
+    /// # Ok::<(), persist_topo::topo_core::Error>(())
     /// ```
     ///
     /// # Errors

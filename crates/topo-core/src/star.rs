@@ -12,13 +12,13 @@ use crate::{Bar, Barcode, Direction, End, Error, Sweep};
 /// The graph may have up to 2³² − 2 vertices.
 ///
 /// ```
-/// use persist_topo_core::{Bar, Direction, graph_h0};
-/// use petgraph::graph::UnGraph;
+/// use persist_topo::topo_core::{Bar, Direction, graph_h0};
+/// use persist_topo::petgraph::graph::UnGraph;
 ///
 /// let path = UnGraph::<(), ()>::from_edges([(0, 1), (1, 2)]);
 /// let barcode = graph_h0(&path, &[5, 1, 3], Direction::Superlevel)?;
 /// assert_eq!(barcode.bars()[0], Bar::finite(0, 3.0, 1.0));
-/// # Ok::<(), persist_topo_core::Error>(())
+/// # Ok::<(), persist_topo::topo_core::Error>(())
 /// ```
 ///
 /// # Errors
@@ -38,13 +38,13 @@ where
 /// Pixels are adjacent along the axes: 4 neighbours in 2D and 6 in 3D. Otherwise as [`graph_h0`].
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_core::{Direction, image_h0};
+/// use persist_topo::ndarray::array;
+/// use persist_topo::topo_core::{Direction, image_h0};
 ///
 /// let two_spots = array![[9, 0], [0, 4]];
 /// let barcode = image_h0(&two_spots, Direction::Superlevel)?;
 /// assert_eq!(barcode.count_above(0, 3.0), 2);
-/// # Ok::<(), persist_topo_core::Error>(())
+/// # Ok::<(), persist_topo::topo_core::Error>(())
 /// ```
 ///
 /// # Errors

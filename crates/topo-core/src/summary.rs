@@ -3,7 +3,7 @@ use crate::Norm;
 /// The mean and sample standard deviation of some numbers.
 ///
 /// ```
-/// use persist_topo_core::MeanSd;
+/// use persist_topo::topo_core::MeanSd;
 ///
 /// let summary = MeanSd::of([1.0, 2.0, 3.0]).unwrap();
 /// assert_eq!((summary.mean, summary.sd), (2.0, Some(1.0)));

@@ -19,7 +19,7 @@ pub struct VertexPair {
 /// those places are followed down to their minima, sorted and merged.
 ///
 /// ```
-/// use persist_topo_core::{Sweep, VertexPair};
+/// use persist_topo::topo_core::{Sweep, VertexPair};
 ///
 /// // The path 0 - 1 - 2, on which vertex 1 drains to 0 and also touches 2.
 /// let mut sweep = Sweep::default();

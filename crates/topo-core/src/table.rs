@@ -62,14 +62,14 @@ impl Column {
 /// Named columns of equal length: what results convert into, and what writers and reports take.
 ///
 /// ```
-/// use persist_topo_core::{Column, Table};
+/// use persist_topo::topo_core::{Column, Table};
 ///
 /// let table = Table::default()
 ///     .with("feature", Column::text(["MBP", "GFAP"]))?
 ///     .with("score", Column::floats([9.5, 9.25]))?;
 /// assert_eq!(table.rows(), 2);
 /// assert_eq!(table.numbers("score")?, [9.5, 9.25]);
-/// # Ok::<(), persist_topo_core::Error>(())
+/// # Ok::<(), persist_topo::topo_core::Error>(())
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]

@@ -16,13 +16,14 @@ use crate::source::check_encoding;
 /// their row numbers, and any row that is left out is counted in the [`Reading`](crate::Reading).
 ///
 /// ```
-/// use persist_topo_io::LocalisationReader;
+/// use persist_topo::io::LocalisationReader;
 ///
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("cell.csv");
+/// let folder = std::env::temp_dir().join("persist-topo-localisations-options");
+/// std::fs::create_dir_all(&folder)?;
+/// let path = folder.join("cell.csv");
 /// std::fs::write(&path, "X (um);Y (um);Channel\n1,5;2,25;red\n3,5;4;green\n")?;
 /// let loaded = LocalisationReader::new().channel("green").read(&path)?;
-/// assert_eq!(loaded.data.coordinates, ndarray::array![[3500.0, 4000.0]]);
+/// assert_eq!(loaded.data.coordinates, persist_topo::ndarray::array![[3500.0, 4000.0]]);
 /// assert_eq!(loaded.data.rows, [1]);
 /// assert!(loaded.reading.nanometres);
 /// # Ok::<(), Box<dyn std::error::Error>>(())

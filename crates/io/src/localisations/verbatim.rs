@@ -26,10 +26,11 @@ impl LocalisationReader {
     /// If the file is unreadable, or a row has the wrong length.
     ///
     /// ```
-    /// # let folder = tempfile::tempdir()?;
-    /// # let path = folder.path().join("cell.csv");
+    /// let folder = std::env::temp_dir().join("persist-topo-localisations-verbatim");
+    /// std::fs::create_dir_all(&folder)?;
+    /// let path = folder.join("cell.csv");
     /// std::fs::write(&path, "x [um];y [um];pick\n1,5;2;007\n")?;
-    /// let table = persist_topo_io::LocalisationReader::new().read_table(&path)?;
+    /// let table = persist_topo::io::LocalisationReader::new().read_table(&path)?;
     /// assert_eq!(table.text("pick")?, ["007"]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```

@@ -30,16 +30,17 @@ use crate::error::{At, Error, Result};
 /// A result that has been edited is first copied to a name such as `features.edited.csv`.
 ///
 /// ```
-/// use persist_topo_core::{Column, Table};
-/// use persist_topo_io::{ResultFolder, StoredResults};
+/// use persist_topo::topo_core::{Column, Table};
+/// use persist_topo::io::{ResultFolder, StoredResults};
 ///
-/// # let temporary = tempfile::tempdir()?;
-/// # let out = temporary.path().join("results");
+/// let folder = std::env::temp_dir().join("persist-topo-output-folder");
+/// std::fs::create_dir_all(&folder)?;
+/// let out = folder.join("results");
 /// let table = Table::default().with("cluster", Column::counts([1, 2]))?;
 /// let mut folder = ResultFolder::create(&out)?;
 /// folder.write_table("clusters.csv", &table)?;
 /// folder.write("figures/map.svg", "<svg/>")?;
-/// folder.publish(&serde_json::json!({ "clusters": 2 }))?;
+/// folder.publish(&std::collections::BTreeMap::from([("clusters", 2)]))?;
 ///
 /// let stored = StoredResults::open(&out)?;
 /// assert_eq!(stored.summary()["clusters"], 2);

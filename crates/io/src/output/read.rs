@@ -17,10 +17,11 @@ const CSV: Dialect = Dialect { separator: b',', decimal: Decimal::Point };
 /// empty is one, and otherwise text. A column with no values at all is floats.
 ///
 /// ```
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("features.csv");
+/// let folder = std::env::temp_dir().join("persist-topo-output-read");
+/// std::fs::create_dir_all(&folder)?;
+/// let path = folder.join("features.csv");
 /// std::fs::write(&path, "id,score,svg\n\"007\",0.5,true\n\"'=A1\",,false\n")?;
-/// let table = persist_topo_io::read_csv(&path, &["id"])?;
+/// let table = persist_topo::io::read_csv(&path, &["id"])?;
 /// assert_eq!(table.text("id")?, ["007", "=A1"]);
 /// assert_eq!(table.flags("svg")?, [Some(true), Some(false)]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())

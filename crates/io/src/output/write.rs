@@ -16,13 +16,13 @@ const CHUNK_CELLS: usize = 1 << 15;
 /// are formatted in parallel, and `out` needs no buffer.
 ///
 /// ```
-/// use persist_topo_core::{Column, Table};
+/// use persist_topo::topo_core::{Column, Table};
 ///
 /// let table = Table::default()
 ///     .with("feature", Column::text(["Mbp", "=1+1"]))?
 ///     .with("score", Column::floats([Some(0.1), None]))?;
 /// let mut csv = Vec::new();
-/// persist_topo_io::write_csv(&table, &mut csv)?;
+/// persist_topo::io::write_csv(&table, &mut csv)?;
 /// assert_eq!(csv, b"feature,score\n\"Mbp\",0.1\n\"'=1+1\",\n");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -53,10 +53,11 @@ pub fn write_csv(table: &Table, mut out: impl Write) -> io::Result<()> {
 /// `well`, `x`, `y`, then `array_col` and `array_row` if it has sites, then one for each feature.
 ///
 /// ```
-/// use persist_topo_io::{SpatialReader, write_wide_table};
+/// use persist_topo::io::{SpatialReader, write_wide_table};
 ///
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("section.csv");
+/// let folder = std::env::temp_dir().join("persist-topo-output-write2");
+/// std::fs::create_dir_all(&folder)?;
+/// let path = folder.join("section.csv");
 /// std::fs::write(&path, "x,y,Mbp\n0,0.5,3\n1,0.5,0\n")?;
 /// let mut csv = Vec::new();
 /// write_wide_table(&SpatialReader::new().read(&path)?.data, &mut csv)?;

@@ -58,11 +58,12 @@ impl FromStr for RipsFormat {
 /// otherwise the file holds points, and one that looks like a distance matrix is an error.
 ///
 /// ```
-/// use persist_topo_core::RipsInput;
-/// use persist_topo_io::{RipsFormat, RipsReader};
+/// use persist_topo::topo_core::RipsInput;
+/// use persist_topo::io::{RipsFormat, RipsReader};
 ///
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("triangle.txt");
+/// let folder = std::env::temp_dir().join("persist-topo-rips");
+/// std::fs::create_dir_all(&folder)?;
+/// let path = folder.join("triangle.txt");
 /// std::fs::write(&path, "3\n4,5\n")?;
 /// let space = RipsReader::new().format(RipsFormat::LowerDistance).read(&path)?.data;
 /// assert_eq!(space, RipsInput::Condensed { points: 3, distances: vec![3.0, 4.0, 5.0] });

@@ -66,10 +66,11 @@ impl SpatialReader {
     /// As `read`, or if the wells lack one of the columns.
     ///
     /// ```
-    /// # let folder = tempfile::tempdir()?;
-    /// # let path = folder.path().join("section.csv");
+    /// let folder = std::env::temp_dir().join("persist-topo-spatial");
+    /// std::fs::create_dir_all(&folder)?;
+    /// let path = folder.join("section.csv");
     /// std::fs::write(&path, "x,y,zone,Mbp\n0,0,cortex,4\n1,0,medulla,6\n")?;
-    /// let section = persist_topo_io::SpatialReader::new().columns(["zone"]).read_annotated(&path)?.data;
+    /// let section = persist_topo::io::SpatialReader::new().columns(["zone"]).read_annotated(&path)?.data;
     /// assert_eq!(section.columns.text("zone")?, ["cortex", "medulla"]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
@@ -94,10 +95,11 @@ impl SpatialReader {
     /// As for [`read`](Self::read), except that several samples are no error.
     ///
     /// ```
-    /// # let folder = tempfile::tempdir()?;
-    /// # let path = folder.path().join("merged.csv");
+    /// let folder = std::env::temp_dir().join("persist-topo-spatial2");
+    /// std::fs::create_dir_all(&folder)?;
+    /// let path = folder.join("merged.csv");
     /// std::fs::write(&path, "x,y,mouse,Mbp\n0,0,m1,4\n0,0,m2,6\n")?;
-    /// let reader = persist_topo_io::SpatialReader::new().sample_column("mouse");
+    /// let reader = persist_topo::io::SpatialReader::new().sample_column("mouse");
     /// assert_eq!(reader.samples(&path)?, ["m1", "m2"]);
     /// assert_eq!(reader.sample("m2").read(&path)?.data.matrix.feature(0).1, [6.0]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())

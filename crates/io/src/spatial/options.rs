@@ -50,10 +50,11 @@ impl FromStr for SpectrumNorm {
 /// negative; missing ones are read as 0 and counted in the [`Reading`].
 ///
 /// ```
-/// use persist_topo_io::SpatialReader;
+/// use persist_topo::io::SpatialReader;
 ///
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("section.csv");
+/// let folder = std::env::temp_dir().join("persist-topo-spatial-options");
+/// std::fs::create_dir_all(&folder)?;
+/// let path = folder.join("section.csv");
 /// std::fs::write(&path, "barcode,x,y,total_counts,Mbp,Gfap\nA,0,0,5,5,0\nB,1,0,9,2,7\n")?;
 /// let section = SpatialReader::new().read(&path)?.data;
 /// assert_eq!(section.feature_names, ["Mbp", "Gfap"]);

@@ -50,14 +50,14 @@ impl Field<'_> {
     /// A valley of the distance to measure is a hotspot of the feature.
     ///
     /// ```
-    /// use persist_topo_core::FeatureColumn;
-    /// use persist_topo_lattice::{Dtm, Lattice, LatticeKind};
+    /// use persist_topo::topo_core::FeatureColumn;
+    /// use persist_topo::lattice::{Dtm, Lattice, LatticeKind};
     ///
     /// let row = Lattice::rectangle(LatticeKind::Square, 9, 1, |_, _| true)?;
     /// let at_both_ends = FeatureColumn { wells: vec![0, 8], values: vec![1.0, 1.0] };
     /// let valleys = Dtm::new(&row, 0.1)?.smoother().smooth(&at_both_ends)?.valleys();
     /// assert_eq!((valleys.len(), valleys[0].bottom, valleys[1].spill), (2, 0.0, None));
-    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// # Ok::<(), persist_topo::lattice::Error>(())
     /// ```
     pub fn valleys(&mut self) -> Vec<Valley> {
         self.valleys.find(self.tiles, self.levels, |level| value(self.averages, level))

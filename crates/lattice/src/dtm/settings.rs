@@ -21,9 +21,9 @@ const WELLS_PER_FEATURE: usize = 8;
 /// The cost for each well grows with the square root of `mass` times the number of wells.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_core::FeatureColumn;
-/// use persist_topo_lattice::{Dtm, Lattice};
+/// use persist_topo::ndarray::array;
+/// use persist_topo::topo_core::FeatureColumn;
+/// use persist_topo::lattice::{Dtm, Lattice};
 ///
 /// let row = Lattice::fit(array![[0, 0], [1, 0], [2, 0]].view())?;
 /// let dtm = Dtm::new(&row, 1.0)?;
@@ -31,7 +31,7 @@ const WELLS_PER_FEATURE: usize = 8;
 /// let smoothed = dtm.smoother().smooth(&at_one_end)?.to_vec();
 /// assert_eq!(smoothed[0], 0.0);
 /// assert!((smoothed[2] - 2.0 / 3.0).abs() < 1e-12);
-/// # Ok::<(), persist_topo_lattice::Error>(())
+/// # Ok::<(), persist_topo::lattice::Error>(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct Dtm<'a> {

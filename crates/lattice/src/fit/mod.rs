@@ -39,13 +39,13 @@ impl Lattice {
     /// adjacent. Scattered points are an error that suggests a size for [`Bins`](crate::Bins).
     ///
     /// ```
-    /// use ndarray::array;
-    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    /// use persist_topo::ndarray::array;
+    /// use persist_topo::lattice::{Lattice, LatticeKind};
     ///
     /// let pixels = array![[0.0, 1.0], [101.0, 0.0], [50.0, 86.0], [149.0, 88.0]];
     /// let lattice = Lattice::fit(&pixels)?;
     /// assert_eq!((lattice.kind(), lattice.edges()), (LatticeKind::Hexagonal, 5));
-    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// # Ok::<(), persist_topo::lattice::Error>(())
     /// ```
     pub fn fit<'a, T: ToPrimitive + 'a>(
         coordinates: impl AsArray<'a, T, Ix2>,
@@ -59,12 +59,12 @@ impl Lattice {
     /// As for `fit`, and if the wells lie on a lattice of the other kind.
     ///
     /// ```
-    /// use ndarray::array;
-    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    /// use persist_topo::ndarray::array;
+    /// use persist_topo::lattice::{Lattice, LatticeKind};
     ///
     /// let turned = array![[0, 0], [1, 1], [2, 0], [1, -1]];
     /// assert_eq!(Lattice::fit_as(turned.view(), LatticeKind::Square)?.edges(), 4);
-    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// # Ok::<(), persist_topo::lattice::Error>(())
     /// ```
     pub fn fit_as<'a, T: ToPrimitive + 'a>(
         coordinates: impl AsArray<'a, T, Ix2>,
@@ -81,12 +81,12 @@ impl Lattice {
     /// If the coordinates are not two finite columns with a row for each well.
     ///
     /// ```
-    /// use persist_topo_lattice::{Lattice, LatticeKind};
+    /// use persist_topo::lattice::{Lattice, LatticeKind};
     ///
     /// let sites = Lattice::rectangle(LatticeKind::Square, 3, 3, |_, _| true)?;
     /// let pixels = sites.centres() * 20.0 + 500.0;
     /// assert!((sites.located(pixels.view())?.spacing() - 20.0).abs() < 1e-9);
-    /// # Ok::<(), persist_topo_lattice::Error>(())
+    /// # Ok::<(), persist_topo::lattice::Error>(())
     /// ```
     pub fn located<'a, T: ToPrimitive + 'a>(
         self,

@@ -293,8 +293,8 @@ pub(super) fn close_up(
 /// With no scales, four follow the life of its longest-lived hole.
 ///
 /// ```
-/// use persist_topo_plot::{LengthUnit, cluster_filtration};
-/// use persist_topo_smlm::{Analysis, Clusterer, Pattern, Simulation};
+/// use persist_topo::plot::{LengthUnit, cluster_filtration};
+/// use persist_topo::smlm::{Analysis, Clusterer, Pattern, Simulation};
 ///
 /// let field = Simulation::grid(Pattern::RING, 1, 2)?.run()?;
 /// let result = Analysis::new(Clusterer::tomato(40.0, 15.0)).run(field.detections)?;

@@ -25,13 +25,13 @@ const CYCLE: Pen = Pen::new(RED, 2.4);
 /// Of more than 400 points, 400 that are evenly spread are used, and the caption says so.
 ///
 /// ```
-/// use ndarray::array;
-/// use persist_topo_plot::{LengthUnit, rips_complex};
+/// use persist_topo::ndarray::array;
+/// use persist_topo::plot::{LengthUnit, rips_complex};
 ///
 /// let rectangle = array![[0.0, 0.0], [40.0, 0.0], [40.0, 30.0], [0.0, 30.0]];
 /// let figure = rips_complex(&rectangle, Some(45.0), LengthUnit::Nanometres)?;
 /// assert!(figure.caption().contains("open from 40 to 50 nm"));
-/// # Ok::<(), persist_topo_plot::Error>(())
+/// # Ok::<(), persist_topo::plot::Error>(())
 /// ```
 ///
 /// # Errors

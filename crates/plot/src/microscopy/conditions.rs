@@ -10,9 +10,9 @@ use crate::{Figure, LengthUnit};
 /// with a topology add each condition's persistence diagrams, configurations and radial profiles.
 ///
 /// ```
-/// use persist_topo_core::{Column, Table};
-/// use persist_topo_plot::{LengthUnit, condition_figures};
-/// use persist_topo_smlm::{Comparison, Field};
+/// use persist_topo::topo_core::{Column, Table};
+/// use persist_topo::plot::{LengthUnit, condition_figures};
+/// use persist_topo::smlm::{Comparison, Field};
 ///
 /// let field = |(group, size): (&str, usize)| {
 ///     let clusters = Table::default().with("detections", Column::counts([size])).unwrap();
@@ -21,7 +21,7 @@ use crate::{Figure, LengthUnit};
 /// let fields = [("control", 90), ("control", 92), ("drug", 50), ("drug", 53)].map(field);
 /// let figures = condition_figures(&Comparison::of(&fields)?, LengthUnit::Nanometres);
 /// assert!(figures[0].to_svg().contains("t-test, p = 0.0021"));
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 pub fn condition_figures(comparison: &Comparison, unit: LengthUnit) -> Vec<Figure> {
     let is_solid = comparison.measure("volume").is_some();

@@ -9,12 +9,12 @@ use crate::{Figure, LengthUnit};
 /// The pair correlation and Ripley's `L - r`, each over the band that the simulations fill.
 ///
 /// ```
-/// use persist_topo_plot::{LengthUnit, correlation_figures};
-/// use persist_topo_smlm::{Correlation, Pattern, Simulation};
+/// use persist_topo::plot::{LengthUnit, correlation_figures};
+/// use persist_topo::smlm::{Correlation, Pattern, Simulation};
 ///
 /// let result = Correlation::new().run(&Simulation::grid(Pattern::RING, 9, 2)?.run()?.detections)?;
 /// assert_eq!(correlation_figures(&result, LengthUnit::Nanometres)[0].stem(), "correlation");
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 pub fn correlation_figures(result: &CorrelationResult, unit: LengthUnit) -> Vec<Figure> {
     let half_bin = result.radii.first().map_or(0.0, |radius| radius / 2.0);

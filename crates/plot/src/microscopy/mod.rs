@@ -36,8 +36,8 @@ use crate::{Error, Figure, Input, LengthUnit};
 /// The shape test adds a map, a gallery and radial profiles by shape, and the fitted radii.
 ///
 /// ```
-/// use persist_topo_plot::{LengthUnit, field_figures};
-/// use persist_topo_smlm::{Analysis, Clusterer, Consensus, Pattern, Simulation};
+/// use persist_topo::plot::{LengthUnit, field_figures};
+/// use persist_topo::smlm::{Analysis, Clusterer, Consensus, Pattern, Simulation};
 ///
 /// let analysis = Analysis::new(Clusterer::tomato(40.0, 15.0)).topology(Consensus::new(15.0).replicates(0));
 /// let result = analysis.run(Simulation::grid(Pattern::RING, 4, 2)?.run()?.detections)?;
@@ -99,10 +99,10 @@ pub fn field_figures(
 /// A simulated field's detections, coloured by the structure that each came from.
 ///
 /// ```
-/// use persist_topo_smlm::{Pattern, Simulation};
+/// use persist_topo::smlm::{Pattern, Simulation};
 ///
 /// let field = Simulation::grid(Pattern::RING, 4, 2)?.run()?;
-/// assert!(persist_topo_plot::simulated_field_figures(&field)?[0].caption().contains("4 clusters"));
+/// assert!(persist_topo::plot::simulated_field_figures(&field)?[0].caption().contains("4 clusters"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///

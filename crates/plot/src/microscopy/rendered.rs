@@ -19,8 +19,8 @@ const BLUR: [f64; 2] = [0.6, 12.0];
 /// of about a pixel if that is wider. Where clusters are small beside the field, a part is enlarged.
 ///
 /// ```
-/// use persist_topo_plot::{LengthUnit, rendered_image};
-/// use persist_topo_smlm::{Analysis, Clusterer, Pattern, Simulation};
+/// use persist_topo::plot::{LengthUnit, rendered_image};
+/// use persist_topo::smlm::{Analysis, Clusterer, Pattern, Simulation};
 ///
 /// let field = Simulation::grid(Pattern::RING, 4, 2)?.run()?;
 /// let result = Analysis::new(Clusterer::tomato(40.0, 15.0)).run(field.detections)?;

@@ -13,14 +13,14 @@ use crate::{Figure, LengthUnit};
 /// if there was a truth, the scores, with the recommended trial outlined.
 ///
 /// ```
-/// use persist_topo_plot::{LengthUnit, sweep_figures};
-/// use persist_topo_smlm::{Clusterer, Scenario, Sweep};
+/// use persist_topo::plot::{LengthUnit, sweep_figures};
+/// use persist_topo::smlm::{Clusterer, Scenario, Sweep};
 ///
 /// let field = Scenario::HighSeparated.simulation(2)?.run()?;
 /// let sweep = Sweep::grid(&[10.0, 30.0], &[5.0, 10.0], Clusterer::tomato);
 /// let result = sweep.run(&[(&field.detections, Some(&field.truth))])?;
 /// assert_eq!(sweep_figures(&result, LengthUnit::Nanometres)[0].stem(), "sweep-tomato");
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 pub fn sweep_figures(result: &SweepResult, unit: LengthUnit) -> Vec<Figure> {
     let mut methods: Vec<&str> = Vec::new();

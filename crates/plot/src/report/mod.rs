@@ -21,8 +21,8 @@ const MAX_CHARACTERS: usize = 2000;
 /// they keep 3.5 MB of rows, and one that is cut short says so. Empty columns are left out.
 ///
 /// ```
-/// use persist_topo_core::{Column, Table};
-/// use persist_topo_plot::Report;
+/// use persist_topo::topo_core::{Column, Table};
+/// use persist_topo::plot::Report;
 ///
 /// let table = Table::default().with("feature", Column::text(["<b>MBP</b>"]))?;
 /// let html = Report::new("Cortex")
@@ -31,7 +31,7 @@ const MAX_CHARACTERS: usize = 2000;
 ///     .table("features.csv", &table)
 ///     .to_html();
 /// assert!(html.contains("&lt;b&gt;MBP") && !html.contains("<b>"));
-/// # Ok::<(), persist_topo_core::Error>(())
+/// # Ok::<(), persist_topo::topo_core::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]

@@ -17,8 +17,8 @@ const FDR: f64 = 0.05;
 /// nine.
 ///
 /// ```
-/// use persist_topo_core::{Column, Table};
-/// use persist_topo_svg::{Cohort, Sample};
+/// use persist_topo::topo_core::{Column, Table};
+/// use persist_topo::svg::{Cohort, Sample};
 ///
 /// let sample = |group: &str, coss: f64| {
 ///     let features = Table::default()
@@ -30,8 +30,8 @@ const FDR: f64 = 0.05;
 ///     Sample::new(group, group, 500, 3000.0, &features)
 /// };
 /// let found = Cohort::new().compare(&[sample("acute", 40.0)?, sample("chronic", 15.0)?])?;
-/// assert!(persist_topo_plot::cohort_figures(&found)[1].to_svg().contains("UMOD"));
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// assert!(persist_topo::plot::cohort_figures(&found)[1].to_svg().contains("UMOD"));
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 pub fn cohort_figures(comparison: &CohortComparison) -> Vec<Figure> {
     let (measure, overview, leaders) = match comparison.quantity {

@@ -52,15 +52,15 @@ impl Wording {
 /// level sets. `detail` must be of this `tissue`.
 ///
 /// ```
-/// use ndarray::{Array1, Array2};
-/// use persist_topo_lattice::Lattice;
-/// use persist_topo_svg::{Coss, Method, Section};
+/// use persist_topo::ndarray::{Array1, Array2};
+/// use persist_topo::lattice::Lattice;
+/// use persist_topo::svg::{Coss, Method, Section};
 ///
 /// let lattice = Lattice::fit(Array2::from_shape_fn((100, 2), |(i, a)| [i % 10, i / 10][a]).view())?;
 /// let gene = Array1::from_shape_fn(100, |well| u8::from(well == 22 || well == 77));
 /// let section = Section::new(lattice, &gene)?;
 /// let detail = Coss::new().inspect(&section, &gene, 0)?;
-/// let figures = persist_topo_plot::feature_figures(section.tissue(Method::default()), &detail, "UMOD")?;
+/// let figures = persist_topo::plot::feature_figures(section.tissue(Method::default()), &detail, "UMOD")?;
 /// assert!(figures[0].to_svg().contains(&format!("{} hotspots", detail.hotspots.len())));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

@@ -62,16 +62,16 @@ pub(super) fn best_features(
 /// The mean pattern of each of the 12 largest modules. `names` are those of all the features.
 ///
 /// ```
-/// use ndarray::Array2;
-/// use persist_topo_lattice::Lattice;
-/// use persist_topo_svg::{Method, ModuleFinder, Section};
+/// use persist_topo::ndarray::Array2;
+/// use persist_topo::lattice::Lattice;
+/// use persist_topo::svg::{Method, ModuleFinder, Section};
 ///
 /// let row = Lattice::fit(Array2::from_shape_fn((30, 2), |(i, a)| [i, 0][a]).view())?;
 /// let both_left = Array2::from_shape_fn((30, 2), |(well, _)| u8::from(well < 15));
 /// let section = Section::new(row, &both_left)?;
 /// let tissue = section.tissue(Method::default());
 /// let modules = ModuleFinder::new().find(tissue, &both_left, &[0, 1])?;
-/// let figure = persist_topo_plot::module_maps(tissue, &modules, &["MBP".into(), "PLP1".into()])?;
+/// let figure = persist_topo::plot::module_maps(tissue, &modules, &["MBP".into(), "PLP1".into()])?;
 /// assert!(figure.to_svg().contains("MBP, PLP1"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -116,10 +116,10 @@ pub(super) fn modules(maps: &Maps, found: &Modules, names: &[String]) -> Result<
 /// The counts of the first gene of each planted pattern.
 ///
 /// ```
-/// use persist_topo_svg::{Pattern, TissueSimulation};
+/// use persist_topo::svg::{Pattern, TissueSimulation};
 ///
 /// let tissue = TissueSimulation::new(10, 10).plant(Pattern::Layer, 4).run()?;
-/// let figures = persist_topo_plot::simulated_tissue_figures(&tissue)?;
+/// let figures = persist_topo::plot::simulated_tissue_figures(&tissue)?;
 /// assert!(figures[0].to_svg().contains("one of 4 genes"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

@@ -100,9 +100,9 @@ fn dense(values: &impl Features, feature: usize) -> Vec<f64> {
 /// [`find_features`](persist_topo_core::SpatialData::find_features) gives for a name.
 ///
 /// ```
-/// use persist_topo_lattice::Lattice;
-/// use persist_topo_plot::{CossRun, coss_figures};
-/// use persist_topo_svg::{Coss, Cutoff, Pattern, Section, TissueSimulation};
+/// use persist_topo::lattice::Lattice;
+/// use persist_topo::plot::{CossRun, coss_figures};
+/// use persist_topo::svg::{Coss, Cutoff, Pattern, Section, TissueSimulation};
 ///
 /// let data = TissueSimulation::new(12, 12).plant(Pattern::Focus, 3).run()?.data;
 /// let (coss, values) = (&Coss::new().p_values(false), &data.matrix);

@@ -10,11 +10,11 @@ use crate::text::{count, counted};
 /// Every feature's CoSS score against its CoSS rank, with the elbow and the called features marked.
 ///
 /// ```
-/// use persist_topo_svg::{Cutoff, Scores};
+/// use persist_topo::svg::{Cutoff, Scores};
 ///
 /// let none = Scores::default().call(Cutoff::default())?;
-/// assert!(persist_topo_plot::rank_curve(&none).to_svg().contains("No feature varies"));
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// assert!(persist_topo::plot::rank_curve(&none).to_svg().contains("No feature varies"));
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 pub fn rank_curve(calls: &Calls) -> Figure {
     let shown: Vec<&FeatureCall> =

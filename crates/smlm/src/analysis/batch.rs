@@ -33,13 +33,13 @@ impl Analysis {
     /// [`Cut::Gap`] becomes their median prominence. With nothing to choose, no field is read.
     ///
     /// ```
-    /// use persist_topo_smlm::{Analysis, Pattern, Simulation};
+    /// use persist_topo::smlm::{Analysis, Pattern, Simulation};
     ///
     /// let rings = Simulation::grid(Pattern::RING, 9, 2)?;
     /// let [a, b] = [1, 2].map(|seed| rings.clone().seed(seed).run().unwrap().detections);
     /// let analysis = Analysis::default().shared_by([a.clone(), b.clone()])?;
     /// assert_eq!(analysis.run(a)?.parameters, analysis.run(b)?.parameters);
-    /// # Ok::<(), persist_topo_smlm::Error>(())
+    /// # Ok::<(), persist_topo::smlm::Error>(())
     /// ```
     ///
     /// # Errors

@@ -20,11 +20,11 @@ use crate::{
 /// find each cluster's topology and shape, and the radial profiles.
 ///
 /// ```
-/// use persist_topo_smlm::{Analysis, Clusterer, Scenario};
+/// use persist_topo::smlm::{Analysis, Clusterer, Scenario};
 ///
 /// let analysis = Analysis::new(Clusterer::tomato(30.0, 10.0));
 /// let load = |&dims: &usize| Ok(Scenario::HighSeparated.simulation(dims)?.run()?.detections);
-/// let results: Vec<Result<_, persist_topo_smlm::Error>> = analysis.batch(&[2, 7, 3], load).collect();
+/// let results: Vec<Result<_, persist_topo::smlm::Error>> = analysis.batch(&[2, 7, 3], load).collect();
 /// assert!(results[1].is_err());
 /// assert_eq!(results[2].as_ref().unwrap().stats.len(), 4);
 /// ```
@@ -163,12 +163,12 @@ impl Analysis {
     /// Only the steps before clustering, such as for a [`Sweep`](crate::Sweep).
     ///
     /// ```
-    /// use persist_topo_core::Detections;
-    /// use persist_topo_smlm::{Analysis, Clusterer, Filter};
+    /// use persist_topo::topo_core::Detections;
+    /// use persist_topo::smlm::{Analysis, Clusterer, Filter};
     ///
     /// let analysis = Analysis::new(Clusterer::tomato(30.0, 10.0)).filter(Filter::default().dims(2));
-    /// assert_eq!(analysis.prepare(Detections::new(&ndarray::array![[1, 2, 3]])?)?.dims(), 2);
-    /// # Ok::<(), persist_topo_smlm::Error>(())
+    /// assert_eq!(analysis.prepare(Detections::new(&persist_topo::ndarray::array![[1, 2, 3]])?)?.dims(), 2);
+    /// # Ok::<(), persist_topo::smlm::Error>(())
     /// ```
     ///
     /// # Errors

@@ -33,7 +33,7 @@ const RADIUS: f64 = 1.5;
 /// Nothing depends on the unit of length, the number of threads or a seed.
 ///
 /// ```
-/// use persist_topo_smlm::{Automatic, Clusterer, Pattern, Simulation};
+/// use persist_topo::smlm::{Automatic, Clusterer, Pattern, Simulation};
 ///
 /// let rings = Simulation::grid(Pattern::RING, 9, 2)?.run()?.detections;
 /// assert_eq!(Clusterer::default().run(&rings)?.clusters.len(), 9);
@@ -41,7 +41,7 @@ const RADIUS: f64 = 1.5;
 /// let at_a_given_scale = Clusterer::Automatic(Automatic::default().radius(40.0));
 /// let random = Simulation::grid(Pattern::UNIFORM, 25, 2)?.run()?.detections;
 /// assert!(at_a_given_scale.run(&random)?.estimates.unwrap().looks_random);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

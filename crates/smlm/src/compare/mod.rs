@@ -33,19 +33,19 @@ const MIN_BLINKING_RATIO: f64 = 1.15;
 /// | `one_hole_full`, `one_hole_consensus`, `one_hole_confident` | the percentage of clusters with one hole and no void |
 ///
 /// ```
-/// use persist_topo_smlm::{Analysis, Clusterer, Comparison, Pattern, Simulation};
+/// use persist_topo::smlm::{Analysis, Clusterer, Comparison, Pattern, Simulation};
 ///
 /// let field = |group: &str, rings: usize, seed: u64| {
 ///     let detections = Simulation::grid(Pattern::RING, rings, 2)?.seed(seed).run()?.detections;
 ///     let result = Analysis::new(Clusterer::tomato(50.0, 20.0)).run(detections)?;
-///     Ok::<_, persist_topo_smlm::Error>(result.sample(&format!("cell {seed}"), group))
+///     Ok::<_, persist_topo::smlm::Error>(result.sample(&format!("cell {seed}"), group))
 /// };
 /// let fields = [field("control", 16, 1)?, field("control", 17, 2)?, field("drug", 4, 3)?, field("drug", 5, 4)?];
 /// let comparison = Comparison::between(&fields)?;
 /// let clusters = comparison.measure("clusters").unwrap();
 /// assert_eq!(clusters.conditions[0].values, [16.0, 17.0]);
 /// assert_eq!(clusters.differing(0.05).count(), 1);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -33,14 +33,14 @@ const MAX_PAIRS: f64 = 1e8;
 /// a molecule's own blinks do not either.
 ///
 /// ```
-/// use persist_topo_smlm::{Correlation, Pattern, Simulation};
+/// use persist_topo::smlm::{Correlation, Pattern, Simulation};
 ///
 /// let is_clustered = |pattern| {
 ///     let field = Simulation::grid(pattern, 9, 2)?.run()?;
 ///     Correlation::new().run(&field.detections).map(|found| found.is_clustered())
 /// };
 /// assert!(is_clustered(Pattern::GAUSSIAN)? && !is_clustered(Pattern::UNIFORM)?);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]

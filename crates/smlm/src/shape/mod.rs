@@ -30,13 +30,13 @@ use crate::{Clusters, Error};
 /// than x and y are allowed for. The time is linear in the number of detections.
 ///
 /// ```
-/// use persist_topo_smlm::{Pattern, ShapeKind, ShapeTest, Simulation};
+/// use persist_topo::smlm::{Pattern, ShapeKind, ShapeTest, Simulation};
 ///
 /// let field = Simulation::grid(Pattern::RING, 9, 2)?.run()?;
 /// let shapes = ShapeTest::new().run(&field.detections, &field.truth.into())?;
 /// assert_eq!(shapes.count(ShapeKind::Ring), 9);
 /// assert!((shapes.median_radius(ShapeKind::Ring).unwrap() - 60.0).abs() < 4.0);
-/// # Ok::<(), persist_topo_smlm::Error>(())
+/// # Ok::<(), persist_topo::smlm::Error>(())
 /// ```
 #[derive(Debug, Clone, Default)]
 #[must_use]

@@ -37,7 +37,7 @@ pub struct CombinedFeature {
 /// Every feature of any of several sections, matched by id. Groups play no part.
 ///
 /// ```
-/// use persist_topo_svg::{CombinedSections, Pattern, SpatialAnalysis, TissueSimulation};
+/// use persist_topo::svg::{CombinedSections, Pattern, SpatialAnalysis, TissueSimulation};
 ///
 /// let sample = |seed: u64| {
 ///     let tissue = TissueSimulation::new(20, 20).seed(seed).plant(Pattern::Noise, 59).plant(Pattern::Layer, 1);
@@ -45,7 +45,7 @@ pub struct CombinedFeature {
 /// };
 /// let combined = CombinedSections::new(&[sample(1)?, sample(2)?])?;
 /// assert_eq!((&*combined.features[0].name, combined.features[0].called), ("layer_1", 2));
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -35,7 +35,7 @@ use crate::{Error, Method};
 /// kidney disease. CoSS rises as depth falls, so groups of unlike depth are then refused.
 ///
 /// ```
-/// use persist_topo_svg::{Cohort, Pattern, Quantity, SpatialAnalysis, TissueSimulation};
+/// use persist_topo::svg::{Cohort, Pattern, Quantity, SpatialAnalysis, TissueSimulation};
 ///
 /// let sample = |seed: u64| {
 ///     let (group, fold) = if seed < 3 { ("focal", 30.0) } else { ("diffuse", 1.5) };
@@ -43,12 +43,12 @@ use crate::{Error, Method};
 ///     let result = SpatialAnalysis::new().run(tissue.run()?.data)?;
 ///     Ok(result.sample(&seed.to_string(), group))
 /// };
-/// let samples = (0..6).map(sample).collect::<Result<Vec<_>, persist_topo_svg::Error>>()?;
+/// let samples = (0..6).map(sample).collect::<Result<Vec<_>, persist_topo::svg::Error>>()?;
 /// let found = Cohort::new().compare(&samples)?;
 /// assert_eq!(found.quantity, Quantity::Effect);
 /// assert_eq!(found.groups[found.features[0].higher].name, "focal");
 /// assert!(found.features[0].q_value < 0.05);
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy)]
 pub struct Cohort {

@@ -45,13 +45,13 @@ use crate::{Cutoff, Error, Normalise, Totals};
 /// of the wells. Counts that were scaled or log-normalised are recovered first.
 ///
 /// ```
-/// use persist_topo_svg::{Multiscale, Pattern, TissueSimulation};
+/// use persist_topo::svg::{Multiscale, Pattern, TissueSimulation};
 ///
 /// let data = TissueSimulation::new(20, 20).plant(Pattern::Focus, 1).plant(Pattern::Noise, 59).run()?.data;
 /// let tests = Multiscale::new().run(&data.coordinates, &data.matrix)?;
 /// assert_eq!((tests[0].rank, tests[0].hotspots), (1, 1));
 /// assert!(tests[0].q_value < 1e-6);
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]

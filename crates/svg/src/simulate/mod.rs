@@ -19,12 +19,12 @@ const MAX_GENES: usize = 1_000_000;
 /// Negative binomial counts with planted patterns. Each gene's size parameter is log-uniform in 1 to 20.
 ///
 /// ```
-/// use persist_topo_svg::{Pattern, TissueSimulation};
+/// use persist_topo::svg::{Pattern, TissueSimulation};
 ///
 /// let tissue = TissueSimulation::new(10, 12).plant(Pattern::Layer, 2).plant(Pattern::Noise, 8).seed(1).run()?;
 /// assert_eq!(tissue.data.coordinates.nrows(), 120);
 /// assert_eq!(tissue.truth[1..3], [Pattern::Layer, Pattern::Noise]);
-/// # Ok::<(), persist_topo_svg::Error>(())
+/// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 pub struct TissueSimulation {

@@ -26,11 +26,12 @@ impl LocalisationReader {
     /// As for `read_polygons`, and if the file holds several polygons.
     ///
     /// ```
-    /// # let folder = tempfile::tempdir()?;
-    /// # let path = folder.path().join("region.csv");
+    /// let folder = std::env::temp_dir().join("persist-topo-localisations-region");
+    /// std::fs::create_dir_all(&folder)?;
+    /// let path = folder.join("region.csv");
     /// std::fs::write(&path, "x [um],y [um]\n0,0\n2,0\n0,1\n0,0\n")?;
-    /// let vertices = persist_topo_io::LocalisationReader::new().read_region(&path)?.data;
-    /// assert_eq!(vertices, ndarray::array![[0.0, 0.0], [2000.0, 0.0], [0.0, 1000.0]]);
+    /// let vertices = persist_topo::io::LocalisationReader::new().read_region(&path)?.data;
+    /// assert_eq!(vertices, persist_topo::ndarray::array![[0.0, 0.0], [2000.0, 0.0], [0.0, 1000.0]]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn read_region(&self, path: impl AsRef<Path>) -> Result<Loaded<Array2<f64>>> {
@@ -60,11 +61,12 @@ impl LocalisationReader {
     /// ([`Error::Needs`]).
     ///
     /// ```
-    /// # let folder = tempfile::tempdir()?;
-    /// # let [cell, region] = ["cell.csv", "region.csv"].map(|name| folder.path().join(name));
+    /// let folder = std::env::temp_dir().join("persist-topo-localisations-region2");
+    /// std::fs::create_dir_all(&folder)?;
+    /// let [cell, region] = ["cell.csv", "region.csv"].map(|name| folder.join(name));
     /// std::fs::write(&cell, "x,y\n1,1\n6,1\n")?;
     /// std::fs::write(&region, "roi,x,y\na,0,0\na,3,0\na,0,3\nb,5,0\nb,8,0\nb,5,3\n")?;
-    /// let reader = persist_topo_io::LocalisationReader::new();
+    /// let reader = persist_topo::io::LocalisationReader::new();
     /// let polygons = reader.read_polygons(&region, &reader.read(&cell)?)?.data;
     /// assert_eq!(polygons[1], [[5.0, 0.0], [8.0, 0.0], [5.0, 3.0]]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
