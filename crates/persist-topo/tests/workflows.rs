@@ -19,6 +19,7 @@ fn rings(count: usize, seed: u64) -> Detections {
 }
 
 /// NaN is a missing value, and equal to itself in this form.
+#[cfg(feature = "io")]
 fn text(value: impl std::fmt::Debug) -> String {
     format!("{value:?}")
 }
@@ -123,6 +124,21 @@ fn sections_on_different_scales_are_not_compared() {
     assert_eq!(compare(&lenient).unwrap().unlike, ["fdr is 0.05 for `a` but 0.2 for `b`"]);
 }
 
+#[cfg(feature = "io")]
+#[test]
+fn a_comparison_of_sections_reads_back_from_json() {
+    let sample = |(seed, group)| {
+        SpatialAnalysis::new().run(tissue(seed)).unwrap().sample(&format!("s{seed}"), group)
+    };
+    let samples = [(1, "a"), (2, "a"), (3, "b"), (4, "b")].map(sample);
+    let both = (
+        Cohort::new().least_wells(5).compare(&samples).unwrap(),
+        svg::CombinedSections::new(&samples).unwrap(),
+    );
+    assert!(!both.0.features.is_empty());
+    assert!(both == serde_json::from_str(&serde_json::to_string(&both).unwrap()).unwrap());
+}
+
 #[test]
 fn fields_compare_alike_as_results_and_as_tables() {
     let analysis =
@@ -140,7 +156,15 @@ fn fields_compare_alike_as_results_and_as_tables() {
         .collect();
     let found = Comparison::between(&samples).unwrap();
     assert_eq!(found.measure("clusters").unwrap().conditions[1].values, [2.0, 3.0]);
-    assert_eq!(text(found), text(Comparison::of(&tables).unwrap()));
+    // A table has no area and no noise, and so gives fewer measures.
+    let from_tables = Comparison::of(&tables).unwrap().measures;
+    assert_eq!(from_tables.len() + 2, found.measures.len());
+    let numbers = |one: &smlm::Measure| {
+        (one.conditions.iter().map(|c| c.values.clone()).collect::<Vec<_>>(), one.pairs[0].test)
+    };
+    assert!(
+        from_tables.iter().all(|one| numbers(one) == numbers(found.measure(&one.name).unwrap()))
+    );
 }
 
 #[test]

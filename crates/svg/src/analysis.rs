@@ -25,9 +25,9 @@ use crate::{Coss, Cutoff, Error, Method, ModuleFinder, Normalise, Selection, Spa
 ///
 /// // Two genes on 20 × 20 wells: the first is high in one corner, and the second is scattered.
 /// let coordinates = Array2::from_shape_fn((400, 2), |(well, axis)| [well % 20, well / 20][axis]);
-/// let counts = Array2::from_shape_fn((400, 2), |(well, gene)| match gene {
+/// let counts = Array2::from_shape_fn((400, 2), |(well, gene): (usize, _)| match gene {
 ///     0 if well % 20 < 5 && well / 20 < 5 => 9,
-///     _ => well * well % 7 % 3,
+///     _ => well.pow(3) % 1009 % 3,
 /// });
 /// let data = SpatialData::new(&coordinates, &counts)?.with_feature_names(["corner", "speckle"])?;
 /// let result = SpatialAnalysis::new().run(data)?;

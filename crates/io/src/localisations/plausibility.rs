@@ -129,7 +129,7 @@ pub(super) fn check_z(
 fn axial_scatter(data: &Detections, spacing: f64) -> Option<f64> {
     // In cells a tenth of the mean spacing across, 1% of uniform points have company; in a third, 10%.
     // The wider cells are for a small field that its structures nearly fill.
-    scatter_in_cells(data, 10.0 / spacing, 10).or_else(|| scatter_in_cells(data, 3.0 / spacing, 4))
+    scatter_in_cells(data, 10.0 / spacing, 10).or_else(|| scatter_in_cells(data, 3.0 / spacing, 6))
 }
 
 /// None unless one in `rarest` of the detections follows another in its cell.

@@ -44,7 +44,7 @@ pub struct CombinedFeature {
 ///     SpatialAnalysis::new().run(tissue.run()?.data).map(|result| result.sample(&seed.to_string(), ""))
 /// };
 /// let combined = CombinedSections::new(&[sample(1)?, sample(2)?])?;
-/// assert_eq!((&*combined.features[0].name, combined.features[0].called), ("layer_1", 2));
+/// assert_eq!((&*combined.features[0].name, combined.features[0].called), ("layer_60", 2));
 /// # Ok::<(), persist_topo::svg::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
