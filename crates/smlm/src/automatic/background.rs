@@ -4,6 +4,7 @@ use persist_topo_kernels::kd_tree::{KdTree, NearestSearch, Shortlist};
 use rayon::prelude::*;
 
 use super::Scale;
+use super::depth::Depth;
 use super::field::Field;
 use super::gaussian::Moments;
 
@@ -32,7 +33,7 @@ fn thin<const D: usize>(points: &[[f64; D]], weights: &[f64], step: f64) -> KdTr
 /// detection belongs to it.
 ///
 /// A neighbourhood's volume comes from its covariance and not its radius, so the estimate holds at
-/// the edge of a cell and in a thin section.
+/// the edge of a cell and in a thin section. Within it, the intensity follows the density along z.
 pub(super) fn intensity<const D: usize>(
     field: &Field<D>,
     weights: &[f64],
@@ -53,15 +54,18 @@ pub(super) fn intensity<const D: usize>(
     let (min_radius2, ridge) =
         ((MIN_RADIUS * scale.bandwidth).powi(2), field.variances(scale.bandwidth));
 
+    let depth = Depth::new(&tree.points, |slot| weights[slot], &field.bounds);
     let around = |list: &mut Shortlist, at: &[f64; D]| {
         let wide_enough = |level: usize| {
             let nearest = searches[level].find(at, list);
             (nearest.last()?.distance2() >= min_radius2).then(|| {
-                let mut moments = Moments::about(*at);
-                nearest
-                    .iter()
-                    .for_each(|near| moments.add(&samples[level].points[near.slot()], 1.0));
-                moments.mass * steps[level] / moments.gaussian(&ridge, 0.1).volume()
+                let (mut moments, mut layers) = (Moments::about(*at), 0.0);
+                for point in nearest.iter().map(|near| &samples[level].points[near.slot()]) {
+                    moments.add(point, 1.0);
+                    layers += depth.at(point);
+                }
+                let mean = moments.mass * steps[level] / moments.gaussian(&ridge, 0.1).volume();
+                mean / (layers / moments.mass)
             })
         };
         (0..steps.len()).find_map(wide_enough).unwrap_or(overall)
@@ -73,7 +77,7 @@ pub(super) fn intensity<const D: usize>(
     );
     let mut intensity = Vec::with_capacity(field.len());
     for (leaf, value) in leaves.iter().zip(of_leaf.collect::<Vec<_>>()) {
-        intensity.resize(leaf.slots().end, value);
+        intensity.extend(tree.points[leaf.slots()].iter().map(|at| value * depth.at(at)));
     }
     intensity
 }

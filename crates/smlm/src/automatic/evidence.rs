@@ -2,6 +2,8 @@
 
 /// The evidence that a field needs of having more candidates than chance gives.
 const FIELD_EVIDENCE: f64 = 4.5;
+/// Candidates with this many times less evidence than all the stronger ones are of another kind.
+const GAP: f64 = 1.7;
 
 /// Minus the log probability, to leading order, of `count` or more detections where `expected` are.
 ///
@@ -23,22 +25,36 @@ pub(super) fn evidence(count: f64, expected: f64, dispersion: f64) -> f64 {
 /// The least evidence of a cluster among these candidates, or `None` if chance explains them all.
 ///
 /// Chance gives about `trials * exp(-e)` candidates with evidence above `e`. If at some level there
-/// are clearly more, the threshold is the level at which they most outnumber those.
+/// are clearly more, the threshold is the level at which they most outnumber those. Strong clusters
+/// do not vouch for far weaker candidates, which must clearly outnumber those of chance themselves.
 pub(super) fn discovery_threshold(candidates: &[f64], trials: f64) -> Option<f64> {
     let mut falling = candidates.to_vec();
     falling.sort_unstable_by(|a, b| b.total_cmp(a));
     let by_chance = |level: f64| (trials * (-level).exp()).max(1e-100);
-    let ranked = || falling.iter().enumerate().map(|(at, &level)| (at as f64 + 1.0, level));
-    let clustered =
-        ranked().any(|(found, level)| evidence(found, by_chance(level), 1.0) > FIELD_EVIDENCE);
-    let net = |&(found, level): &(f64, f64)| found - by_chance(level);
-    let best = ranked().max_by(|a, b| net(a).total_cmp(&net(b)));
-    best.filter(|_| clustered).map(|(_, level)| level)
+    let are_clustered = |levels: &[f64]| {
+        (1..).zip(levels).any(|(found, &level)| {
+            evidence(f64::from(found), by_chance(level), 1.0) > FIELD_EVIDENCE
+        })
+    };
+    let net = |rank: usize| rank as f64 - by_chance(falling[rank]);
+    let best = (0..falling.len()).max_by(|&a, &b| net(a).total_cmp(&net(b)))?;
+    let is_last_cluster = |&rank: &usize| {
+        falling[rank] > GAP * falling[rank + 1] && !are_clustered(&falling[rank + 1..])
+    };
+    are_clustered(&falling).then(|| falling[(0..best).find(is_last_cluster).unwrap_or(best)])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn strong_clusters_do_not_vouch_for_weak_ones() {
+        let (strong, by_chance) = ([60.0, 55.0, 50.0], [9.8, 8.4, 8.2]);
+        assert_eq!(discovery_threshold(&by_chance, 8000.0), None);
+        assert_eq!(discovery_threshold(&[strong, by_chance].concat(), 8000.0), Some(50.0));
+        assert_eq!(discovery_threshold(&[strong, [14.0, 13.0, 12.0]].concat(), 8000.0), Some(12.0));
+    }
 
     #[test]
     fn evidence_is_the_greatest_of_chernoffs_bounds() {

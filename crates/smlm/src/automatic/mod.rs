@@ -3,6 +3,7 @@
 mod background;
 mod calibrate;
 mod density;
+mod depth;
 mod evidence;
 mod field;
 mod fit;

@@ -4,6 +4,7 @@ use persist_topo_kernels::kd_tree::{Bounds, KdTree, distance2};
 use persist_topo_kernels::median;
 use rayon::prelude::*;
 
+use super::depth::Depth;
 use super::evidence::evidence;
 use super::field::Field;
 
@@ -54,12 +55,12 @@ fn step_of(distance2: f64) -> usize {
 struct Profile {
     /// The other detections in the ball.
     neighbours: [f64; STEPS],
-    /// The ball's area or volume within the field.
+    /// The ball's area or volume within the field, weighted by the density along z.
     volume: [f64; STEPS],
 }
 
 impl Profile {
-    fn new<const D: usize>(field: &Field<D>, at: &[f64; D]) -> Self {
+    fn new<const D: usize>(field: &Field<D>, depth: &Depth<D>, at: &[f64; D]) -> Self {
         let mut shells = [0.0; STEPS + 1];
         count_shells(&field.tree, 0, at, &mut shells);
         let mut total = -1.0;
@@ -67,7 +68,8 @@ impl Profile {
             total += shells[step];
             total
         });
-        Self { neighbours, volume: std::array::from_fn(|step| field.ball_volume(at, radius(step))) }
+        let volume = |radius| field.ball_volume(at, radius) * depth.in_ball(at, radius);
+        Self { neighbours, volume: std::array::from_fn(|step| volume(radius(step))) }
     }
 
     /// The neighbours that the ball would hold at the density of the shell `width` steps around it.
@@ -108,9 +110,10 @@ pub(super) struct Profiles {
 impl Profiles {
     pub(super) fn new<const D: usize>(field: &Field<D>, centres: &[[f64; D]]) -> Self {
         let sample = centres.par_iter().step_by(centres.len().div_ceil(SAMPLE).max(1));
+        let depth = Depth::new(&field.tree.points, |_| 1.0, &field.bounds);
         let detections = field.len() as f64;
         Self {
-            sample: sample.map(|at| Profile::new(field, at)).collect(),
+            sample: sample.map(|at| Profile::new(field, &depth, at)).collect(),
             detections,
             mean_density: detections / field.sides().iter().product::<f64>(),
         }
@@ -235,8 +238,9 @@ mod tests {
     fn neighbours_are_counted_exactly_nearby_and_closely_far_away() {
         let mut rng = stream(1, 0);
         let field = Field::<2>::new(&Array2::from_shape_fn((20_000, 2), |_| rng.random::<f64>()));
+        let depth = Depth::new(&field.tree.points, |_| 1.0, &field.bounds);
         for at in field.tree.points.iter().step_by(2000) {
-            let profile = Profile::new(&field, at);
+            let profile = Profile::new(&field, &depth, at);
             for step in 0..STEPS {
                 let within = |other: &&[f64; 2]| distance2(at, other) < radius(step).powi(2);
                 let exact = field.tree.points.iter().filter(within).count() as f64 - 1.0;

@@ -129,6 +129,20 @@ fn clusters_are_found_on_any_background() {
 }
 
 #[test]
+fn a_focal_plane_is_not_blinking() {
+    let rng = &mut stream(10, 0);
+    for sd in [30.0, 150.0] {
+        let at_depth = |[x, y]: [f64; 2]| [x, y, blob(1, [300.0], sd, rng)[0][0]];
+        let noise: Vec<_> =
+            uniform(4000, [3000.0; 2], &mut stream(11, 0)).into_iter().map(at_depth).collect();
+        let estimates = cluster(&detections(&noise)).estimates.unwrap();
+        assert!(estimates.looks_random && estimates.blinks == 1.0, "{sd}: {estimates:?}");
+        let (adjusted_rand, found) = score(&blobs(rng), noise);
+        assert!(adjusted_rand > 0.85 && found.abs_diff(16) <= 1, "{sd}: {adjusted_rand}, {found}");
+    }
+}
+
+#[test]
 fn a_lone_bright_cluster_is_not_a_cell() {
     let rng = &mut stream(8, 0);
     let (adjusted_rand, found) =
