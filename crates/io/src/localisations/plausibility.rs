@@ -106,7 +106,10 @@ pub(super) fn check_z(
     let is_tall = width > 0.0 && depth > width * if has_unit { 10.0 } else { 2.0 };
     let mut problem = format!("z spans {depth:.1}{unit} where x and y span {width:.1}{unit}");
     if !is_thin && !is_tall {
-        match (depth > 2.0 * max_scatter).then(|| axial_scatter(data, spacing)).flatten() {
+        match (depth > 2.0 * max_scatter)
+            .then(|| axial_scatter(data, spacing, depth > width))
+            .flatten()
+        {
             Some(scatter) if scatter > max_scatter => {
                 problem +=
                     &format!(", and differs by {scatter:.0}{unit} between detections at one place");
@@ -126,14 +129,15 @@ pub(super) fn check_z(
 
 /// The median difference in `z` between detections at one lateral place, if the field is clustered
 /// enough for those to be of one structure.
-fn axial_scatter(data: &Detections, spacing: f64) -> Option<f64> {
+fn axial_scatter(data: &Detections, spacing: f64, is_narrow: bool) -> Option<f64> {
     // In cells a tenth of the mean spacing across, 1% of uniform points have company; in a third, 10%.
-    // The wider cells are for a small field that its structures nearly fill.
-    scatter_in_cells(data, 10.0 / spacing, 10).or_else(|| scatter_in_cells(data, 3.0 / spacing, 6))
+    // The wider cells are for a narrow field, which its structures nearly fill.
+    scatter_in_cells(data, 10.0 / spacing)
+        .or_else(|| is_narrow.then(|| scatter_in_cells(data, 3.0 / spacing)).flatten())
 }
 
-/// None unless one in `rarest` of the detections follows another in its cell.
-fn scatter_in_cells(data: &Detections, per_cell: f64, rarest: usize) -> Option<f64> {
+/// None unless one in ten of the detections follows another in its cell.
+fn scatter_in_cells(data: &Detections, per_cell: f64) -> Option<f64> {
     // Whole cells are sampled, by a multiplicative hash, so that neighbours stay together.
     let threshold = u64::MAX / (data.len() / SAMPLE_SIZE).max(1) as u64;
     let mut sampled = Vec::new();
@@ -145,7 +149,7 @@ fn scatter_in_cells(data: &Detections, per_cell: f64, rarest: usize) -> Option<f
     sampled.sort_by_key(|&(cell, _)| cell);
     let pairs = sampled.array_windows().filter(|[a, b]| a.0 == b.0);
     let mut differences: Vec<_> = pairs.map(|[a, b]| (a.1 - b.1).abs()).collect();
-    (per_cell.is_finite() && differences.len() >= (sampled.len() / rarest).max(20))
+    (per_cell.is_finite() && differences.len() >= (sampled.len() / 10).max(20))
         .then(|| median(&mut differences))
 }
 
