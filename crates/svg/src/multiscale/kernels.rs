@@ -3,6 +3,7 @@
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
+use super::directions::{Along, DIRECTIONS, Directions};
 use super::grid::{Grid, Restriction, locate, restrict, spline};
 use super::layout::{Layout, Neighbours};
 use super::moments::{self, Cumulants, GridKernel};
@@ -40,6 +41,7 @@ pub(super) struct Kernels {
     pub(super) grids: Vec<GridKernel>,
     restrictions: Vec<Vec<Restriction>>,
     pub(super) cumulants: Vec<Cumulants>,
+    pub(super) directions: Directions,
 }
 
 /// A dense vector w, smoothed once for all the features that are measured against it.
@@ -54,6 +56,7 @@ pub(super) struct Background {
     /// wᵀAw for the finest kernel, and wᵀDw for each grid.
     pub(super) neighbour_form: f64,
     pub(super) diagonal_forms: [f64; MAX_GRIDS],
+    pub(super) along: Along,
 }
 
 /// The vector that is `values` at `wells`, less `level` times the background everywhere.
@@ -96,6 +99,7 @@ impl Kernels {
                     .unzip()
             },
         );
+        let directions = Directions::new(&points, &neighbours);
         let grid = &grids[0].grid;
         let well = |(well, neighbours): (usize, Neighbours)| {
             let (cell, [x, y]) = locate(points[well], grid.step);
@@ -109,7 +113,7 @@ impl Kernels {
         };
         let wells = neighbours.into_par_iter().enumerate().map(well).collect();
         let cumulants = [finest].into_iter().chain(grids.iter().map(|g| g.cumulants)).collect();
-        Self { points, wells, grids, restrictions, cumulants }
+        Self { points, wells, grids, restrictions, cumulants, directions }
     }
 
     pub(super) fn neighbours(&self, well: usize) -> &Neighbours {
@@ -147,7 +151,17 @@ impl Kernels {
         };
         let wells = self.wells.iter().zip(values).map(smooth).collect();
         self.coarsen(&mut pyramid, self.grids.len());
-        Background { wells, nodes: pyramid.nodes, powers, neighbour_form, diagonal_forms }
+        let along = self.directions.background(values);
+        Background { wells, nodes: pyramid.nodes, powers, neighbour_form, diagonal_forms, along }
+    }
+
+    /// Q for the finest kernel along each direction.
+    pub(super) fn directed_forms(
+        &self,
+        r: Contrast<'_>,
+        pyramid: &mut Pyramid,
+    ) -> [f64; DIRECTIONS] {
+        self.directions.forms(r, &mut pyramid.dense)
     }
 
     /// Q for the `count` finest kernels, or all if those are fewer.

@@ -6,6 +6,7 @@
 
 mod counts;
 mod covariates;
+mod directions;
 mod grid;
 mod hotspots;
 mod inspect;

@@ -39,6 +39,26 @@ fn dense_finest(points: &[[f64; 2]]) -> Array2<f64> {
     })
 }
 
+/// The finest kernel along a direction, for a small section.
+fn dense_directed(points: &[[f64; 2]], direction: usize) -> Array2<f64> {
+    let finest = dense_finest(points);
+    let polar = |(i, j): (usize, usize)| {
+        let [x, y] = [0, 1].map(|a| points[i][a] - points[j][a]);
+        (y.atan2(x), (x * x + y * y) / (x * x + y * y + 0.01))
+    };
+    let [sin, cos] = [f64::sin, f64::cos].map(|part| {
+        let term =
+            |(pair, weight): (_, &f64)| weight * polar(pair).1.powi(2) * part(4.0 * polar(pair).0);
+        finest.indexed_iter().map(term).sum::<f64>()
+    });
+    let first = if sin.hypot(cos) > 0.1 * finest.sum() { sin.atan2(cos) / 4.0 } else { 0.0 };
+    let axis = first + (45.0 * direction as f64).to_radians();
+    Array2::from_shape_fn(finest.dim(), |pair| {
+        let (angle, apart) = polar(pair);
+        finest[pair] * (apart * (2.0 * (angle - axis)).cos() - 0.2).max(0.0)
+    })
+}
+
 fn dense_grid(points: &[[f64; 2]], step: f64) -> Array2<f64> {
     let spline = |t: f64| match t.abs() {
         t @ ..0.5 => 0.75 - t * t,
@@ -67,7 +87,8 @@ fn dense_grid(points: &[[f64; 2]], step: f64) -> Array2<f64> {
 
 fn dense_kernels(kernels: &Kernels) -> impl Iterator<Item = Array2<f64>> {
     let grids = kernels.grids.iter().map(|kernel| dense_grid(&kernels.points, kernel.grid.step));
-    [dense_finest(&kernels.points)].into_iter().chain(grids)
+    let directed = (0..4).map(|direction| dense_directed(&kernels.points, direction));
+    directed.chain([dense_finest(&kernels.points)]).chain(grids)
 }
 
 proptest! {
@@ -94,7 +115,9 @@ proptest! {
         column.fill(counts.iter().copied().enumerate());
         rates.load(&column, &depths, 0.0, 1.0);
         let r = rates.residuals(&column.wells, &depths, &kernels).unwrap();
-        let forms = kernels.forms(r.contrast, MAX_KERNELS, &mut kernels.pyramid());
+        let mut pyramid = kernels.pyramid();
+        let directed = kernels.directed_forms(r.contrast, &mut pyramid);
+        let forms = directed.into_iter().chain(kernels.forms(r.contrast, MAX_KERNELS, &mut pyramid));
 
         let w: Array1<f64> = r.contrast.background.wells.iter().map(|[w, _]| f64::from(*w)).collect();
         let v = &counts / &Array1::from(depths.values.clone());
@@ -111,7 +134,13 @@ proptest! {
     fn the_moments_are_the_dense_traces(kind in 0..4u8, count in 30..330usize, seed in any::<u64>()) {
         let kernels = Kernels::new(Layout::new(&points(kind, count, seed), &vec![1.0; count]));
         let (n, centring) = (count as f64, Array2::eye(count) - 1.0 / count as f64);
-        for (kernel, null) in dense_kernels(&kernels).zip(&kernels.cumulants) {
+        let nulls = kernels.directions.cumulants.iter().chain(&kernels.cumulants);
+        for (kernel, null) in dense_kernels(&kernels).zip(nulls) {
+            // Among repeated coordinates, a direction may join no wells.
+            if kernel.sum() < 1e-12 {
+                prop_assert_eq!(null.variance, 0.0);
+                continue;
+            }
             let centred = centring.dot(&kernel).dot(&centring);
             let variance = 2.0 * (centred.pow2().sum() - centred.diag().sum().powi(2) / (n - 1.0));
             let third = 8.0 * (centred.dot(&centred) * &centred).sum();

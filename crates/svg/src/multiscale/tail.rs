@@ -4,6 +4,7 @@ use std::f64::consts::{PI, SQRT_2, TAU};
 
 use statrs::function::erf::{erfc, erfc_inv};
 
+use super::directions::DIRECTIONS;
 use super::kernels::{MAX_KERNELS, PerKernel};
 use super::moments::Cumulants;
 use super::residuals::Shape;
@@ -15,6 +16,9 @@ const BULK_CORRELATION: f64 = 0.8;
 /// A band stands out about as much at every scale above its width. So a pattern's kernel is the
 /// finest at which Q is this near to its largest, in null standard deviations.
 const NEARLY: f64 = 0.8;
+/// The directions' share of the finest kernel's false positives. A straight band gains far more from
+/// its direction than so small a share costs it, and other patterns lose little.
+const DIRECTED_SHARE: f64 = 0.2;
 
 /// How far a feature's residuals are from noise.
 #[derive(Debug, Clone, Copy)]
@@ -28,18 +32,25 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    /// `forms` are those of residuals with a mean square of 1.
-    pub(super) fn new(forms: &PerKernel, cumulants: &[Cumulants], shape: Shape) -> Self {
+    /// `forms` and `directed` are those of residuals with a mean square of 1.
+    pub(super) fn new(
+        forms: &PerKernel,
+        cumulants: &[Cumulants],
+        directed: &[(f64, Cumulants)],
+        shape: Shape,
+    ) -> Self {
         let mut evidence = Self { tails: [0.0; MAX_KERNELS], kernel: 0, ln_p: 0.0 };
         let (mut tested, mut deviations) = (0, [f64::NEG_INFINITY; MAX_KERNELS]);
-        for (kernel, null) in cumulants.iter().enumerate().filter(|(_, null)| null.variance > 0.0) {
-            let sd = (shape.distinct * null.variance).sqrt();
-            let deviation = (forms[kernel] - null.mean) / sd;
-            let third = shape.distinct
-                * (shape.distinct.sqrt() * null.third + shape.skewness2 * null.third_per_skew);
-            evidence.tails[kernel] = ln_gamma_tail(deviation, third / sd.powi(3));
+        for (kernel, null) in cumulants.iter().enumerate() {
+            let Some(mut test) = Test::new(forms[kernel], null, shape) else { continue };
+            if kernel == 0 {
+                let along =
+                    directed.iter().filter_map(|(form, null)| Test::new(*form, null, shape));
+                test = test.or_directed(along);
+            }
+            evidence.tails[kernel] = test.tail;
             evidence.ln_p = evidence.ln_p.min(evidence.tails[kernel]);
-            deviations[kernel] = deviation;
+            deviations[kernel] = test.deviation;
             tested += 1;
         }
         let highest = deviations.into_iter().fold(f64::NEG_INFINITY, f64::max);
@@ -47,6 +58,38 @@ impl Evidence {
         evidence.kernel = deviations.iter().position(is_match).unwrap_or(0);
         evidence.ln_p = ln_best_of(evidence.ln_p, tested);
         evidence
+    }
+}
+
+/// One Q in null standard deviations, and the logarithm of its p-value.
+#[derive(Debug, Clone, Copy)]
+struct Test {
+    deviation: f64,
+    tail: f64,
+}
+
+impl Test {
+    /// None for a kernel whose Q cannot vary.
+    fn new(form: f64, null: &Cumulants, shape: Shape) -> Option<Self> {
+        (null.variance > 0.0).then(|| {
+            let sd = (shape.distinct * null.variance).sqrt();
+            let deviation = (form - null.mean) / sd;
+            let third = shape.distinct
+                * (shape.distinct.sqrt() * null.third + shape.skewness2 * null.third_per_skew);
+            Self { deviation, tail: ln_gamma_tail(deviation, third / sd.powi(3)) }
+        })
+    }
+
+    /// The best of this test and the directions', by a weighted Bonferroni correction.
+    fn or_directed(self, directed: impl Iterator<Item = Self>) -> Self {
+        let Some(best) = directed.min_by(|a, b| a.tail.total_cmp(&b.tail)) else { return self };
+        let own = self.tail - (1.0 - DIRECTED_SHARE).ln();
+        let along = best.tail - (DIRECTED_SHARE / DIRECTIONS as f64).ln();
+        let deviation = if along < own { best.deviation } else { self.deviation };
+        // The tests are correlated: at level t, about ∛t of the directions' passes are this one's too.
+        let least = own.min(along);
+        let overlap = DIRECTED_SHARE * (least.min(0.0) / 3.0).exp();
+        Self { deviation, tail: (least + (-overlap).ln_1p()).min(0.0) }
     }
 }
 

@@ -127,7 +127,10 @@ impl<'a> Tester<'a> {
         let r = self.rates.residuals(&self.column.wells, depths, kernels)?;
         let forms = kernels.forms(r.contrast, MAX_KERNELS, &mut self.pyramid);
         let forms = forms.map(|form| form / r.mean_square);
-        let evidence = Evidence::new(&forms, &kernels.cumulants, r.shape);
+        let directed = kernels.directed_forms(r.contrast, &mut self.pyramid);
+        let directed = directed.iter().zip(&kernels.directions.cumulants);
+        let directed: Vec<_> = directed.map(|(form, &null)| (form / r.mean_square, null)).collect();
+        let evidence = Evidence::new(&forms, &kernels.cumulants, &directed, r.shape);
         if wants_field(&evidence) {
             let noise = noise_share(kernels, forms[0]) * r.mean_square;
             self.field.fill(evidence.kernel, &r, noise.sqrt(), &self.pyramid);
@@ -186,14 +189,29 @@ impl<'a> Tester<'a> {
     /// Tests the feature again with a small hotspot levelled to the rate of the other wells.
     fn ln_p_without(&mut self, peak: &Peak) -> Option<f64> {
         let Model { depths, quantum, .. } = self.model;
-        let mut inside = self.field.footprint(peak, ARTEFACT_SHARE * depths.values.len() as f64)?;
+        let limit = ARTEFACT_SHARE * depths.values.len() as f64;
+        let mut inside = self.field.footprint(peak, limit)?;
         inside.sort_unstable();
-        let outside =
-            self.column.iter().filter(|&(well, _)| inside.binary_search(&(well as u32)).is_err());
-        let mut entries: Vec<_> = outside.collect();
+        let (mut entries, mut values_inside) = (Vec::new(), vec![0.0; inside.len()]);
+        for (well, value) in self.column.iter() {
+            match inside.binary_search(&(well as u32)) {
+                Ok(at) => values_inside[at] = value,
+                Err(_) => entries.push((well, value)),
+            }
+        }
         let depth_inside: f64 = inside.iter().map(|&well| depths.values[well as usize]).sum();
         let rate =
             entries.iter().map(|(_, value)| value).sum::<f64>() / (depths.sum() - depth_inside);
+        // Noise breaks a thin band into small cores, but many wells still share its excess.
+        let excess = inside
+            .iter()
+            .zip(values_inside)
+            .map(|(&well, value)| (value - rate * depths.values[well as usize]) / quantum);
+        let (sum, squares) =
+            excess.fold((0.0, 0.0), |(sum, squares), e| (sum + e, squares + e * e));
+        if sum * sum > limit * squares {
+            return None;
+        }
         entries.extend(
             inside.iter().map(|&well| (well as usize, rate * depths.values[well as usize])),
         );

@@ -77,6 +77,32 @@ fn only_a_call_that_rests_on_one_small_blob_is_a_possible_artefact() {
 }
 
 #[test]
+fn straight_bands_one_well_thick_are_called_and_are_no_artefacts() {
+    let (sin, cos) = 0.4f64.sin_cos();
+    for (side, high) in [(10, 12.0), (20, 8.0)] {
+        let (wells, mut rng) = (grid(side), stream(1, 0));
+        // Ten genes each along a row, a column and the two diagonals, then noise.
+        let counts = Array2::from_shape_fn((side * side, 400), |(well, gene)| {
+            let (x, y) = (well % side, well / side);
+            let bands = [y == 3, x == 6, x == y, x + y + 1 == side];
+            let mean = if bands.get(gene / 10) == Some(&true) { high } else { 2.0 };
+            Poisson::new(mean).unwrap().sample(&mut rng)
+        });
+        let turned = wells.dot(&ndarray::array![[cos, sin], [-sin, cos]]);
+        let jittered = turned.mapv(|v| v + rng.random_range(-0.05..0.05));
+        for points in [wells, jittered] {
+            let tests = Multiscale::new().run(&points, &counts).unwrap();
+            let (bands, noise) = tests.split_at(40);
+            assert!(
+                bands.iter().all(|test| test.q_value <= 0.05 && !test.possible_artefact),
+                "{side}: {bands:?}"
+            );
+            assert!(noise.iter().filter(|test| test.q_value <= 0.05).count() <= 6);
+        }
+    }
+}
+
+#[test]
 fn the_effect_is_the_relative_spread_at_any_level() {
     let halves = |level: f64| move |x: f64, _| if x < 30.0 { 0.5 * level } else { 1.5 * level };
     let data = section(&grid(60), &[&halves(0.5), &halves(20.0)]);

@@ -90,7 +90,7 @@ impl<'a> Adjuster<'a> {
             &self.strata,
             self.depths.clustering,
         );
-        let evidence = Evidence::new(&forms, &cumulants, PLAIN);
+        let evidence = Evidence::new(&forms, &cumulants, &[], PLAIN);
         if wants_field(&evidence) {
             self.fill(wells, rates.class, evidence.kernel, pyramid, field);
         }
