@@ -78,7 +78,8 @@ fn beads_run_with_or_without_bins_and_slices_compare() {
         "results/sheet.csv",
         "path,group\nslice1,upper\nslice2,upper\nslice3,lower\nslice4,lower\n",
     );
-    assert!(bench.ok("compare results/sheet.csv --out compared").1.contains("too small"));
+    // Neighbouring slices of one tumour do not differ.
+    assert!(bench.ok("compare results/sheet.csv --out compared").1.contains("; 0 have q at most"));
     assert!(bench.table("compared/differences.csv").rows() > 10);
 }
 
