@@ -60,12 +60,14 @@ class Inputs:
 
 COMMANDS = (
     "simulate tissue SIDE --genes 500",
+    "coss TISSUE",
     "coss TISSUE --no-p-values",
     "coss TISSUE --no-p-values --mass 0.01",
     "coss TISSUE --no-p-values --mass 0.5",
     "coss TISSUE --no-p-values --bin 2",
     "compare SHEET",
     "simulate field RINGS",
+    "cluster FIELD",
     f"{CLUSTER} --prominence 10",
     f"{CLUSTER} --method dbscan --min-points 10",
     "cluster FIELD --graph knn --neighbours 20",
