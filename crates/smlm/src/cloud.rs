@@ -3,6 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use ndarray::Array2;
+use persist_topo_kernels::kd_tree::distance2;
 use persist_topo_kernels::power_of_two_scale;
 
 pub(crate) type Point = [f64; 3];
@@ -24,9 +25,12 @@ pub(crate) fn dot(a: Point, b: Point) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
-#[inline]
-pub(crate) fn distance2(a: Point, b: Point) -> f64 {
-    dot(minus(a, b), minus(a, b))
+/// The origin if there are no points.
+pub(crate) fn mean(points: impl Iterator<Item = Point>) -> Point {
+    let add =
+        |(sum, count): (Point, f64), p: Point| ([0, 1, 2].map(|k| sum[k] + p[k]), count + 1.0);
+    let (sum, count) = points.fold(([0.0; 3], 0.0), add);
+    sum.map(|sum| sum / count.max(1.0))
 }
 
 /// The `i`-th of `count` even directions: round a circle, or along a sphere's Fibonacci spiral.
@@ -62,14 +66,13 @@ impl Cloud {
     }
 
     pub(crate) fn mean(&self) -> Point {
-        let add = |sum: Point, point: &Point| [0, 1, 2].map(|k| sum[k] + point[k]);
-        self.points.iter().fold([0.0; 3], add).map(|sum| sum / self.points.len() as f64)
+        mean(self.points.iter().copied())
     }
 
     /// Each point's distance from the centroid, in the input's unit.
     pub(crate) fn radii(&self) -> impl Iterator<Item = f64> {
         let mean = self.mean();
-        self.points.iter().map(move |&point| distance2(point, mean).sqrt() * self.unit)
+        self.points.iter().map(move |point| distance2(point, &mean).sqrt() * self.unit)
     }
 
     /// Whether every two points are less than `length` apart, in the input's unit.
@@ -79,7 +82,7 @@ impl Cloud {
         }
         let limit = (length / self.unit).powi(2);
         let near_the_later =
-            |(i, &a): (usize, &Point)| self.points[i..].iter().all(|&b| distance2(a, b) < limit);
+            |(i, a): (usize, &Point)| self.points[i..].iter().all(|b| distance2(a, b) < limit);
         self.points.iter().enumerate().all(near_the_later)
     }
 }

@@ -87,10 +87,7 @@ impl StoredRun {
         let depth = self.number("depth")?;
         let mut sample =
             Sample::new(name, group, wells, depth, &features)?.parameters(self.parameters());
-        if self.0.summary()["files"]
-            .as_array()
-            .is_some_and(|files| files.contains(&"effects.csv".into()))
-        {
+        if self.has("effects.csv") {
             sample = sample.with_effects(&self.0.table("effects.csv", &["id"])?)?;
         }
         Ok(self
@@ -115,12 +112,10 @@ impl StoredRun {
             .into_iter()
             .fold(sample, |sample, a| sample.area(a, self.is_in_nanometres()));
         sample = number("blinking").into_iter().fold(sample, FieldSample::blinking);
-        let files = self.0.summary()["files"].as_array().into_iter().flatten();
-        let has = |name: &str| files.clone().any(|file| file == name);
-        if has("bars.csv") {
+        if self.has("bars.csv") {
             sample = sample.bars(&self.0.table("bars.csv", &["cluster"])?)?;
         }
-        for name in ["shape_radial.csv", "radial.csv"].into_iter().filter(|name| has(name)) {
+        for name in ["shape_radial.csv", "radial.csv"].into_iter().filter(|name| self.has(name)) {
             sample = sample.profiles(&self.0.table(name, &["shape"])?)?;
         }
         Ok(sample)
@@ -135,6 +130,10 @@ impl StoredRun {
             "the folders must all come from coss, or all from cluster or topology, but this is from {:?}",
             self.command()
         )))
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.0.summary()["files"].as_array().into_iter().flatten().any(|file| file == name)
     }
 
     fn number(&self, key: &str) -> Result<f64> {

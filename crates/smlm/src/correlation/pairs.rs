@@ -121,11 +121,11 @@ impl Probes {
 
 #[cfg(test)]
 mod tests {
+    use persist_topo_kernels::kd_tree::distance2;
     use persist_topo_kernels::stream;
     use rand::RngExt;
 
     use super::*;
-    use crate::cloud::distance2;
 
     #[test]
     fn counts_are_those_of_all_pairs() {
@@ -137,7 +137,7 @@ mod tests {
             for (from, to) in [(early, late), (late, late)] {
                 let mut expected = [0.0; BINS];
                 for (a, b) in from.iter().flat_map(|a| to.iter().map(move |b| (a, b))) {
-                    let bin = (distance2(*a, *b).sqrt() / 0.3 * BINS as f64) as usize;
+                    let bin = (distance2(a, b).sqrt() / 0.3 * BINS as f64) as usize;
                     expected.get_mut(bin).filter(|_| a != b).into_iter().for_each(|n| *n += 1.0);
                 }
                 assert_eq!(shells.count(from, to), expected);

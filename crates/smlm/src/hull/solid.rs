@@ -1,9 +1,10 @@
 //! Hulls in space. Which side of a face a point is on is decided exactly, so grids and other
 //! coplanar points cannot tangle the surface.
 
+use persist_topo_kernels::kd_tree::distance2;
 use robust::{Coord3D, orient3d};
 
-use crate::cloud::{Point, distance2, dot, minus};
+use crate::cloud::{Point, dot, minus};
 
 const NONE: u32 = u32::MAX;
 
@@ -160,8 +161,8 @@ fn tetrahedron(points: &[Point]) -> Option<[u32; 4]> {
         let scores = (0..len).map(|i| (i, score(i)));
         scores.fold((0, 0.0), |best, new| if new.1 > best.1 { new } else { best }).0
     }
-    let a = best(points.len(), |i| distance2(points[i], points[0]));
-    let b = best(points.len(), |i| distance2(points[i], points[a]));
+    let a = best(points.len(), |i| distance2(&points[i], &points[0]));
+    let b = best(points.len(), |i| distance2(&points[i], &points[a]));
     let c = best(points.len(), |i| {
         let normal = cross(minus(points[b], points[a]), minus(points[i], points[a]));
         dot(normal, normal)

@@ -1,9 +1,10 @@
 //! A robust fit of a blurred circle or sphere.
 
+use persist_topo_kernels::kd_tree::distance2;
 use persist_topo_kernels::median;
 use statrs::statistics::Statistics;
 
-use crate::cloud::{Point, distance2, dot, minus};
+use crate::cloud::{Point, dot, minus};
 
 const MAX_ITERATIONS: usize = 30;
 /// The fit stops when the centre and the wall's width change by less than this share of that width.
@@ -47,7 +48,8 @@ impl Sphere {
         for _ in 0..MAX_ITERATIONS {
             let last = fitted;
             fitted = last.improve(points, dims as f64, reach);
-            let change = distance2(last.centre, fitted.centre).sqrt() + (last.sd - fitted.sd).abs();
+            let change =
+                distance2(&last.centre, &fitted.centre).sqrt() + (last.sd - fitted.sd).abs();
             if change < TOLERANCE * fitted.sd {
                 break;
             }

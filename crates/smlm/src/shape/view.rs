@@ -1,8 +1,9 @@
 //! The frames in which a cluster may look like a circle or a sphere.
 
+use persist_topo_kernels::kd_tree::distance2;
 use persist_topo_kernels::median;
 
-use crate::cloud::{Point, distance2, dot, minus};
+use crate::cloud::{Point, dot, mean, minus};
 
 /// Points beyond this many median radii do not count towards the centroid or the principal axes.
 const MAX_RADII: f64 = 2.2;
@@ -39,9 +40,9 @@ impl Spread {
         let mut limit = 0.0;
         for _ in 0..2 {
             scratch.clear();
-            scratch.extend(points.iter().map(|&point| distance2(point, centroid)));
+            scratch.extend(points.iter().map(|point| distance2(point, &centroid)));
             limit = MAX_RADII.powi(2) * median(scratch);
-            centroid = mean(points.iter().copied().filter(|&p| distance2(p, centroid) <= limit));
+            centroid = mean(points.iter().copied().filter(|p| distance2(p, &centroid) <= limit));
         }
         let offsets = points.iter().map(|&point| minus(point, centroid));
         let core = offsets.filter(|&offset| dot(offset, offset) <= limit);
@@ -115,13 +116,6 @@ impl View {
         let along = |axis: usize, k: usize| self.axes[axis][k] * point[axis] / self.scales[axis];
         [0, 1, 2].map(|k| self.origin[k] + (0..self.dims).map(|axis| along(axis, k)).sum::<f64>())
     }
-}
-
-fn mean(points: impl Iterator<Item = Point>) -> Point {
-    let add =
-        |(sum, count): (Point, f64), p: Point| ([0, 1, 2].map(|k| sum[k] + p[k]), count + 1.0);
-    let (sum, count) = points.fold(([0.0; 3], 0.0), add);
-    sum.map(|sum| sum / count.max(1.0))
 }
 
 fn normalised(vector: Point) -> Point {
