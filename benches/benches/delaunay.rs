@@ -4,8 +4,9 @@
 
 #![expect(missing_docs, reason = "criterion_group! makes a public function")]
 
+mod settings;
+
 use std::convert::Infallible;
-use std::time::Duration;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use persist_topo_benches::fields;
@@ -34,10 +35,7 @@ fn triangulations(c: &mut Criterion) {
 
 criterion_group! {
     name = benches;
-    config = Criterion::default()
-        .sample_size(10)
-        .warm_up_time(Duration::from_millis(100))
-        .measurement_time(Duration::from_millis(500));
+    config = settings::brief();
     targets = triangulations
 }
 criterion_main!(benches);

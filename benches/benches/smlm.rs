@@ -1,7 +1,8 @@
 //! Benchmarks of `smlm`.
 
+mod settings;
+
 use std::f64::consts::TAU;
-use std::time::Duration;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use ndarray::Array2;
@@ -170,10 +171,7 @@ fn consensus(c: &mut Criterion) {
 
 criterion_group! {
     name = benches;
-    config = Criterion::default()
-        .sample_size(10)
-        .warm_up_time(Duration::from_millis(100))
-        .measurement_time(Duration::from_millis(500));
+    config = settings::brief();
     targets = sizes_and_awkward_fields, other_steps, hulls, comparisons, consensus
 }
 criterion_main!(benches);

@@ -1,6 +1,6 @@
 //! Benchmarks of `tomato`.
 
-use std::time::Duration;
+mod settings;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use ndarray::Array2;
@@ -76,10 +76,7 @@ fn after_a_fit(c: &mut Criterion) {
 
 criterion_group! {
     name = benches;
-    config = Criterion::default()
-        .sample_size(10)
-        .warm_up_time(Duration::from_millis(100))
-        .measurement_time(Duration::from_millis(500));
+    config = settings::brief();
     targets = sizes, awkward_fields, wide_searches, after_a_fit
 }
 criterion_main!(benches);
