@@ -17,7 +17,7 @@ const GENES: usize = 200;
 const SPATIAL: usize = 100;
 const CHANGED: usize = 10;
 
-/// A square of tissue 24 units wide, each of whose spatial genes has its own wave.
+/// A square of tissue 24 units wide, each of whose spatial genes follows its own sinusoid.
 #[derive(Clone, Copy)]
 struct Donor {
     seed: u64,
