@@ -20,6 +20,15 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_persist-topo");
+/// The variable that names an emulator, for a binary that this machine cannot start by itself.
+const RUNNER: &str = "PERSIST_TOPO_RUNNER";
+
+fn binary() -> Command {
+    let Some(runner) = std::env::var_os(RUNNER) else { return Command::new(BINARY) };
+    let mut command = Command::new(runner);
+    command.arg(BINARY);
+    command
+}
 
 /// An empty working directory.
 struct Bench(TempDir);
@@ -45,7 +54,18 @@ impl Bench {
     fn run(&self, words: &str) -> Output {
         let data = std::env::var("PERSIST_TOPO_DATA").unwrap_or_default();
         let words = words.split(' ').map(|word| word.replace("$DATA", &data));
-        Command::new(BINARY).args(words).current_dir(self.0.path()).output().unwrap()
+        binary().args(words).current_dir(self.0.path()).output().unwrap()
+    }
+
+    /// Runs a shell script, in which `"$0"` is the binary.
+    #[cfg(unix)]
+    fn shell(&self, script: &str) -> Output {
+        let script = script.replace(r#""$0""#, &format!(r#"${RUNNER} "$0""#));
+        Command::new("sh")
+            .args(["-c", &script, BINARY])
+            .current_dir(self.0.path())
+            .output()
+            .unwrap()
     }
 
     /// Standard output, then standard error, of a command that must succeed.

@@ -1,16 +1,13 @@
 //! Under a memory cap, a run works or is refused.
 
 use std::fmt::Write;
-use std::process::{Command, Output};
+use std::process::Output;
 
-use crate::{BINARY, Bench};
+use crate::Bench;
 
 /// Runs a shell command, in which `$0` is the binary, under a cap in kilobytes.
 fn run_capped(bench: &Bench, cap: usize, command: &str) -> Output {
-    let script = format!("ulimit -v {cap}; {command}");
-    let shell =
-        Command::new("sh").args(["-c", &script, BINARY]).current_dir(bench.path("")).output();
-    shell.unwrap()
+    bench.shell(&format!("ulimit -v {cap}; {command}"))
 }
 
 fn assert_works(bench: &Bench, cap: usize, command: &str) {

@@ -1,6 +1,6 @@
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use crate::{BINARY, Bench};
+use crate::{Bench, binary};
 
 const GRID: &str = "x,y,a,b\n0,0,1,2\n1,0,0,3\n0,1,5,1\n1,1,2,2\n";
 
@@ -120,7 +120,7 @@ fn a_closed_pipe_is_no_error() {
     bench.put("line.txt", &(0..20_000).map(|i| format!("{i}.5 0\n")).collect::<String>());
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let mut command = Command::new(BINARY);
+    let mut command = binary();
     command.arg("rips").arg(bench.path("line.txt")).stdin(Stdio::null());
     assert!(command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().success());
 }
@@ -134,11 +134,7 @@ fn a_killed_run_or_a_full_disk_leaves_earlier_results_whole() {
     let before = bench.contents("results");
     for trap in ["", "trap '' XFSZ;"] {
         let script = format!("{trap} ulimit -f 8; exec \"$0\" simulate field --count 100");
-        let output = Command::new("sh")
-            .args(["-c", &script, BINARY])
-            .current_dir(bench.path(""))
-            .output()
-            .unwrap();
+        let output = bench.shell(&script);
         assert_eq!(output.status.code(), (!trap.is_empty()).then_some(1));
         let mut after = bench.contents("results");
         after.retain(|name, _| {
