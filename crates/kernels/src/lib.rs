@@ -9,6 +9,7 @@ pub mod bits;
 mod budget;
 #[cfg(target_os = "linux")]
 mod cgroup;
+mod consecutive;
 pub mod delaunay;
 pub mod kd_tree;
 pub mod memory;
@@ -16,10 +17,12 @@ mod quantile;
 mod random;
 mod rescale;
 mod scatter;
+pub mod simd;
 mod union_find;
 mod unique;
 
 pub use budget::map_within_budget;
+pub use consecutive::consecutive;
 pub use quantile::{median, quantile};
 pub use random::{Stream, stream};
 pub use rescale::power_of_two_scale;

@@ -5,7 +5,7 @@
 #[inline(always)]
 pub(crate) fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    if let Some(avx2) = fearless_simd::Level::new().as_avx2() {
+    if let Some(avx2) = persist_topo_kernels::simd::level().as_avx2() {
         return fearless_simd::Simd::vectorize(avx2, kernel);
     }
     kernel()

@@ -2,7 +2,7 @@
 
 use persist_topo_kernels::bits::sort_key;
 use persist_topo_kernels::kd_tree::KdTree;
-use persist_topo_kernels::{delaunay, power_of_two_scale};
+use persist_topo_kernels::{consecutive, delaunay, power_of_two_scale};
 use rayon::prelude::*;
 use robust::{Coord, orient2d};
 
@@ -62,7 +62,7 @@ impl Mesh {
         let mut edges = match delaunay::Mesh::new(&sites, |done| stage.report(done, sites.len()))? {
             Some(mesh) => mesh.edges(),
             // The sites are on a line, along which they were sorted.
-            None => slots.array_windows().copied().collect(),
+            None => consecutive(&slots).collect(),
         };
         let others = duplicates.iter().zip(sites.len() as u32..);
         edges.extend(others.map(|(&(_, site), slot)| [slots[site], slot]));

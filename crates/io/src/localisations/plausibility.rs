@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ndarray::{ArrayView1, Axis};
 use persist_topo_core::Detections;
-use persist_topo_kernels::{median, quantile};
+use persist_topo_kernels::{consecutive, median, quantile};
 
 use crate::Reading;
 use crate::error::{Error, Result};
@@ -147,7 +147,7 @@ fn scatter_in_cells(data: &Detections, per_cell: f64) -> Option<f64> {
         sampled.extend((cell <= threshold).then_some((cell, z)));
     }
     sampled.sort_by_key(|&(cell, _)| cell);
-    let pairs = sampled.array_windows().filter(|[a, b]| a.0 == b.0);
+    let pairs = consecutive(&sampled).filter(|[a, b]| a.0 == b.0);
     let mut differences: Vec<_> = pairs.map(|[a, b]| (a.1 - b.1).abs()).collect();
     (per_cell.is_finite() && differences.len() >= (sampled.len() / 10).max(20))
         .then(|| median(&mut differences))
@@ -162,7 +162,7 @@ pub(super) fn note_whole_pixels(data: &Detections, reading: &mut Reading) {
         let mut some = sample(data.coordinates.column(axis), SMALL_SAMPLE_SIZE);
         some.sort_unstable_by(f64::total_cmp);
         some.dedup();
-        some.array_windows().map(|[a, b]| b - a).collect::<Vec<_>>()
+        consecutive(&some).map(|[a, b]| b - a).collect::<Vec<_>>()
     };
     let gaps = [gaps(0), gaps(1)].concat();
     let Some(smallest) = gaps.iter().copied().reduce(f64::min) else { return };

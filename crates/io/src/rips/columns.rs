@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use persist_topo_core::Error as CoreError;
+use persist_topo_kernels::consecutive;
 
 use super::matrix::{MAX_MATRIX_POINTS, is_distance_matrix};
 use crate::Reading;
@@ -123,7 +124,7 @@ fn has_numbered_header(table: &TextTable) -> bool {
 
 /// Whether the values are 0, 1, 2, ... or 1, 2, 3, ...
 fn counts_rows(values: &[f64]) -> bool {
-    matches!(values, [0.0 | 1.0, ..]) && values.array_windows().all(|[a, b]| a + 1.0 == *b)
+    matches!(values, [0.0 | 1.0, ..]) && consecutive(values).all(|[a, b]| a + 1.0 == b)
 }
 
 /// The place of a column of row numbers among a cloud's. Without a header only the first can be one.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use persist_topo_core::{Error as CoreError, RipsInput};
+use persist_topo_kernels::consecutive;
 
 use crate::error::{At, Error, Result};
 
@@ -75,8 +76,7 @@ pub(super) fn sparse(columns: &[Vec<f64>], path: &Path) -> Result<RipsInput> {
     edges.retain(|&(i, j, _)| i != j);
     edges.sort_by_key(|&(i, j, _)| (i, j));
     edges.dedup();
-    if let Some([(i, j, a), (.., b)]) =
-        edges.array_windows().find(|[a, b]| (a.0, a.1) == (b.0, b.1))
+    if let Some([(i, j, a), (.., b)]) = consecutive(&edges).find(|[a, b]| (a.0, a.1) == (b.0, b.1))
     {
         let problem = format!("points {i} and {j} have two distances, {a} and {b}");
         return Err(Error::invalid(path, problem));

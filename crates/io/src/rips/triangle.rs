@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use persist_topo_core::{Error as CoreError, RipsInput};
+use persist_topo_kernels::consecutive;
 
 use super::matrix::MAX_MATRIX_POINTS;
 use crate::columns::Rule;
@@ -21,11 +22,11 @@ pub(super) enum Side {
 impl Side {
     /// The triangle whose first rows have these lengths, if any has.
     fn of(lengths: &[usize]) -> Option<Self> {
-        let steps = || lengths.array_windows();
+        let steps = || consecutive(lengths);
         match lengths {
             _ if lengths.len() < MIN_ROWS => None,
-            [1, ..] if steps().all(|&[a, b]| b == a + 1) => Some(Self::Lower),
-            _ => steps().all(|&[a, b]| a == b + 1).then_some(Self::Upper),
+            [1, ..] if steps().all(|[a, b]| b == a + 1) => Some(Self::Lower),
+            _ => steps().all(|[a, b]| a == b + 1).then_some(Self::Upper),
         }
     }
 

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use persist_topo_core::Categories;
+use persist_topo_kernels::consecutive;
 use rayon::prelude::*;
 
 /// The wells whose surroundings are examined.
@@ -74,7 +75,7 @@ impl<'a> Geometry<'a> {
             .map(|parts| parts.into_iter().fold(0, |key, part| key << 32 | u128::from(part)))
             .collect();
         wells.sort_unstable();
-        let pairs = wells.array_windows().filter(|&&[a, b]| a >> 32 == b >> 32);
+        let pairs = consecutive(&wells).filter(|[a, b]| a >> 32 == b >> 32);
         pairs.map(|pair| pair.map(|key| key as u32 as usize)).collect()
     }
 

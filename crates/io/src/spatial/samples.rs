@@ -120,8 +120,8 @@ impl SampleColumns {
                 && !options.include.iter().any(|name| names::key(name) == keys[column])
         };
         let prior = |column: usize| match keys[column].as_str() {
-            key if let Some(rank) = SAMPLES.iter().position(|&known| known == key) => {
-                Some((Prior::Certain, rank))
+            key if SAMPLES.contains(&key) => {
+                SAMPLES.iter().position(|&known| known == key).map(|rank| (Prior::Certain, rank))
             }
             key if hints.is_global && (key.starts_with("fov") || hints.stated == Some(column)) => {
                 None

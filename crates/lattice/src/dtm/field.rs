@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{dispatch, f64x8, prelude::*};
+use persist_topo_kernels::simd;
 
 use super::average::Averages;
 use super::tiles::Tiles;
@@ -35,7 +36,7 @@ impl Field<'_> {
 
     /// The largest value.
     pub fn highest(&self) -> f64 {
-        let level = dispatch!(Level::new(), simd => {
+        let level = dispatch!(simd::level(), simd => {
             let mut highest = f64x8::splat(simd, 0.0);
             for levels in self.levels.as_chunks().0 {
                 let levels = f64x8::load_array_ref(simd, levels);

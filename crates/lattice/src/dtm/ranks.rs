@@ -4,7 +4,8 @@
 //! distance from each site. The sites of a tile mostly have the same few wells on their shells, and so read the
 //! same few cache lines.
 
-use fearless_simd::{Level, dispatch, i16x16, prelude::*, u16x16, u32x8, u32x16};
+use fearless_simd::{dispatch, i16x16, prelude::*, u16x16, u32x8, u32x16};
+use persist_topo_kernels::simd;
 use rayon::prelude::*;
 
 use super::quantile::spread;
@@ -71,7 +72,7 @@ impl Ranks {
 
         let blocks = tiles.wrapped.as_chunks().0.par_chunks(BLOCK);
         let blocks = blocks.map(
-            |sites| dispatch!(Level::new(), simd => block(simd, tiles, &shell_of, shells, sites)),
+            |sites| dispatch!(simd::level(), simd => block(simd, tiles, &shell_of, shells, sites)),
         );
         Some(Self { blocks: blocks.collect::<Option<_>>()? })
     }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 use persist_topo_core::FeatureColumn;
+use persist_topo_kernels::simd;
 
 use super::average;
 use super::descent::Descent;
@@ -115,7 +116,7 @@ impl<'a> Smoother<'a> {
             expressing_sum::run(plan, weights, surroundings, shells, levels);
             None
         } else {
-            dispatch!(Level::new(), simd => average::write_k(simd, &plan.tiles, weights, shells, levels));
+            dispatch!(simd::level(), simd => average::write_k(simd, &plan.tiles, weights, shells, levels));
             Some(&plan.averages)
         };
         Ok(Field { tiles: &plan.tiles, levels, averages, valleys: &mut self.valleys })
@@ -147,18 +148,18 @@ impl<'a> Smoother<'a> {
         let Self { weights, shells, leaves, unreached, ring_sums, .. } = self;
         let method = match search {
             Search::Ranked(ranks) => {
-                dispatch!(Level::new(), simd => ranks.count(simd, &leaves.radii, with_shell, shells));
+                dispatch!(simd::level(), simd => ranks.count(simd, &leaves.radii, with_shell, shells));
                 return (Method::Ranked, Fallback::None);
             }
             Search::Ringed(grid) => {
                 let rings = plan.rings(grid);
                 let mut count = RingCount { tiles, grid, rings, with_shell, sums: ring_sums };
-                dispatch!(Level::new(), simd => count.run(simd, plan.tree(), &leaves.radii, shells, unreached));
+                dispatch!(simd::level(), simd => count.run(simd, plan.tree(), &leaves.radii, shells, unreached));
                 Method::Ringed
             }
             Search::Rows(grid) => {
                 let rows = self.rows.get_or_insert_with(|| RowSearch::new(grid));
-                dispatch!(Level::new(), simd => rows.run(simd, tiles, weights, shells, unreached));
+                dispatch!(simd::level(), simd => rows.run(simd, tiles, weights, shells, unreached));
                 Method::Rows
             }
             Search::AllWells => {
@@ -197,7 +198,7 @@ impl<'a> Smoother<'a> {
         let ranks = if let Search::Ranked(ranks) = search { Some(ranks) } else { None };
         let wanted = matches!(search, Search::AllWells).then_some(&unreached[..]);
         let leaves = &mut Leaves::new(&plan.tiles, weights, shells, leaves, ranks);
-        dispatch!(Level::new(), simd => descent.run(simd, plan.tree(), wanted, leaves));
+        dispatch!(simd::level(), simd => descent.run(simd, plan.tree(), wanted, leaves));
     }
 }
 

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use persist_topo_core::{Bar, Barcode, Direction, End, FeatureColumn, LatticeKind, graph_h0};
+use persist_topo_kernels::simd::for_each_level;
 use persist_topo_kernels::{Stream, stream};
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -114,6 +115,10 @@ const ROUTES: [(Method, Fallback); 9] = [
 
 #[test]
 fn every_search_and_rule_matches_the_definition() {
+    for_each_level(check_small_lattices);
+}
+
+fn check_small_lattices() {
     let mut taken = [const { BTreeSet::new() }; RULES.len()];
     for seed in 0..600 {
         let rng = &mut stream(seed, 0);
@@ -189,6 +194,10 @@ fn each_kind_of_input_takes_its_search() {
 /// Deep trees, long rings, and radii that leave 16 bits.
 #[test]
 fn large_lattices_match_the_definition_at_sampled_wells() {
+    for_each_level(check_large_lattices);
+}
+
+fn check_large_lattices() {
     type Keep = fn(usize, usize) -> bool;
     let shapes: [(usize, usize, Keep); 5] = [
         (110, 90, |q, r| (q * 7 + r * r) % 11 != 0),

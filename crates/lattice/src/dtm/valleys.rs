@@ -3,8 +3,9 @@
 //! Components can only meet at a well whose lower neighbours form several arcs around it. Such wells
 //! are few, and a tile's are found with a handful of vector comparisons.
 
-use fearless_simd::{Level, dispatch, f64x4, i64x4, prelude::*, u8x16};
+use fearless_simd::{dispatch, f64x4, i64x4, prelude::*, u8x16};
 use persist_topo_core::{LatticeKind, Sweep};
+use persist_topo_kernels::simd;
 
 use super::tiles::{AROUND, LANES, SIDE, Tiles};
 
@@ -43,7 +44,7 @@ impl ValleyFinder {
         levels: &[f64],
         value: impl Fn(f64) -> f64,
     ) -> Vec<Valley> {
-        dispatch!(Level::new(), simd => match tiles.kind {
+        dispatch!(simd::level(), simd => match tiles.kind {
             LatticeKind::Hexagonal => self.find_critical::<_, HEXAGONAL_RING>(simd, tiles, levels),
             LatticeKind::Square => self.find_critical::<_, SQUARE_RING>(simd, tiles, levels),
         });

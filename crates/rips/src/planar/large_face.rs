@@ -6,6 +6,7 @@
 //! rules out 64 values of m.
 
 use persist_topo_kernels::bits::bits;
+use persist_topo_kernels::consecutive;
 
 use super::plane::{MIN_DEATH_RATIO, square};
 use crate::Error;
@@ -31,7 +32,7 @@ pub(super) fn longest_chord(
     let mut table = Table { closed: vec![0; start(words)], any: vec![0; words * words], words };
 
     // Bisect on lengths, each with its number of short chords, until few chords lie between.
-    let sides = corners.array_windows().map(|&[a, b]| square(a, b));
+    let sides = consecutive(corners).map(|[a, b]| square(a, b));
     let longest_side = sides.fold(square(corners[0], corners[corners.len() - 1]), f64::max);
     let mut low = (longest_side.next_down(), 0);
     let mut high = (enough, table.fill(&polygon, enough, job)?);

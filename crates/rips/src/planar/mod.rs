@@ -15,7 +15,7 @@ use persist_topo_kernels::bits::{bits, mask};
 use persist_topo_kernels::delaunay::{Mesh, next};
 use persist_topo_kernels::kd_tree::KdTree;
 use persist_topo_kernels::memory::tabulate;
-use persist_topo_kernels::{UnionFind, split_lengths};
+use persist_topo_kernels::{UnionFind, consecutive, split_lengths};
 use rayon::prelude::*;
 
 use self::boundaries::Boundaries;
@@ -60,7 +60,7 @@ impl Plane<'_> {
             let [a, b] = [a, b].map(|point| self.points[point as usize]);
             a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1]))
         });
-        sorted(order.array_windows().map(|&ends| self.edge(ends)).collect())
+        sorted(consecutive(&order).map(|ends| self.edge(ends)).collect())
     }
 
     fn homology(&self, mesh: Mesh, tree: &KdTree<2>, irrelevant: f64) -> Result<Intervals, Error> {

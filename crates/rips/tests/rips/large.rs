@@ -2,6 +2,7 @@
 
 use holos_tda::{DistanceMatrix, RipsParams, rips_persistence};
 use ndarray::{Array2, array, s};
+use persist_topo_kernels::simd::for_each_level;
 use persist_topo_kernels::stream;
 use persist_topo_rips::{Algorithm, Rips, Space};
 use rand::RngExt;
@@ -57,8 +58,8 @@ fn the_widest_sets_and_the_tree_match_holos() {
     let points = Shape::Uniform.draw(2200, 3, 3);
     let expected = holos(&distances(&points), 2, 0.3);
     for algorithm in [Algorithm::DenseLink, Algorithm::SparseLink] {
-        let barcode = Rips::new(2).max_scale(0.3).algorithm(algorithm).compute(&points).unwrap();
-        assert_close(&barcode, &expected, 0.0);
+        let rips = Rips::new(2).max_scale(0.3).algorithm(algorithm);
+        for_each_level(|| assert_close(&rips.compute(&points).unwrap(), &expected, 0.0));
     }
 }
 
@@ -69,9 +70,9 @@ fn large_faces_match_the_link_algorithm() {
         if seed % 5 == 0 {
             points.mapv_inplace(|value| (value * 30.0).round());
         }
-        let [planar, link] = [Algorithm::Planar, Algorithm::DenseLink]
-            .map(|algorithm| Rips::new(1).algorithm(algorithm).compute(&points).unwrap());
-        assert_close(&planar, &triples(&link), 1e-14);
+        let run = |algorithm| Rips::new(1).algorithm(algorithm).compute(&points).unwrap();
+        let link = triples(&run(Algorithm::DenseLink));
+        for_each_level(|| assert_close(&run(Algorithm::Planar), &link, 1e-14));
     }
 }
 
@@ -159,6 +160,7 @@ fn spanning_trees_match_the_link_algorithm() {
         for cap in [0.1, 1.0, f64::INFINITY] {
             let rips = Rips::new(0).max_scale(cap);
             let tree = rips.pairs(&points).unwrap();
+            for_each_level(|| assert_eq!(rips.pairs(&points).unwrap(), tree));
             assert_eq!(
                 tree.barcode(),
                 rips.algorithm(Algorithm::DenseLink).compute(&points).unwrap()
@@ -234,6 +236,7 @@ fn a_cloud_in_many_dimensions_matches_its_distances() {
         |a, b| (&points.row(a) - &points.row(b)).iter().map(|d| d * d).sum::<f64>().sqrt();
     let rips = Rips::new(1);
     let pairs = rips.pairs(&points).unwrap();
+    for_each_level(|| assert_eq!(rips.pairs(&points).unwrap(), pairs));
     assert_eq!(pairs.barcode(), rips.compute(Space::metric(520, distance)).unwrap());
     assert!(pairs.in_dim(1).count() > 0);
     for (pair, [a, b]) in pairs.in_dim(1).map(|pair| (pair, pair.birth_edge.unwrap())) {

@@ -1,6 +1,7 @@
 //! Every algorithm against the naive reduction, and the laws that barcodes obey.
 
 use ndarray::{Array2, Axis};
+use persist_topo_kernels::simd::for_each_level;
 use persist_topo_kernels::stream;
 use persist_topo_rips::{Algorithm, Rips, Space};
 use proptest::prelude::*;
@@ -25,8 +26,15 @@ fn cap(matrix: &Array2<f64>, seed: u64) -> f64 {
 }
 
 /// Checks the bars, their edges and their cycles.
-fn check(rips: &Rips, space: Space, matrix: &Array2<f64>, oracle: &Oracle) {
-    let pairs = rips.clone().cycles(true).pairs(space).unwrap();
+fn check<'a>(
+    rips: &Rips,
+    space: impl Fn() -> Space<'a> + Sync,
+    matrix: &Array2<f64>,
+    oracle: &Oracle,
+) {
+    let run = || rips.clone().cycles(true).pairs(space()).unwrap();
+    let pairs = run();
+    for_each_level(|| assert_eq!(run(), pairs));
     let bars = triples(&pairs.barcode());
     assert_eq!(bars, oracle.bars(), "{rips:?}");
     for (pair, (dim, birth, death)) in pairs.as_slice().iter().zip(bars) {
@@ -58,7 +66,7 @@ proptest! {
         let oracle = Oracle::new(&matrix, max_dim, cap(&matrix, seed));
         for algorithm in algorithms(dims, max_dim) {
             let rips = Rips::new(max_dim).max_scale(cap(&matrix, seed)).algorithm(algorithm);
-            check(&rips, points.view().into(), &matrix, &oracle);
+            check(&rips, || points.view().into(), &matrix, &oracle);
         }
     }
 
@@ -67,7 +75,7 @@ proptest! {
         let points = shape.draw(size, 2, seed);
         let matrix = distances(&points);
         let rips = Rips::new(1).max_scale(cap(&matrix, seed)).algorithm(Algorithm::Planar);
-        check(&rips, points.view().into(), &matrix, &Oracle::new(&matrix, 1, cap(&matrix, seed)));
+        check(&rips, || points.view().into(), &matrix, &Oracle::new(&matrix, 1, cap(&matrix, seed)));
     }
 
     #[test]
@@ -80,10 +88,10 @@ proptest! {
         let condensed: Vec<_> = listed.iter().filter(|edge| edge.0 < edge.1).map(|edge| edge.2).collect();
         for algorithm in LINKS {
             let rips = Rips::new(max_dim).max_scale(cap(&matrix, seed)).algorithm(algorithm);
-            check(&rips, Space::matrix(matrix.view()), &matrix, &oracle);
-            check(&rips, Space::condensed(size, &condensed), &matrix, &oracle);
-            check(&rips, Space::metric(size, |a, b| matrix[[a, b]]), &matrix, &oracle);
-            check(&rips, Space::sparse(size, &listed), &matrix, &oracle);
+            check(&rips, || Space::matrix(matrix.view()), &matrix, &oracle);
+            check(&rips, || Space::condensed(size, &condensed), &matrix, &oracle);
+            check(&rips, || Space::metric(size, |a, b| matrix[[a, b]]), &matrix, &oracle);
+            check(&rips, || Space::sparse(size, &listed), &matrix, &oracle);
         }
     }
 
@@ -119,8 +127,10 @@ proptest! {
         };
         let expected: Vec<_> = masks.iter().map(count).collect();
         for algorithm in algorithms(dims, max_dim) {
-            let mut subsets = rips.clone().algorithm(algorithm).subsets(points.view()).unwrap();
-            prop_assert_eq!(&subsets.count_above(&masks, threshold).unwrap(), &expected);
+            for_each_level(|| {
+                let mut subsets = rips.clone().algorithm(algorithm).subsets(points.view()).unwrap();
+                assert_eq!(subsets.count_above(&masks, threshold).unwrap(), expected);
+            });
         }
     }
 }

@@ -1,7 +1,5 @@
 //! The scale and the blinking of a field, each of which helps to estimate the other.
 
-use std::f64::consts::GOLDEN_RATIO;
-
 use persist_topo_core::Tracker;
 use persist_topo_kernels::median;
 use rayon::prelude::*;
@@ -36,6 +34,7 @@ const BURST: u64 = 20;
 /// The detections whose bursts are counted, and the most neighbours that each may have.
 const BURST_SAMPLE: usize = 2000;
 const BURST_NEIGHBOURS: usize = 1000;
+const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
 
 /// The bandwidth and the dispersion, where they are not given.
 pub(super) fn scale<const D: usize>(

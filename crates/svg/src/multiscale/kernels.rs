@@ -1,6 +1,7 @@
 //! Q = rᵀAr for every kernel A at once, where r is a sparse vector less a multiple of a fixed one.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
+use persist_topo_kernels::simd;
 use rayon::prelude::*;
 
 use super::directions::{Along, DIRECTIONS, Directions};
@@ -166,7 +167,7 @@ impl Kernels {
 
     /// Q for the `count` finest kernels, or all if those are fewer.
     pub(super) fn forms(&self, r: Contrast<'_>, count: usize, pyramid: &mut Pyramid) -> PerKernel {
-        dispatch!(Level::new(), _simd => self.forms_inlined(r, count, pyramid))
+        dispatch!(simd::level(), _simd => self.forms_inlined(r, count, pyramid))
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array1, Array2};
 use persist_topo_core::FeatureColumn;
+use persist_topo_kernels::simd::for_each_level;
 use persist_topo_kernels::stream;
 use proptest::prelude::*;
 use rand::RngExt;
@@ -115,9 +116,12 @@ proptest! {
         column.fill(counts.iter().copied().enumerate());
         rates.load(&column, &depths, 0.0, 1.0);
         let r = rates.residuals(&column.wells, &depths, &kernels).unwrap();
+        let undirected = || kernels.forms(r.contrast, MAX_KERNELS, &mut kernels.pyramid());
         let mut pyramid = kernels.pyramid();
         let directed = kernels.directed_forms(r.contrast, &mut pyramid);
-        let forms = directed.into_iter().chain(kernels.forms(r.contrast, MAX_KERNELS, &mut pyramid));
+        let best = kernels.forms(r.contrast, MAX_KERNELS, &mut pyramid);
+        for_each_level(|| assert_eq!(undirected(), best));
+        let forms = directed.into_iter().chain(best);
 
         let w: Array1<f64> = r.contrast.background.wells.iter().map(|[w, _]| f64::from(*w)).collect();
         let v = &counts / &Array1::from(depths.values.clone());

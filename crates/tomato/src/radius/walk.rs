@@ -9,6 +9,7 @@ use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
 use persist_topo_core::Cancelled;
 use persist_topo_kernels::bits::{bits, mask};
 use persist_topo_kernels::kd_tree::KdTree;
+use persist_topo_kernels::simd;
 use rayon::prelude::*;
 
 use crate::GRAIN;
@@ -138,7 +139,7 @@ pub(super) fn walk<P: Pass, const D: usize>(
             _ => tasks.push((node, rest.split_off_mut(..len).expect("nodes tile the slots"))),
         }
     }
-    let level = Level::new();
+    let level = simd::level();
     let run = |(node, answers): (usize, _)| {
         let (sources, extra) = (vec![0], P::Extra::default());
         let (candidates, whole) = (Vec::new(), Vec::new());

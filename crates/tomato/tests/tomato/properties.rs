@@ -1,5 +1,6 @@
 use ndarray::{Array2, Axis};
 use persist_topo_core::End;
+use persist_topo_kernels::simd::for_each_level;
 use persist_topo_kernels::stream;
 use persist_topo_tomato::{Density, Graph, Modes, NeighbourGraph, Tomato};
 use proptest::prelude::*;
@@ -83,11 +84,15 @@ proptest! {
         share in 0.0..1.0,
     ) {
         let lists = oracle::within(&points, radius);
-        let modes = Tomato::new(radius).fit(points.view()).unwrap();
+        let fit = || Tomato::new(radius).fit(points.view()).unwrap();
+        let modes = fit();
         let counts: Vec<f64> = lists.iter().map(|list| 1.0 + list.len() as f64).collect();
         assert_eq!(modes.density(), counts);
         assert_modes(&modes, &points, &lists);
-        assert_components(&Graph::Radius(radius), &points, &lists, share);
+        for_each_level(|| {
+            assert_eq!(fit(), modes);
+            assert_components(&Graph::Radius(radius), &points, &lists, share);
+        });
     }
 
     #[test]
@@ -104,12 +109,13 @@ proptest! {
         assert_close(ripley.density(), lists.iter().map(l_minus_r));
         assert_modes(&ripley, &points, &lists);
 
-        let gaussian = fit(Density::Gaussian { bandwidth: 2.0 });
+        let gaussian = || fit(Density::Gaussian { bandwidth: 2.0 });
         let kernel = |a, b| (-oracle::distance2(&points, a, b) / 8.0).exp();
         let sum = |(a, list): (usize, Vec<usize>)| list.iter().map(|&b| kernel(a, b)).sum::<f64>();
         let sums = oracle::within(&points, 8.0).into_iter().enumerate().map(sum);
-        assert_close(gaussian.density(), sums.map(|sum| sum + 1.0));
-        assert_modes(&gaussian, &points, &lists);
+        let sums: Vec<f64> = sums.map(|sum| sum + 1.0).collect();
+        for_each_level(|| assert_close(gaussian().density(), sums.iter().copied()));
+        assert_modes(&gaussian(), &points, &lists);
     }
 
     #[test]
@@ -171,8 +177,10 @@ proptest! {
 fn a_cloud_of_many_tasks_matches_the_definition() {
     let points = cloud(5, 5000, 2, Some(0.125));
     let lists = oracle::within(&points, 0.5);
-    assert_modes(&Tomato::new(0.5).fit(points.view()).unwrap(), &points, &lists);
-    assert_components(&Graph::Radius(0.5), &points, &lists, 0.5);
+    for_each_level(|| {
+        assert_modes(&Tomato::new(0.5).fit(points.view()).unwrap(), &points, &lists);
+        assert_components(&Graph::Radius(0.5), &points, &lists, 0.5);
+    });
 }
 
 #[test]
@@ -183,12 +191,14 @@ fn dense_spots_have_the_gaussian_density_of_the_definition() {
         let spot = cloud(8, 4000, dims, None) * 0.02;
         points.append(Axis(0), spot.view()).unwrap();
         let graph = NeighbourGraph::new(points.view(), &Graph::Radius(8.0)).unwrap();
-        let found = graph.density(&Density::Gaussian { bandwidth: 2.0 }).unwrap();
-        for a in (0..points.nrows()).step_by(97) {
-            let squares = (0..points.nrows()).map(|b| oracle::distance2(&points, a, b));
-            let sum: f64 = squares.filter(|&d| d <= 64.0).map(|d| (-d / 8.0).exp()).sum();
-            assert!((found[a] / sum - 1.0).abs() < 1e-12, "{} is not {sum}", found[a]);
-        }
+        for_each_level(|| {
+            let found = graph.density(&Density::Gaussian { bandwidth: 2.0 }).unwrap();
+            for a in (0..points.nrows()).step_by(97) {
+                let squares = (0..points.nrows()).map(|b| oracle::distance2(&points, a, b));
+                let sum: f64 = squares.filter(|&d| d <= 64.0).map(|d| (-d / 8.0).exp()).sum();
+                assert!((found[a] / sum - 1.0).abs() < 1e-12, "{} is not {sum}", found[a]);
+            }
+        });
     }
 }
 

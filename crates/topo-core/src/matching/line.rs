@@ -3,6 +3,8 @@
 //! These make the longest augmenting paths. But they lie in order on a line, where a best matching
 //! has no crossings.
 
+use persist_topo_kernels::consecutive;
+
 use super::metric::{Metric, Point};
 use crate::{Cancelled, Norm, Tracker};
 
@@ -113,7 +115,7 @@ fn best_in_band(a: &[Point], b: &[Point], band: &[[usize; 2]], metric: Metric) -
     costs[0] = 0.0;
     (0..band[0][1]).for_each(|j| costs[j + 1] = costs[j] + drop_b[j]);
     let (mut steps, mut starts) = (Vec::new(), Vec::with_capacity(a.len()));
-    for (point, &[[above, _], [least, greatest]]) in a.iter().zip(band.array_windows()) {
+    for (point, [[above, _], [least, greatest]]) in a.iter().zip(consecutive(band)) {
         starts.push(steps.len());
         let (drop_a, mut before) = (dropped(point), costs[least]);
         let paired = |j: usize| metric.cost((point[1] - b[j][1]).abs());
