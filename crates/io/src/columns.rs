@@ -65,7 +65,6 @@ pub(crate) struct Numbers {
 
 impl Numbers {
     /// Checks a column of a binary file, which has rows but no lines.
-    #[cfg(any(feature = "hdf5", feature = "parquet"))]
     pub(crate) fn checked(values: Vec<f64>, rule: Rule, name: &str, path: &Path) -> Self {
         let first = values.iter().position(|&value| !rule.allows(value));
         Self { first_error: first.map(|row| rule.error(values[row], row, name, path)), values }
@@ -144,6 +143,11 @@ pub(crate) fn label(value: f64) -> String {
     }
 }
 
+/// A number that was stored as text.
+pub(crate) fn number_or_nan(text: &str) -> f64 {
+    text.trim().parse().unwrap_or(f64::NAN)
+}
+
 /// The value of a flag as pandas, R, MATLAB and spreadsheets write it.
 pub(crate) fn flag(cell: &str) -> Option<bool> {
     match cell {
@@ -208,7 +212,6 @@ impl Wanted {
     }
 
     /// Reads the columns of a binary file, each on its own and in parallel.
-    #[cfg(any(feature = "hdf5", feature = "parquet"))]
     pub(crate) fn read_each(
         &self,
         numbers: impl Fn(usize, Rule) -> Result<Numbers> + Sync,

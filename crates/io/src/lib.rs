@@ -7,6 +7,7 @@
 //! | read such a file as it stands, with all its columns | [`LocalisationReader::read_table`] |
 //! | read a region's polygons | [`LocalisationReader::read_polygons`] |
 //! | read a point cloud or a distance matrix | [`RipsReader`] |
+//! | read arrays that are in memory as their file would be | [`AnnDataObject`], [`LocalisationReader::read_columns`], [`RipsReader::read_array`] |
 //! | see what a reader chose and left out | [`Reading`] |
 //! | list result folders by group | [`read_sample_sheet`] |
 //! | write a table, and read it back | [`write_csv`], [`read_csv`] |
@@ -24,6 +25,7 @@
 
 #![forbid(unsafe_code)]
 
+mod array;
 mod columns;
 mod entries;
 mod error;
@@ -43,9 +45,11 @@ mod scalar;
 mod sheet;
 mod source;
 mod spatial;
+mod store;
 mod table;
 mod text;
 
+pub use array::{Array, ArrayError, ArrayKind};
 pub use error::Error;
 pub use localisations::{LocalisationReader, Role, Unit};
 pub use output::{
@@ -53,5 +57,6 @@ pub use output::{
 };
 pub use reading::{LeftOut, Loaded, Reading};
 pub use rips::{RipsFormat, RipsReader};
-pub use sheet::{SheetRow, read_sample_sheet};
+pub use sheet::{SheetRow, check_sample_sheet, read_sample_sheet};
 pub use spatial::{ImageSize, SpatialReader, SpectrumNorm};
+pub use store::{AnnDataObject, Compression};

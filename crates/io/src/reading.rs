@@ -37,6 +37,12 @@ pub struct Reading {
     /// What is odd about the data, though they were read as the file states them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// Each of a section's wells' place in the input's matrix, counted from 0.
+    #[serde(skip)]
+    pub kept_wells: Vec<usize>,
+    /// The same for its features.
+    #[serde(skip)]
+    pub kept_features: Vec<usize>,
     /// The nanometres in one unit of the file's `x`, if that is known.
     #[serde(skip)]
     pub(crate) scale: Option<f64>,

@@ -24,6 +24,14 @@ pub struct SheetRow {
     pub batch: Option<String>,
 }
 
+impl SheetRow {
+    /// A sample that is not stored, and so has its name for a path.
+    pub fn new(name: impl Into<String>, group: impl Into<String>) -> Self {
+        let (name, group) = (name.into(), group.into());
+        Self { path: name.clone().into(), name, group, replicate: None, pair: None, batch: None }
+    }
+}
+
 const OPTIONAL: [&str; 3] = ["replicate", "pair", "batch"];
 
 /// Reads a table with the columns `path`, `group` and optionally `replicate`, `pair` and `batch`.
@@ -72,8 +80,15 @@ pub fn read_sample_sheet(path: impl AsRef<Path>, encoding: Option<&str>) -> Resu
             batch: batches.map(|column| column.get(row).to_owned()),
         })
         .collect();
-    check(&rows).map_err(|problem| Error::invalid(path, problem))?;
-    Ok(rows)
+    check_sample_sheet(path, &rows).map(|()| rows)
+}
+
+/// Checks rows as [`read_sample_sheet`] does. Messages call the sheet by `name`.
+///
+/// # Errors
+/// If there are none, a cell is empty, a path is listed twice, or two groups differ only in letter case.
+pub fn check_sample_sheet(name: impl AsRef<Path>, rows: &[SheetRow]) -> Result<()> {
+    check(rows).map_err(|problem| Error::invalid(name.as_ref(), problem))
 }
 
 fn check(rows: &[SheetRow]) -> Result<(), String> {
@@ -81,6 +96,9 @@ fn check(rows: &[SheetRow]) -> Result<(), String> {
     let mut groups = std::collections::HashMap::new();
     for row in rows {
         let name = shown(&row.name);
+        if row.group.is_empty() {
+            return Err(format!("{name} has no group"));
+        }
         for (column, cell) in OPTIONAL.iter().zip([&row.replicate, &row.pair, &row.batch]) {
             if cell.as_deref() == Some("") {
                 return Err(format!("{name} has no {column}, though other samples have one"));

@@ -1,7 +1,4 @@
 //! Groups, attributes and datasets of an HDF5 file.
-//!
-//! Callers say what shape they expect before anything is read, so that one damaged size cannot
-//! make the reader allocate.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -14,15 +11,16 @@ use hdf5_reader::{
 use persist_topo_core::Progress;
 
 use super::{lzf, shuffle, zstd};
-use crate::error::{At, Error, Result, TRUNCATED, shown};
+use crate::error::{At, Error, Result, TRUNCATED};
 use crate::scalar::{Class, Scalar};
+use crate::store::{Store, Tiles};
 
 const MAX_CHUNK_BYTES: usize = 1 << 30;
 /// More than gzip can compress by, and than zstd does on anything but constant data.
 const MAX_COMPRESSION_RATIO: usize = 1100;
 
 pub(crate) struct Hdf5 {
-    pub(crate) path: PathBuf,
+    path: PathBuf,
     pub(super) file: Hdf5File,
     pub(super) progress: Progress,
     /// The most bytes that a file of this size could unpack to.
@@ -117,68 +115,24 @@ impl Hdf5 {
         Ok(Self { path: path.to_owned(), file, progress: progress.clone(), max_bytes })
     }
 
-    pub(crate) fn error(&self, name: &str, problem: impl std::fmt::Display) -> Error {
-        Error::invalid(&self.path, format!("cannot read {}: {problem}", shown(name)))
-    }
-
-    /// The names in a group, in order. Failing to list them is an error, not an empty group.
-    pub(crate) fn members(&self, group: &str) -> Result<Vec<String>> {
-        let names = self.file.group(group).and_then(|group| group.member_names());
-        let (mut names, datasets) = names.map_err(|error| self.error(group, error))?;
-        names.extend(datasets);
-        names.sort();
-        Ok(names)
-    }
-
-    pub(crate) fn is_group(&self, name: &str) -> bool {
-        self.file.group(name).is_ok()
-    }
-
-    /// A dataset's shape, or `None` if there is no such dataset.
-    pub(crate) fn shape(&self, name: &str) -> Option<Vec<usize>> {
-        Some(self.file.dataset(name).ok()?.shape().iter().map(|&size| size as usize).collect())
-    }
-
-    pub(crate) fn holds_numbers(&self, name: &str) -> bool {
-        self.file.dataset(name).is_ok_and(|dataset| scalar(dataset.dtype()).is_some())
-    }
-
-    pub(crate) fn holds_integers(&self, name: &str) -> bool {
-        self.file.dataset(name).is_ok_and(|set| matches!(set.dtype(), Datatype::FixedPoint { .. }))
-    }
-
     fn attribute(&self, group: &str, name: &str) -> Option<Attribute> {
         self.file.group(group).ok()?.attribute(name).ok()
     }
 
-    /// A group's text attribute; empty if it has none.
-    pub(crate) fn text_attribute(&self, group: &str, name: &str) -> Vec<String> {
-        self.attribute(group, name).and_then(|found| found.read_strings().ok()).unwrap_or_default()
-    }
-
-    /// A group's numeric attribute; empty if it has none.
-    pub(crate) fn number_attribute(&self, group: &str, name: &str) -> Vec<f64> {
-        let found = self.attribute(group, name);
-        found.and_then(|found| decode(&found.raw_data, &found.datatype).ok()).unwrap_or_default()
-    }
-
-    pub(super) fn dataset(&self, name: &str, shape: &[usize]) -> Result<Dataset> {
-        let dataset = self.file.dataset(name).map_err(|error| self.error(name, error))?;
-        if !dataset.shape().iter().map(|&size| size as usize).eq(shape.iter().copied()) {
-            let found = dataset.shape();
-            return Err(
-                self.error(name, format!("its shape is {found:?}, but should be {shape:?}"))
-            );
-        }
+    fn dataset(&self, name: &str, shape: &[usize]) -> Result<Dataset> {
+        let dataset = self.file.dataset(name).map_err(|error| self.error(name, &error))?;
+        self.check_shape(name, &shape_of(&dataset), shape)?;
         // Chunks that were never written read as zeros, so a tiny file can state any shape.
         if shape.iter().fold(1, |values: usize, &size| values.saturating_mul(size)) > self.max_bytes
         {
-            return Err(self.error(name, format!("the file is too small to hold {shape:?} values")));
+            return Err(
+                self.error(name, &format!("the file is too small to hold {shape:?} values"))
+            );
         }
         Ok(dataset)
     }
 
-    pub(super) fn slice(&self, dataset: &Dataset, ranges: &[Range<usize>]) -> Result<Vec<f64>> {
+    fn slice(&self, dataset: &Dataset, ranges: &[Range<usize>]) -> Result<Vec<f64>> {
         let select = |range: &Range<usize>| SliceInfoElem::Slice {
             start: range.start as u64,
             end: range.end as u64,
@@ -186,22 +140,69 @@ impl Hdf5 {
         };
         let selection = SliceInfo { selections: ranges.iter().map(select).collect() };
         let array = dataset.read_slice::<Number>(&selection);
-        let array = array.map_err(|error| self.error(dataset.name(), error))?;
+        let array = array.map_err(|error| self.error(dataset.name(), &error))?;
         Ok(array.into_raw_vec_and_offset().0.into_iter().map(|number| number.0).collect())
     }
+}
 
-    /// A whole dataset of this shape, row by row.
-    pub(crate) fn numbers(&self, name: &str, shape: &[usize]) -> Result<Vec<f64>> {
-        let dataset = self.dataset(name, shape)?;
-        let numbers = dataset.read_raw_bytes().and_then(|raw| decode(&raw, dataset.dtype()));
-        numbers.map_err(|error| self.error(name, error))
+fn shape_of(dataset: &Dataset) -> Vec<usize> {
+    dataset.shape().iter().map(|&size| size as usize).collect()
+}
+
+impl Store for Hdf5 {
+    fn path(&self) -> &Path {
+        &self.path
     }
 
-    /// A whole dataset of this shape as text, whether it holds strings or numbers.
-    pub(crate) fn texts(&self, name: &str, shape: &[usize]) -> Result<Vec<String>> {
+    fn members(&self, group: &str) -> Result<Vec<String>> {
+        let names = self.file.group(group).and_then(|group| group.member_names());
+        let (mut names, datasets) = names.map_err(|error| self.error(group, &error))?;
+        names.extend(datasets);
+        names.sort();
+        Ok(names)
+    }
+
+    fn is_group(&self, name: &str) -> bool {
+        self.file.group(name).is_ok()
+    }
+
+    fn shape(&self, name: &str) -> Option<Vec<usize>> {
+        Some(shape_of(&self.file.dataset(name).ok()?))
+    }
+
+    fn holds_numbers(&self, name: &str) -> bool {
+        self.file.dataset(name).is_ok_and(|dataset| scalar(dataset.dtype()).is_some())
+    }
+
+    fn holds_codes(&self, name: &str) -> bool {
+        self.file.dataset(name).is_ok_and(|set| matches!(set.dtype(), Datatype::FixedPoint { .. }))
+    }
+
+    fn text_attribute(&self, group: &str, name: &str) -> Vec<String> {
+        self.attribute(group, name).and_then(|found| found.read_strings().ok()).unwrap_or_default()
+    }
+
+    fn number_attribute(&self, group: &str, name: &str) -> Vec<f64> {
+        let found = self.attribute(group, name);
+        found.and_then(|found| decode(&found.raw_data, &found.datatype).ok()).unwrap_or_default()
+    }
+
+    fn tiles(&self, name: &str, shape: &[usize]) -> Result<Tiles<'_>> {
+        let dataset = self.dataset(name, shape)?;
+        let chunks = dataset.chunks().iter().flatten().map(|&len| len as usize).collect();
+        Ok(Tiles { chunks, read: Box::new(move |ranges| self.slice(&dataset, ranges)) })
+    }
+
+    fn numbers(&self, name: &str, shape: &[usize]) -> Result<Vec<f64>> {
+        let dataset = self.dataset(name, shape)?;
+        let numbers = dataset.read_raw_bytes().and_then(|raw| decode(&raw, dataset.dtype()));
+        numbers.map_err(|error| self.error(name, &error))
+    }
+
+    fn texts(&self, name: &str, shape: &[usize]) -> Result<Vec<String>> {
         if self.holds_numbers(name) {
             return Ok(self.numbers(name, shape)?.into_iter().map(crate::columns::label).collect());
         }
-        self.dataset(name, shape)?.read_strings().map_err(|error| self.error(name, error))
+        self.dataset(name, shape)?.read_strings().map_err(|error| self.error(name, &error))
     }
 }

@@ -2,7 +2,6 @@
 
 mod file;
 mod lzf;
-mod matrix;
 mod records;
 mod shuffle;
 mod zstd;

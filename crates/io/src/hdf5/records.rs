@@ -9,6 +9,7 @@ use super::file::{Hdf5, scalar};
 use crate::columns::{ColumnSource, Columns, Numbers, Wanted, label};
 use crate::error::{At, Error, Result, list};
 use crate::scalar::Scalar;
+use crate::store::Store;
 
 const TABLE: &str = "locs";
 
@@ -29,10 +30,10 @@ impl Records {
             let problem = format!("there is no Picasso table `{TABLE}`, only {}", list(&members));
             return Err(Error::invalid(path, problem));
         }
-        let dataset = file.file.dataset(TABLE).map_err(|error| file.error(TABLE, error))?;
+        let dataset = file.file.dataset(TABLE).map_err(|error| file.error(TABLE, &error))?;
         let (Datatype::Compound { size, fields }, &[rows]) = (dataset.dtype(), dataset.shape())
         else {
-            return Err(file.error(TABLE, "it is not a table"));
+            return Err(file.error(TABLE, &"it is not a table"));
         };
         CoreError::check_limit("detections", rows as usize, Detections::LIMIT).at(path)?;
         let numeric = fields.iter().filter_map(|field| {
@@ -45,7 +46,7 @@ impl Records {
 
 impl ColumnSource for Records {
     fn path(&self) -> &Path {
-        &self.file.path
+        self.file.path()
     }
 
     fn names(&self) -> &[String] {
@@ -57,13 +58,13 @@ impl ColumnSource for Records {
     }
 
     fn read(&mut self, wanted: &Wanted) -> Result<Columns> {
-        let raw = self.dataset.read_raw_bytes().map_err(|error| self.file.error(TABLE, error))?;
+        let raw = self.dataset.read_raw_bytes().map_err(|error| self.file.error(TABLE, &error))?;
         let tracker = self.file.progress.start(wanted.len());
         let values = |column: usize| {
             tracker.advance(1)?;
             let (scalar, offset) = self.fields[column];
             let values = scalar.decode(&raw, self.record_bytes, offset);
-            values.ok_or_else(|| self.file.error(&self.names[column], "its type is unknown"))
+            values.ok_or_else(|| self.file.error(&self.names[column], &"its type is unknown"))
         };
         wanted.read_each(
             |column, rule| {

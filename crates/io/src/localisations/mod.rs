@@ -19,6 +19,8 @@ use persist_topo_core::{Categories, Detections};
 use plan::Plan;
 pub use unit::Unit;
 
+use crate::array::{Array, ArrayTable};
+use crate::columns::ColumnSource;
 use crate::error::{Error, Result, shown};
 use crate::names::same_label;
 use crate::source::Source;
@@ -38,7 +40,39 @@ impl LocalisationReader {
         reading.add_file(path);
         let source = Source::tracked(path, self.encoding.as_deref(), &self.progress)?;
         let mut table = self.open(source, &mut reading)?;
-        let plan = Plan::new(self, table.as_ref(), &mut reading)?;
+        self.detections(table.as_mut(), reading)
+    }
+
+    /// As [`read`](Self::read) would read a file with these columns. Messages call the table by `name`.
+    ///
+    /// # Errors
+    /// As `read`, or if the columns differ in length.
+    ///
+    /// ```
+    /// use persist_topo::ndarray::array;
+    ///
+    /// let (x, y) = (array![1.5], array![2.0]);
+    /// let reader = persist_topo::io::LocalisationReader::new();
+    /// let loaded = reader.read_columns("cell", &[("x [um]", &x), ("y [um]", &y)])?;
+    /// assert_eq!(loaded.data.coordinates, array![[1500.0, 2000.0]]);
+    /// # Ok::<(), persist_topo::io::Error>(())
+    /// ```
+    pub fn read_columns(
+        &self,
+        name: &str,
+        columns: &[(&str, &dyn Array)],
+    ) -> Result<Loaded<Detections>> {
+        self.check_settings()?;
+        self.detections(&mut ArrayTable::new(Path::new(name), columns)?, Reading::default())
+    }
+
+    fn detections(
+        &self,
+        table: &mut dyn ColumnSource,
+        mut reading: Reading,
+    ) -> Result<Loaded<Detections>> {
+        let path = &table.path().to_owned();
+        let plan = Plan::new(self, table, &mut reading)?;
         let all = plan.detections(&mut table.read(&plan.wanted)?, path, &mut reading)?;
         let mut data = self.select(all, path, &mut reading)?;
 

@@ -68,8 +68,9 @@ impl<'a> Scales<'a> {
     ) -> Result<Self> {
         let (exporter, path) = (header.exporter(), table.path());
         let comments = Comments::read(table.preamble());
+        let is_picasso_file = exporter == Exporter::Picasso && !reading.files.is_empty();
         let mut pixel_size = options.pixel_size.or(comments.pixel_size.first().copied());
-        if pixel_size.is_none() && exporter == Exporter::Picasso {
+        if pixel_size.is_none() && is_picasso_file {
             pixel_size = picasso::pixel_size(path, reading)?.or_else(|| table.picasso_pixel_size());
         }
         let pixel_size = pixel_size.or(options.default_pixel_size);
@@ -142,7 +143,9 @@ impl<'a> Scales<'a> {
             .nanometres(self.options.pixel_size.or(of_axis).or(self.pixel_size))
             .ok_or_else(|| {
                 let hint = match self.exporter {
-                    Exporter::Picasso => ", or put Picasso's YAML file with `Pixelsize` beside it",
+                    Exporter::Picasso if !reading.files.is_empty() => {
+                        ", or put Picasso's YAML file with `Pixelsize` beside it"
+                    }
                     _ => "",
                 };
                 let name = shown(name);

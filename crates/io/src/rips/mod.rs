@@ -10,7 +10,8 @@ use std::str::FromStr;
 use persist_topo_core::{Progress, RipsInput};
 use triangle::Side;
 
-use crate::columns::{Rule, to_points};
+use crate::array::{Array, tile};
+use crate::columns::{Numbers, Rule, to_points};
 use crate::error::{Error, Result};
 use crate::names::key;
 use crate::source::{Source, check_encoding};
@@ -129,34 +130,16 @@ impl RipsReader {
         let mut reading = Reading::default();
         reading.add_file(path);
         let mut blocks = Blocks::of_text(source)?;
-        let ask = |problem, formats: &[&str]| {
-            Error::choose(
-                path,
-                problem,
-                "format",
-                formats.iter().map(|&name| name.to_owned()).collect(),
-            )
-        };
-        let mut read_columns = |blocks, rule: fn(usize) -> Rule| {
-            columns::read(blocks, &self.columns, rule, &mut reading)
-        };
         let (format, data) = match (stated, Side::seen_in(&mut blocks)?) {
             (None, Some(_)) => {
-                return Err(ask("the rows form a triangle of a distance matrix", &["distance"]));
-            }
-            (None | Some(RipsFormat::Points), _) => {
-                let axes = read_columns(blocks, |_| Rule::Finite)?;
-                if stated.is_none() && axes.len() > 2 && matrix::is_distance_matrix(&axes) {
-                    return Err(ask("this looks like a distance matrix", &["distance", "points"]));
-                }
-                reading.choose("dims", axes.len());
-                ("point cloud", RipsInput::Points(to_points(&axes, path)?))
+                return Err(ask(
+                    path,
+                    "the rows form a triangle of a distance matrix",
+                    &["distance"],
+                ));
             }
             (Some(RipsFormat::Distance), Some(side)) => {
                 ("distance matrix", triangle::read_rows(blocks, side)?)
-            }
-            (Some(RipsFormat::Distance), None) => {
-                ("distance matrix", matrix::full(&read_columns(blocks, |_| Rule::Distance)?, path)?)
             }
             (Some(RipsFormat::LowerDistance), _) => {
                 ("lower distance matrix", triangle::read_stated(blocks, Side::Lower)?)
@@ -164,12 +147,78 @@ impl RipsReader {
             (Some(RipsFormat::UpperDistance), _) => {
                 ("upper distance matrix", triangle::read_stated(blocks, Side::Upper)?)
             }
-            (Some(RipsFormat::Sparse), _) => {
-                let rule = |column| if column < 2 { Rule::Index } else { Rule::Distance };
-                ("sparse distances", matrix::sparse(&read_columns(blocks, rule)?, path)?)
+            _ => {
+                let columns = columns::read(blocks, &self.columns, rule(stated), &mut reading)?;
+                from_columns(stated, &columns, path, &mut reading)?
             }
         };
         reading.format = format;
         Ok(Loaded { data, reading })
     }
+
+    /// As [`read`](Self::read) would read a file of this two-dimensional array, all of whose columns
+    /// are used. Messages call it by `name`.
+    ///
+    /// # Errors
+    /// As `read`.
+    ///
+    /// ```
+    /// use persist_topo::io::{RipsFormat, RipsReader};
+    /// use persist_topo::ndarray::array;
+    /// use persist_topo::topo_core::RipsInput;
+    ///
+    /// let square = array![[0.0, 3.0, 4.0], [3.0, 0.0, 5.0], [4.0, 5.0, 0.0]];
+    /// assert!(RipsReader::new().read_array("square", &square).is_err());
+    /// let space = RipsReader::new().format(RipsFormat::Distance).read_array("square", &square)?.data;
+    /// assert_eq!(space, RipsInput::Condensed { points: 3, distances: vec![3.0, 4.0, 5.0] });
+    /// # Ok::<(), persist_topo::io::Error>(())
+    /// ```
+    pub fn read_array(&self, name: &str, array: &dyn Array) -> Result<Loaded<RipsInput>> {
+        let (path, shape) = (Path::new(name), array.shape());
+        let &[rows @ (1..), width @ (1..)] = &shape[..] else {
+            let problem = format!("it must have rows and columns, but its shape is {shape:?}");
+            return Err(Error::invalid(path, problem));
+        };
+        let column = |at: usize| {
+            let values =
+                tile(array, &[0..rows, at..at + 1]).map_err(|e| Error::invalid(path, e))?;
+            Numbers::checked(values, rule(self.format)(at), &(at + 1).to_string(), path).valid()
+        };
+        let columns = (0..width).map(column).collect::<Result<Vec<_>>>()?;
+        let mut reading = Reading::default();
+        let (format, data) = from_columns(self.format, &columns, path, &mut reading)?;
+        Ok(Loaded { data, reading: Reading { format, ..reading } })
+    }
+}
+
+fn ask(path: &Path, problem: &str, formats: &[&str]) -> Error {
+    Error::choose(path, problem, "format", formats.iter().map(|&name| name.to_owned()).collect())
+}
+
+/// What each column of a table in this format must hold.
+fn rule(format: Option<RipsFormat>) -> fn(usize) -> Rule {
+    match format {
+        None | Some(RipsFormat::Points) => |_| Rule::Finite,
+        Some(RipsFormat::Sparse) => |column| if column < 2 { Rule::Index } else { Rule::Distance },
+        Some(_) => |_| Rule::Distance,
+    }
+}
+
+fn from_columns(
+    stated: Option<RipsFormat>,
+    columns: &[Vec<f64>],
+    path: &Path,
+    reading: &mut Reading,
+) -> Result<(&'static str, RipsInput)> {
+    Ok(match stated {
+        None if columns.len() > 2 && matrix::is_distance_matrix(columns) => {
+            return Err(ask(path, "this looks like a distance matrix", &["distance", "points"]));
+        }
+        None | Some(RipsFormat::Points) => {
+            reading.choose("dims", columns.len());
+            ("point cloud", RipsInput::Points(to_points(columns, path)?))
+        }
+        Some(RipsFormat::Sparse) => ("sparse distances", matrix::sparse(columns, path)?),
+        Some(_) => ("distance matrix", matrix::full(columns, path)?),
+    })
 }

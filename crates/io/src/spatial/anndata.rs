@@ -1,4 +1,6 @@
-//! AnnData `.h5ad` files, as anndata 0.7 and later write them.
+//! AnnData objects, and `.h5ad` files as anndata 0.7 and later write them.
+
+use persist_topo_core::Progress;
 
 use super::assemble::{Counts, Parts};
 use super::frame::Frame;
@@ -11,8 +13,8 @@ use crate::Reading;
 use crate::columns::{ColumnSource, Wanted};
 use crate::entries::Entries;
 use crate::error::{Error, Result, shown};
-use crate::hdf5::Hdf5;
 use crate::names::key;
+use crate::store::Store;
 
 /// The keys of `obsm` that hold coordinates, best first.
 const SPATIAL_KEYS: [&str; 6] =
@@ -23,21 +25,26 @@ const ID_COLUMNS: [&str; 5] = ["geneids", "geneid", "featureid", "ensemblid", "e
 const SYMBOL_COLUMNS: [&str; 6] =
     ["featurename", "genesymbols", "genesymbol", "genename", "genenames", "symbol"];
 
-pub(super) fn is_anndata(file: &Hdf5) -> Result<bool> {
+#[cfg(feature = "hdf5")]
+pub(super) fn is_anndata(file: &dyn Store) -> Result<bool> {
     Ok(file.members("/")?.iter().any(|name| name == "obs"))
 }
 
-pub(super) fn read(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) -> Result<Parts> {
+pub(super) fn read(
+    options: &SpatialReader,
+    file: &dyn Store,
+    reading: &mut Reading,
+) -> Result<Parts> {
     reading.format = "AnnData";
     let obs = Frame::open(file, "obs")?;
     let ((layer, path), others) = layers::choose(file, options.layer.as_deref(), reading)?;
     let var = Frame::open(file, if path == "raw/X" { "raw/var" } else { "var" })?;
-    let (chunks, by_well) = matrix(file, &path, [obs.rows, var.rows])?;
+    let (chunks, by_well) = matrix(file, &path, [obs.rows, var.rows], &options.progress)?;
     if !others.is_empty()
         && chunks.iter().any(|chunk| chunk.values.iter().any(|&value| value < 0.0))
     {
         let problem = format!("{} has negative values, so it holds scaled data", shown(&layer));
-        return Err(Error::choose(&file.path, problem, "layer", others));
+        return Err(Error::choose(file.path(), problem, "layer", others));
     }
     reading.choose("layer", layer);
     reading.leave_out_named("other layers", others);
@@ -59,7 +66,7 @@ pub(super) fn read(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) 
         ids: Some(ids.map_or_else(|| index.clone(), or_index)),
         types: var.first_of(&["featuretypes"])?,
         by_well,
-        ..Counts::new(&file.path, obs.index()?.into_iter().collect(), or_index(names), chunks)
+        ..Counts::new(file.path(), obs.index()?.into_iter().collect(), or_index(names), chunks)
     };
     let wells = match &options.positions {
         Some(path) => positions::read(options, path, reading)?,
@@ -70,28 +77,33 @@ pub(super) fn read(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) 
 
 /// The entries, and whether their outer index is the well.
 fn matrix(
-    file: &Hdf5,
+    file: &dyn Store,
     path: &str,
     shape @ [wells, features]: [usize; 2],
+    progress: &Progress,
 ) -> Result<(Vec<Entries>, bool)> {
     if !file.is_group(path) {
-        return Ok((file.dense(path, shape)?, true));
+        return Ok((file.dense(path, shape, progress)?, true));
     }
     let stated = file.matrix_shape(path, &file.number_attribute(path, "shape"))?;
     if stated != shape {
         return Err(
-            file.error(path, format!("its shape is {stated:?}, but its names make {shape:?}"))
+            file.error(path, &format!("its shape is {stated:?}, but its names make {shape:?}"))
         );
     }
     match file.text_attribute(path, "encoding-type").concat().as_str() {
-        "csr_matrix" => Ok((file.compressed(path, wells, features)?, true)),
-        "csc_matrix" => Ok((file.compressed(path, features, wells)?, false)),
-        other => Err(file.error(path, format!("the encoding {} is not a matrix", shown(other)))),
+        "csr_matrix" => Ok((file.compressed(path, wells, features, progress)?, true)),
+        "csc_matrix" => Ok((file.compressed(path, features, wells, progress)?, false)),
+        other => Err(file.error(path, &format!("the encoding {} is not a matrix", shown(other)))),
     }
 }
 
 /// Reads `obs`, with the coordinates in `obsm` as further columns such as `obsm/spatial/0`.
-pub(super) fn wells(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) -> Result<Wells> {
+pub(super) fn wells(
+    options: &SpatialReader,
+    file: &dyn Store,
+    reading: &mut Reading,
+) -> Result<Wells> {
     let mut obs = Frame::open(file, "obs")?;
     let (mut found, mut stated) = (Vec::new(), Stated::default());
     for name in if file.is_group("obsm") { file.members("obsm")? } else { Vec::new() } {
@@ -119,5 +131,5 @@ pub(super) fn wells(options: &SpatialReader, file: &Hdf5, reading: &mut Reading)
     let mut wanted = Wanted::default();
     let plan = WellColumns::find(options, &obs, stated, &mut wanted, reading)?;
     plan.require_coordinates(&obs)?;
-    plan.wells(options, &mut obs.read(&wanted)?, &file.path, reading)
+    plan.wells(options, &mut obs.read(&wanted)?, file.path(), reading)
 }

@@ -196,6 +196,7 @@ impl Parts {
                 (kept.iter().map(|&(_, row)| row).collect(), &section.data.well_names);
             section.columns = annotations::gather(options, &wells, &rows, names, reading)?;
         }
+        (reading.kept_wells, reading.kept_features) = (places, features);
         Ok(section)
     }
 

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use persist_topo_core::{Error as CoreError, SparseMatrix};
 
-use crate::columns::{ColumnSource, Columns, Numbers, Wanted};
+use crate::columns::{ColumnSource, Columns, Numbers, Wanted, number_or_nan};
 use crate::error::{At, Result};
-use crate::hdf5::Hdf5;
 use crate::names::key;
+use crate::store::Store;
 
 enum Place {
     Member {
@@ -23,7 +23,7 @@ enum Place {
 }
 
 pub(super) struct Frame<'a> {
-    file: &'a Hdf5,
+    file: &'a dyn Store,
     pub(super) rows: usize,
     index: Place,
     names: Vec<String>,
@@ -31,13 +31,13 @@ pub(super) struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub(super) fn open(file: &'a Hdf5, group: &str) -> Result<Self> {
+    pub(super) fn open(file: &'a dyn Store, group: &str) -> Result<Self> {
         let name = file.text_attribute(group, "_index").concat();
         let shape = |part: &str| file.shape(&format!("{group}/{name}{part}"));
         let Some(&[rows]) = ["", "/values", "/codes"].into_iter().find_map(shape).as_deref() else {
-            return Err(file.error(group, "it is damaged, or older than anndata 0.7"));
+            return Err(file.error(group, &"it is damaged, or older than anndata 0.7"));
         };
-        CoreError::check_limit("rows", rows, SparseMatrix::LIMIT).at(&file.path)?;
+        CoreError::check_limit("rows", rows, SparseMatrix::LIMIT).at(file.path())?;
         let member = |name: &String| Place::Member { group: group.to_owned(), name: name.clone() };
         let names = columns_of(file, group)?;
         Ok(Self {
@@ -93,7 +93,7 @@ impl<'a> Frame<'a> {
             }
             // Positions merged in from a table read without its header are stored as text.
             let texts = self.file.texts(name, shape)?;
-            Ok(texts.iter().map(|text| text.trim().parse().unwrap_or(f64::NAN)).collect())
+            Ok(texts.iter().map(|text| number_or_nan(text)).collect())
         })
     }
 
@@ -138,19 +138,19 @@ impl<'a> Frame<'a> {
             categories += "/values";
         }
         let count = file.shape(&categories).and_then(|shape| shape.first().copied()).unwrap_or(0);
-        CoreError::check_limit("categories", count, rows.max(10_000_000)).at(&file.path)?;
+        CoreError::check_limit("categories", count, rows.max(10_000_000)).at(file.path())?;
         let categories = read(&categories, &[count])?;
         let category = |code: f64| match categories.get(code as usize) {
             _ if code < 0.0 => Ok(missing.clone()),
             Some(category) => Ok(category.clone()),
-            None => Err(file.error(&path, format!("the code {code} has no category"))),
+            None => Err(file.error(&path, &format!("the code {code} has no category"))),
         };
         file.numbers(&codes, &[rows])?.into_iter().map(category).collect()
     }
 }
 
 /// The attribute gives the order, but is an empty array of numbers if there are no columns.
-fn columns_of(file: &Hdf5, group: &str) -> Result<Vec<String>> {
+fn columns_of(file: &dyn Store, group: &str) -> Result<Vec<String>> {
     let mut names = file.text_attribute(group, "column-order");
     if names.is_empty() {
         let index = file.text_attribute(group, "_index").concat();
@@ -162,7 +162,7 @@ fn columns_of(file: &Hdf5, group: &str) -> Result<Vec<String>> {
 
 impl ColumnSource for Frame<'_> {
     fn path(&self) -> &Path {
-        &self.file.path
+        self.file.path()
     }
 
     fn names(&self) -> &[String] {
@@ -178,7 +178,7 @@ impl ColumnSource for Frame<'_> {
     fn may_hold_labels(&self, column: usize) -> bool {
         let Place::Member { group, name } = &self.places[column] else { return false };
         let parts = ["", "/codes", "/values"].map(|part| format!("{group}/{name}{part}"));
-        group == "obs" && parts.iter().any(|part| self.file.holds_integers(part))
+        group == "obs" && parts.iter().any(|part| self.file.holds_codes(part))
     }
 
     fn read(&mut self, wanted: &Wanted) -> Result<Columns> {

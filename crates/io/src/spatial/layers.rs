@@ -1,10 +1,10 @@
-//! Chooses among the matrices of an AnnData file.
+//! Chooses among the matrices of an AnnData object.
 
 use crate::Reading;
 use crate::entries::are_whole;
 use crate::error::{Error, Result, shown};
-use crate::hdf5::Hdf5;
 use crate::names::key;
+use crate::store::Store;
 
 /// A matrix's name, and its place in the file.
 type Layer = (String, String);
@@ -12,7 +12,7 @@ type Layer = (String, String);
 /// The matrix to read, and the names of the others. Without `wanted` it is `X`, unless that does
 /// not hold counts and another matrix does.
 pub(super) fn choose(
-    file: &Hdf5,
+    file: &dyn Store,
     wanted: Option<&str>,
     reading: &mut Reading,
 ) -> Result<(Layer, Vec<String>)> {
@@ -30,14 +30,14 @@ pub(super) fn choose(
     match chosen {
         Some(chosen) => Ok((chosen, others)),
         None => {
-            Err(Error::choose(&file.path, format!("there is no {}", shown(name)), "layer", others))
+            Err(Error::choose(file.path(), format!("there is no {}", shown(name)), "layer", others))
         }
     }
 }
 
 /// The place of the counts that `X` was made from, if it is not counts itself. Whole numbers alone
 /// do not show that: `unspliced` holds some too. So the name must say so, or the zeros must be `X`'s.
-fn counts_elsewhere(file: &Hdf5, layers: &[Layer], x: Option<usize>) -> Result<Option<usize>> {
+fn counts_elsewhere(file: &dyn Store, layers: &[Layer], x: Option<usize>) -> Result<Option<usize>> {
     let are_counts = |values: &[f64]| {
         are_whole(values) && !values.iter().any(|&v| v < 0.0) && values.iter().any(|&v| v > 0.0)
     };
@@ -73,7 +73,7 @@ fn counts_elsewhere(file: &Hdf5, layers: &[Layer], x: Option<usize>) -> Result<O
         [(best, _), (next, _), ..] if best == next => {
             let names = layers.iter().map(|(name, _)| name.clone()).collect();
             Err(Error::choose(
-                &file.path,
+                file.path(),
                 "`X` does not hold counts, and several other matrices do",
                 "layer",
                 names,
@@ -83,7 +83,7 @@ fn counts_elsewhere(file: &Hdf5, layers: &[Layer], x: Option<usize>) -> Result<O
     }
 }
 
-fn layers(file: &Hdf5) -> Result<Vec<Layer>> {
+fn layers(file: &dyn Store) -> Result<Vec<Layer>> {
     let mut layers = Vec::new();
     for (name, path) in [("X", "X"), ("raw", "raw/X")] {
         if file.is_group(path) || file.shape(path).is_some_and(|shape| shape.len() == 2) {

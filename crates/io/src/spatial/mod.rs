@@ -1,17 +1,14 @@
 //! Spatial omics: each format gives counts and [`Wells`], which are then put together.
 
-#[cfg(feature = "hdf5")]
 mod anndata;
 mod annotations;
 mod assemble;
 mod cosmx;
 mod folder;
-#[cfg(feature = "hdf5")]
 mod frame;
 mod geojson;
 #[cfg(feature = "imzml")]
 mod imzml;
-#[cfg(feature = "hdf5")]
 mod layers;
 mod lists;
 mod long;
@@ -42,6 +39,7 @@ use wells::Wells;
 use crate::columns::ColumnSource;
 use crate::error::{Error, Result};
 use crate::source::{Kind, Source};
+use crate::store::{AnnDataObject, Store};
 use crate::table::open_table;
 use crate::text::TextTable;
 use crate::{Loaded, Reading};
@@ -79,8 +77,32 @@ impl SpatialReader {
         let parts = self.checked_parts(path.as_ref(), &mut reading)?;
         let positions = parts.wells.path.clone();
         let mut data = parts.assemble(self, &mut reading)?;
-        slide::describe(self, &positions, &mut data, &mut reading)?;
+        slide::describe(self, &positions, None, &mut data, &mut reading)?;
         Ok(Loaded { data, reading })
+    }
+
+    /// As [`read_annotated`](Self::read_annotated) would read the object's `.h5ad` file.
+    ///
+    /// # Errors
+    /// As `read_annotated`.
+    pub fn read_object(&self, object: &AnnDataObject<'_>) -> Result<Loaded<AnnotatedData>> {
+        self.check_settings()?;
+        let mut reading = Reading::default();
+        let parts = anndata::read(self, object, &mut reading)?;
+        self.check_all_applied(object.path(), &reading)?;
+        let positions = parts.wells.path.clone();
+        let mut data = parts.assemble(self, &mut reading)?;
+        slide::describe(self, &positions, Some(object), &mut data, &mut reading)?;
+        Ok(Loaded { data, reading })
+    }
+
+    /// As [`samples`](Self::samples), from the object's `obs` and `obsm`.
+    ///
+    /// # Errors
+    /// As `samples`.
+    pub fn samples_of(&self, object: &AnnDataObject<'_>) -> Result<Vec<String>> {
+        self.check_settings()?;
+        Ok(anndata::wells(self, object, &mut Reading::default())?.sample_names())
     }
 
     fn checked_parts(&self, path: &Path, reading: &mut Reading) -> Result<Parts> {
@@ -106,8 +128,7 @@ impl SpatialReader {
     /// ```
     pub fn samples(&self, path: impl AsRef<Path>) -> Result<Vec<String>> {
         self.check_settings()?;
-        let wells = self.wells(path.as_ref(), &mut Reading::default())?;
-        Ok(wells.samples.map_or(Vec::new(), |samples| samples.names))
+        Ok(self.wells(path.as_ref(), &mut Reading::default())?.sample_names())
     }
 
     /// The wells alone, without reading an AnnData file's matrix.

@@ -12,6 +12,7 @@ use crate::Reading;
 use crate::error::{At, Error, Result};
 use crate::names::key;
 use crate::source::{Source, read_metadata};
+use crate::store::Store;
 
 /// The distance between the centres of Visium's spots, in micrometres.
 const VISIUM_PITCH: f64 = 100.0;
@@ -41,11 +42,12 @@ impl ImageSize {
     }
 }
 
-/// Adds the unit and the image. `path` is the file that gave the coordinates. The analysis needs
-/// neither, so a damaged image is only a warning.
+/// Adds the unit and the image. `path` is the file that gave the coordinates, unless `object` did.
+/// The analysis needs neither, so a damaged image is only a warning.
 pub(super) fn describe(
     options: &SpatialReader,
     path: &Path,
+    object: Option<&dyn Store>,
     section: &mut AnnotatedData,
     reading: &mut Reading,
 ) -> Result<()> {
@@ -55,8 +57,14 @@ pub(super) fn describe(
         ["pxlcolinfullres", "pxlrowinfullres"] if reading.format != "AnnData" => {
             from_folder(options, path, section)
         }
-        #[cfg(feature = "hdf5")]
-        ["obsmspatial0", "obsmspatial1"] => from_anndata(options, path, section, reading),
+        ["obsmspatial0", "obsmspatial1"] => match object {
+            Some(object) => from_anndata(options, object, section, reading),
+            #[cfg(feature = "hdf5")]
+            None => crate::hdf5::Hdf5::open(path, &options.progress)
+                .and_then(|file| from_anndata(options, &file, section, reading)),
+            #[cfg(not(feature = "hdf5"))]
+            None => Ok(()),
+        },
         _ => Ok(()),
     };
     match found {
@@ -148,14 +156,13 @@ fn to_colours([rows, columns, channels]: [usize; 3], sample: impl Fn(usize) -> u
 }
 
 /// From `uns/spatial`, which has an entry for each sample.
-#[cfg(feature = "hdf5")]
 fn from_anndata(
     options: &SpatialReader,
-    path: &Path,
+    file: &dyn Store,
     section: &mut AnnotatedData,
     reading: &Reading,
 ) -> Result<()> {
-    let file = crate::hdf5::Hdf5::open(path, &options.progress)?;
+    let path = file.path();
     let mut samples =
         if file.is_group("uns/spatial") { file.members("uns/spatial")? } else { Vec::new() };
     samples.retain(|sample| file.is_group(&format!("uns/spatial/{sample}/scalefactors")));

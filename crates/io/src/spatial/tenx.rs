@@ -4,9 +4,13 @@ use super::assemble::Counts;
 use super::options::SpatialReader;
 use crate::Reading;
 use crate::error::{Error, Result, list};
-use crate::hdf5::Hdf5;
+use crate::store::Store;
 
-pub(super) fn read(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) -> Result<Counts> {
+pub(super) fn read(
+    options: &SpatialReader,
+    file: &dyn Store,
+    reading: &mut Reading,
+) -> Result<Counts> {
     if reading.format.is_empty() {
         reading.format = "10x HDF5";
     }
@@ -23,13 +27,18 @@ pub(super) fn read(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) 
         let types = has_types.then(|| list("features/feature_type")).transpose()?;
         Ok((barcodes, list("features/name")?, list("features/id")?, types))
     };
-    let (labels, chunks) = rayon::join(labels, || file.compressed(&group, wells, features));
+    let (labels, chunks) =
+        rayon::join(labels, || file.compressed(&group, wells, features, &options.progress));
     let (barcodes, names, ids, types) = labels?;
-    Ok(Counts { ids: Some(ids), types, ..Counts::new(&file.path, barcodes, names, chunks?) })
+    Ok(Counts { ids: Some(ids), types, ..Counts::new(file.path(), barcodes, names, chunks?) })
 }
 
 /// `matrix` since Cell Ranger 3; before that, a group for each genome.
-fn matrix_group(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) -> Result<String> {
+fn matrix_group(
+    options: &SpatialReader,
+    file: &dyn Store,
+    reading: &mut Reading,
+) -> Result<String> {
     let members = file.members("/")?;
     if members.iter().any(|name| name == "matrix") {
         return Ok("matrix".to_owned());
@@ -45,8 +54,8 @@ fn matrix_group(options: &SpatialReader, file: &Hdf5, reading: &mut Reading) -> 
         (None, []) => {
             let problem =
                 format!("this is neither a 10x matrix nor AnnData; it holds {}", list(&members));
-            Err(Error::invalid(&file.path, problem))
+            Err(Error::invalid(file.path(), problem))
         }
-        _ => Err(Error::choose(&file.path, "there is a matrix for each genome", "layer", genomes)),
+        _ => Err(Error::choose(file.path(), "there is a matrix for each genome", "layer", genomes)),
     }
 }

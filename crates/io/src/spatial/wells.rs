@@ -27,6 +27,10 @@ pub(super) struct Wells {
 }
 
 impl Wells {
+    pub(super) fn sample_names(self) -> Vec<String> {
+        self.samples.map_or(Vec::new(), |samples| samples.names)
+    }
+
     /// These rows, of wells that have no names.
     pub(super) fn select(self, rows: &[usize]) -> Self {
         fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {

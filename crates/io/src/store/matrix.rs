@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use hdf5_reader::Dataset;
-use persist_topo_core::{Error as CoreError, SparseMatrix};
+use persist_topo_core::{Error as CoreError, Progress, SparseMatrix};
 use rayon::prelude::*;
 
-use super::Hdf5;
+use super::{Store, Tiles};
 use crate::columns::Rule;
 use crate::entries::Entries;
 use crate::error::{At, Result};
@@ -15,9 +14,10 @@ use crate::error::{At, Result};
 const VALUES_PER_TASK: usize = 1 << 16;
 const MAX_DENSE_CELLS: usize = 100_000_000_000;
 
-/// The length of a dataset's chunks along an axis: reading part of one costs as much as all of it.
-fn chunk_len(dataset: &Dataset, axis: usize) -> usize {
-    dataset.chunks().and_then(|chunks| chunks.get(axis).copied()).map_or(1, |n| n.max(1) as usize)
+impl Tiles<'_> {
+    fn chunk_len(&self, axis: usize) -> usize {
+        self.chunks.get(axis).map_or(1, |&len| len.max(1))
+    }
 }
 
 /// Splits `0..len` into ranges of whole chunks, each at least `min_len` long.
@@ -26,26 +26,26 @@ fn ranges(len: usize, chunk: usize, min_len: usize) -> Vec<Range<usize>> {
     (0..len).step_by(step).map(|start| start..len.min(start + step)).collect()
 }
 
-impl Hdf5 {
-    /// Keeps the order, so that the error is the same at any thread count.
-    fn in_parallel<T: Sync>(
-        &self,
-        tasks: &[T],
-        read: impl Fn(&T) -> Result<Entries> + Sync + Send,
-    ) -> Result<Vec<Entries>> {
-        let tracker = self.progress.start(tasks.len());
-        let read = |task| {
-            tracker.advance(1)?;
-            read(task)
-        };
-        tasks.par_iter().with_max_len(1).map(read).collect::<Vec<_>>().into_iter().collect()
-    }
+/// Keeps the order, so that the error is the same at any thread count.
+fn in_parallel<T: Sync>(
+    tasks: &[T],
+    progress: &Progress,
+    read: impl Fn(&T) -> Result<Entries> + Sync + Send,
+) -> Result<Vec<Entries>> {
+    let tracker = progress.start(tasks.len());
+    let read = |task| {
+        tracker.advance(1)?;
+        read(task)
+    };
+    tasks.par_iter().with_max_len(1).map(read).collect::<Vec<_>>().into_iter().collect()
+}
 
+impl dyn Store + '_ {
     /// How many values a dense or sparse matrix stores, and the first of them.
     pub(crate) fn first_values(&self, matrix: &str) -> Result<(usize, Vec<f64>)> {
         let name = if self.is_group(matrix) { format!("{matrix}/data") } else { matrix.to_owned() };
         let shape = self.shape(&name).unwrap_or_default();
-        let dataset = self.dataset(&name, &shape)?;
+        let dataset = self.tiles(&name, &shape)?;
         let mut budget = VALUES_PER_TASK;
         let mut first: Vec<_> = shape
             .iter()
@@ -58,16 +58,16 @@ impl Hdf5 {
             .collect();
         first.reverse();
         let stored = shape.iter().product();
-        Ok((stored, if stored == 0 { Vec::new() } else { self.slice(&dataset, &first)? }))
+        Ok((stored, if stored == 0 { Vec::new() } else { (dataset.read)(&first)? }))
     }
 
     /// Checks that a stated shape is two sizes within the limit.
     pub(crate) fn matrix_shape(&self, name: &str, stated: &[f64]) -> Result<[usize; 2]> {
         let &[rows, columns] = stated else {
-            return Err(self.error(name, "it is not a matrix"));
+            return Err(self.error(name, &"it is not a matrix"));
         };
         let largest = rows.max(columns) as usize;
-        CoreError::check_limit("rows or columns", largest, SparseMatrix::LIMIT).at(&self.path)?;
+        CoreError::check_limit("rows or columns", largest, SparseMatrix::LIMIT).at(self.path())?;
         Ok([rows as usize, columns as usize])
     }
 
@@ -77,23 +77,26 @@ impl Hdf5 {
         group: &str,
         outer: usize,
         inner: usize,
+        progress: &Progress,
     ) -> Result<Vec<Entries>> {
         let [indptr, indices, data] = ["indptr", "indices", "data"].map(|n| format!("{group}/{n}"));
         let starts = self.numbers(&indptr, &[outer + 1])?;
         let stored = starts[outer] as usize;
-        CoreError::check_limit("stored values", stored, Entries::LIMIT).at(&self.path)?;
+        CoreError::check_limit("stored values", stored, Entries::LIMIT).at(self.path())?;
         if starts[0] != 0.0 || !starts.is_sorted() || !starts.iter().all(|&s| Rule::Index.allows(s))
         {
-            return Err(self.error(&indptr, "it does not rise from 0"));
+            return Err(self.error(&indptr, &"it does not rise from 0"));
         }
         let (index_set, value_set) =
-            (self.dataset(&indices, &[stored])?, self.dataset(&data, &[stored])?);
+            (self.tiles(&indices, &[stored])?, self.tiles(&data, &[stored])?);
         let chunks =
-            ranges(stored, chunk_len(&index_set, 0).max(chunk_len(&value_set, 0)), VALUES_PER_TASK);
-        self.in_parallel(&chunks, |range| {
-            let found = self.slice(&index_set, std::slice::from_ref(range))?;
+            ranges(stored, index_set.chunk_len(0).max(value_set.chunk_len(0)), VALUES_PER_TASK);
+        in_parallel(&chunks, progress, |range| {
+            let found = (index_set.read)(std::slice::from_ref(range))?;
             if let Some(index) = found.iter().find(|index| !(0.0..inner as f64).contains(index)) {
-                return Err(self.error(&indices, format!("the index {index} is not below {inner}")));
+                return Err(
+                    self.error(&indices, &format!("the index {index} is not below {inner}"))
+                );
             }
             let first = starts.partition_point(|&start| start as usize <= range.start) - 1;
             let runs = (first..outer).take_while(|&run| (starts[run] as usize) < range.end);
@@ -101,25 +104,28 @@ impl Hdf5 {
             Ok(Entries {
                 runs: runs.map(|run| (run as u32, end(run) as u32)).collect(),
                 inner: found.iter().map(|&index| index as u32).collect(),
-                values: self.slice(&value_set, std::slice::from_ref(range))?,
+                values: (value_set.read)(std::slice::from_ref(range))?,
             })
         })
     }
 
     /// The values of a dense matrix that are not 0, with the row as the outer index.
-    pub(crate) fn dense(&self, name: &str, [rows, columns]: [usize; 2]) -> Result<Vec<Entries>> {
+    pub(crate) fn dense(
+        &self,
+        name: &str,
+        [rows, columns]: [usize; 2],
+        progress: &Progress,
+    ) -> Result<Vec<Entries>> {
         let cells = rows.saturating_mul(columns);
-        CoreError::check_limit("cells in a dense matrix", cells, MAX_DENSE_CELLS).at(&self.path)?;
-        let dataset = self.dataset(name, &[rows, columns])?;
-        let across =
-            ranges(columns, chunk_len(&dataset, 1), VALUES_PER_TASK / chunk_len(&dataset, 0));
-        let down = ranges(rows, chunk_len(&dataset, 0), VALUES_PER_TASK / columns.max(1));
+        CoreError::check_limit("cells in a dense matrix", cells, MAX_DENSE_CELLS).at(self.path())?;
+        let dataset = self.tiles(name, &[rows, columns])?;
+        let across = ranges(columns, dataset.chunk_len(1), VALUES_PER_TASK / dataset.chunk_len(0));
+        let down = ranges(rows, dataset.chunk_len(0), VALUES_PER_TASK / columns.max(1));
         let tiles =
             down.iter().flat_map(|rows| across.iter().map(|part| [rows.clone(), part.clone()]));
-        self.in_parallel(&tiles.collect::<Vec<_>>(), |tile @ [rows, columns]| {
+        in_parallel(&tiles.collect::<Vec<_>>(), progress, |tile @ [rows, columns]| {
             let mut entries = Entries::default();
-            for (row, values) in rows.clone().zip(self.slice(&dataset, tile)?.chunks(columns.len()))
-            {
+            for (row, values) in rows.clone().zip((dataset.read)(tile)?.chunks(columns.len())) {
                 let stored = columns.clone().zip(values).filter(|&(_, &value)| value != 0.0);
                 stored.for_each(|(column, &value)| entries.push(column, value));
                 entries.end_run(row);
