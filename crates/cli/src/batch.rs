@@ -34,9 +34,7 @@ pub(crate) fn run_all(
         number += 1;
         say(format_args!("[{number}/{}] {input}", inputs.len()));
         let outcome = run_one(input, &Output { out: folder.to_owned(), ..output.clone() });
-        outcome
-            .map_err(|error| describe(&error))
-            .inspect_err(|why| say(format_args!("error: {why}")))
+        outcome.map_err(describe).inspect_err(|why| say(format_args!("error: {why}")))
     })?;
     if command == "coss" {
         batch.combine_sections(&mut run.writer)?;

@@ -66,7 +66,7 @@ fn main() -> ExitCode {
     match execute(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            terminal::say(format_args!("error: {}", terminal::describe(&error)));
+            terminal::say(format_args!("error: {}", terminal::describe(error)));
             ExitCode::FAILURE
         }
     }

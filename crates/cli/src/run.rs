@@ -49,13 +49,8 @@ impl Run {
         self.writer.timed(Phase::Read, read)
     }
 
-    /// Reads the main input, and says what the reader chose.
-    pub(crate) fn load<T>(
-        &mut self,
-        path: &Path,
-        read: impl FnOnce() -> Result<Loaded<T>>,
-    ) -> Result<T> {
-        let loaded = self.read(read)?;
+    /// Says and records what the reader chose for the main input.
+    pub(crate) fn record_input<T>(&mut self, path: &Path, loaded: Loaded<T>) -> Result<T> {
         say(&loaded.reading);
         self.writer.input(path, &loaded.reading)?;
         Ok(loaded.data)

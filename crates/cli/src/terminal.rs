@@ -7,9 +7,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use persist_topo::io::Error as ReadError;
+use persist_topo::Error;
 use persist_topo::topo_core::Progress;
-use persist_topo::{lattice, smlm, svg, tomato};
 
 /// Prints a message. Users' text in it cannot drive the terminal, and a closed pipe is ignored.
 pub(crate) fn say(message: impl Display) {
@@ -27,34 +26,13 @@ pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Res
 }
 
 /// An error with its causes, and the option that answers it.
-pub(crate) fn describe(error: &anyhow::Error) -> String {
-    match error.downcast_ref() {
-        Some(svg::Error::Wells { cause: lattice::Error::SharedSite { .. }, .. }) => {
-            return format!("{error:#} (--sample, --bin)");
-        }
-        Some(svg::Error::Lattice(lattice::Error::Checkerboard)) => {
-            return format!("{error:#} (--lattice hex)");
-        }
-        Some(svg::Error::Lattice(lattice::Error::NoLattice { bin_size, .. })) => {
-            return format!("{error:#}; leave out --lattice, or try --bin {bin_size}");
-        }
-        _ => {}
-    }
-    let option = match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(ReadError::Choose { setting: "bin size", .. }), _) => "hd-bin",
-        (Some(ReadError::Choose { setting: "set of columns", .. }), _) => "columns",
-        (Some(ReadError::Choose { setting, .. }), _) => setting,
-        (Some(ReadError::Needs { setting, .. }), _) if setting == "z unit or scale" => {
-            return format!("{error:#} (with --z-unit or --z-scale)");
-        }
-        (Some(ReadError::Needs { setting, .. }), _) => setting,
-        (_, Some(smlm::Error::UnitUnknown { .. })) => {
-            return format!("{error:#} (with --unit or --persistence)");
-        }
-        (_, Some(smlm::Error::Clustering(tomato::Error::FlatField { .. }))) => "field-size",
-        _ => return format!("{error:#}"),
-    };
-    format!("{error:#} (with --{})", option.replace(' ', "-"))
+pub(crate) fn describe(error: anyhow::Error) -> String {
+    let message = format!("{error:#}");
+    let cause = (error.downcast::<Error>())
+        .or_else(|error| error.downcast().map(Error::Io))
+        .or_else(|error| error.downcast().map(Error::Svg))
+        .or_else(|error| error.downcast().map(Error::Smlm));
+    message + &cause.ok().and_then(|cause| cause.advice()).unwrap_or_default()
 }
 
 /// A line that shows work going on, on a terminal only. It is cleared when dropped.

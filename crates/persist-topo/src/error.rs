@@ -28,6 +28,10 @@ pub enum Error {
     #[cfg(feature = "plot")]
     #[error(transparent)]
     Plot(#[from] crate::plot::Error),
+    /// One of the [`options`](crate::options) is missing, malformed or without effect.
+    #[cfg(feature = "options")]
+    #[error("{0}")]
+    Options(String),
     /// One sample of several could not be used.
     #[error("sample `{name}`: {cause}")]
     Sample {
@@ -53,6 +57,8 @@ impl Error {
             Self::Sample { cause, .. } => cause.is_cancelled(),
             #[cfg(feature = "plot")]
             Self::Plot(_) => false,
+            #[cfg(feature = "options")]
+            Self::Options(_) => false,
         }
     }
 }

@@ -53,6 +53,7 @@
 //! | `io` | readers for text formats and Space Ranger's mtx folders; result folders |
 //! | `hdf5`, `parquet`, `imzml` | readers for those formats |
 //! | `plot` | SVG figures and HTML reports |
+//! | `options` | the commands' options, for `clap` |
 //! | `serde` | `Serialize` for results |
 //! | `sprs` | that crate's sparse matrices as input |
 
@@ -61,6 +62,8 @@
 mod error;
 #[cfg(all(feature = "io", feature = "plot"))]
 pub mod guide;
+#[cfg(feature = "options")]
+pub mod options;
 #[cfg(feature = "io")]
 pub mod results;
 

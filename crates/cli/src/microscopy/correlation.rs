@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use persist_topo::options::LocalisationOptions;
 use persist_topo::prelude::*;
 use persist_topo::results::BatchInput;
 use persist_topo::smlm::Correlation;
 use serde::Serialize;
 
-use super::reading::Reading;
+use super::load;
 use crate::batch::run_all;
 use crate::run::{Output, Run};
 
@@ -31,7 +32,7 @@ pub(crate) struct CorrelationCommand {
     simulations: usize,
     #[command(flatten)]
     #[serde(flatten)]
-    reading: Reading,
+    reading: LocalisationOptions,
     #[command(flatten)]
     #[serde(skip)]
     output: Output,
@@ -48,7 +49,7 @@ impl CorrelationCommand {
             &self.inputs.iter().filter_map(|path| self.reading.region_of(path)).collect::<Vec<_>>();
         run_all("correlation", &self.output, seed, &inputs, region, |input, output| {
             let mut run = Run::start("correlation", output, self, seed)?;
-            let (detections, filter) = self.reading.load(&mut run, &input.path, None)?;
+            let (detections, filter) = load(&self.reading, &mut run, &input.path, None)?;
             let result = run.compute("Simulating", |activity| {
                 let correlation = correlation.clone().progress(activity.progress());
                 let analysis = analysis.clone().filter(filter).progress(activity.progress());

@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use persist_topo::options::{LocalisationOptions, MethodOptions, TruthOptions};
 use persist_topo::prelude::*;
 use persist_topo::smlm::Sweep;
 use serde::Serialize;
 
-use super::Truth;
-use super::method::Family;
-use super::reading::Reading;
+use super::load;
 use crate::run::{Output, Run};
 
 /// Try a clustering method over a grid of parameters, and recommend a setting
@@ -31,13 +30,13 @@ pub(crate) struct SweepCommand {
     thresholds: Vec<f64>,
     #[command(flatten)]
     #[serde(flatten)]
-    truth: Truth,
+    truth: TruthOptions,
     #[command(flatten)]
     #[serde(flatten)]
-    family: Family,
+    family: MethodOptions,
     #[command(flatten)]
     #[serde(flatten)]
-    reading: Reading,
+    reading: LocalisationOptions,
     #[command(flatten)]
     #[serde(skip)]
     output: Output,
@@ -54,8 +53,7 @@ impl SweepCommand {
         let mut run = Run::start("sweep", &self.output, self, seed)?;
         let mut fields = Vec::new();
         for path in &self.inputs {
-            let (detections, filter) =
-                self.reading.load(&mut run, path, self.truth.truth.as_ref())?;
+            let (detections, filter) = load(&self.reading, &mut run, path, self.truth.column())?;
             fields.push((detections, Some(filter)));
         }
         run.writer.record(
@@ -69,7 +67,7 @@ impl SweepCommand {
         run.save(&result)
     }
 
-    fn clusterers(&self) -> Result<Vec<Clusterer>> {
+    fn clusterers(&self) -> persist_topo::Result<Vec<Clusterer>> {
         let or_none = |values: &[f64]| -> Vec<_> {
             values.iter().copied().map(Some).chain(values.is_empty().then_some(None)).collect()
         };

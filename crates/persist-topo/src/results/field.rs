@@ -1,5 +1,7 @@
 //! An analysed field's files and findings, and a sweep's.
 
+use std::borrow::Cow;
+
 use super::shapes::describe_shapes;
 use super::words::{counted, length};
 use super::writer::write_and_draw;
@@ -32,7 +34,7 @@ impl Save for FieldResult {
         let write = |writer: &mut ResultWriter| {
             self.tables().into_iter().try_for_each(|(name, table)| match name {
                 "clusters" | "shares" | "score" => writer.show(name, table),
-                _ => writer.table(name, &table),
+                _ => writer.folder.table(name, Cow::Owned(table)),
             })
         };
         #[cfg(feature = "plot")]

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | save any result, with its summary and report | [`Save::save`] |
 //! | add the input's record, close-ups or your own files | [`ResultWriter`] |
+//! | have a folder's contents without writing it | [`ResultWriter::gather`] |
 //! | give each of several inputs a subfolder | [`Batch`] |
 //! | open a folder, as a sample to compare | [`StoredRun`] |
 //! | open the folders of a sample sheet | [`Experiment`] |
@@ -32,12 +33,14 @@
 mod batch;
 mod comparisons;
 mod correlation;
+mod destination;
 mod field;
 mod input;
 #[cfg(feature = "plot")]
 mod page;
 #[cfg(feature = "plot")]
 mod report;
+mod samples;
 mod section;
 mod shapes;
 mod simulations;
@@ -51,8 +54,9 @@ use std::path::Path;
 
 pub use self::batch::Batch;
 pub use self::input::BatchInput;
+pub use self::samples::Samples;
 pub use self::stored::{Experiment, StoredRun};
-pub use self::summary::Summary;
+pub use self::summary::{Contents, Summary};
 pub use self::writer::{Phase, ResultWriter};
 use crate::Result;
 

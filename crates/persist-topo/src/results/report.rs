@@ -31,7 +31,8 @@ impl ResultWriter {
     pub(super) fn write_report(&mut self) -> Result<()> {
         let Page { title, input, figures, tables } = &self.page;
         for figure in figures {
-            self.folder.write(&format!("figures/{}.svg", figure.stem()), figure.to_svg())?;
+            let name = format!("figures/{}.svg", figure.stem());
+            self.folder.write_with(&name, |out| out.write_all(figure.to_svg().as_bytes()))?;
         }
         if !self.wants_report {
             return Ok(());
@@ -48,6 +49,6 @@ impl ResultWriter {
                 None => report.table_by(name, table, "detections", Order::Descending),
             }
         });
-        Ok(self.folder.write("report.html", report.to_html())?)
+        self.folder.write_with("report.html", |out| out.write_all(report.to_html().as_bytes()))
     }
 }

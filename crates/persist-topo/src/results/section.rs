@@ -1,5 +1,6 @@
 //! An analysed section's files and findings.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde_json::json;
@@ -46,7 +47,7 @@ impl Save for SpatialResult {
         let write = |writer: &mut ResultWriter| {
             self.tables().into_iter().try_for_each(|(name, table)| match name {
                 "features" => writer.show(name, table),
-                _ => writer.table(name, &table),
+                _ => writer.folder.table(name, Cow::Owned(table)),
             })?;
             chosen.iter().try_for_each(|&feature| close_up(self, feature, writer))
         };

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::ResultWriter;
+use super::samples::{field_in, section_in};
 use super::summary::from_json;
+use super::{ResultWriter, Samples};
 use crate::io::{self, SheetRow, StoredResults, read_sample_sheet};
 use crate::smlm::FieldSample;
 use crate::svg::Sample;
@@ -202,12 +203,7 @@ impl Experiment {
     /// # Errors
     /// As [`StoredRun::section`], naming the first sample that fails.
     pub fn sections(&self) -> Result<Vec<Sample>> {
-        self.read_each(|row, run| {
-            let mut sample = run.section(&row.name, &row.group)?;
-            sample = row.pair.iter().fold(sample, |sample, name| sample.pair(name));
-            sample = row.batch.iter().fold(sample, |sample, name| sample.batch(name));
-            Ok(row.replicate.iter().fold(sample, |sample, name| sample.replicate(name)))
-        })
+        self.read_each(|row, run| Ok(section_in(row, run.section(&row.name, &row.group)?)))
     }
 
     /// The samples, for [`Comparison::between`](crate::smlm::Comparison::between).
@@ -215,18 +211,18 @@ impl Experiment {
     /// # Errors
     /// As [`StoredRun::field`], naming the first sample that fails.
     pub fn fields(&self) -> Result<Vec<FieldSample>> {
-        self.read_each(|row, run| {
-            let sample = run.field(&row.name, &row.group)?;
-            let sample = row
-                .pair
-                .as_ref()
-                .or(row.batch.as_ref())
-                .into_iter()
-                .fold(sample, |sample, name| sample.block(name));
-            // A pair's fields within one condition are one replicate, unless the sheet names others.
-            let sample = row.pair.iter().fold(sample, |sample, name| sample.replicate(name));
-            Ok(row.replicate.iter().fold(sample, |sample, name| sample.replicate(name)))
-        })
+        self.read_each(|row, run| Ok(field_in(row, run.field(&row.name, &row.group)?)))
+    }
+
+    /// The [`sections`](Self::sections) or the [`fields`](Self::fields), whichever the folders hold.
+    ///
+    /// # Errors
+    /// As those.
+    pub fn load(&self) -> Result<Samples> {
+        match self.has_sections() {
+            true => self.sections().map(Samples::Sections),
+            false => self.fields().map(Samples::Fields),
+        }
     }
 
     fn read_each<T: Send>(&self, read: fn(&SheetRow, &StoredRun) -> Result<T>) -> Result<Vec<T>> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use crate::topo_core::Parameter;
+use crate::topo_core::{Parameter, Table};
 
 /// What a saved run found and chose, in words.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,6 +18,21 @@ pub struct Summary {
     pub choices: Vec<(String, String)>,
     /// Whether the folder has a `report.html`.
     pub has_report: bool,
+}
+
+/// What a result folder would hold; see [`ResultWriter::gather`](super::ResultWriter::gather).
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Contents {
+    /// The fields of `summary.json`, but for those about the folder itself.
+    pub summary: Map<String, Value>,
+    /// Sentences, of which the first is the headline.
+    pub findings: Vec<String>,
+    /// Each table, with its file's name short of `.csv`.
+    pub tables: Vec<(String, Table)>,
+    /// The figures, in the report's order.
+    #[cfg(feature = "plot")]
+    pub figures: Vec<crate::plot::Figure>,
 }
 
 pub(super) fn to_json(parameter: &Parameter) -> Value {

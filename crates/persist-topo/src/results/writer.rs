@@ -1,14 +1,16 @@
 //! One run's folder, while it is written.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::destination::Destination;
 #[cfg(feature = "plot")]
 use super::page::Page;
-use super::summary::{Summary, facts, to_json};
+use super::summary::{Contents, Summary, facts, to_json};
 use crate::Result;
 use crate::io::{self, Reading, ResultFolder, StoredResults};
 use crate::topo_core::{Parameters, Table};
@@ -39,7 +41,7 @@ pub enum Phase {
 /// ```
 #[derive(Debug)]
 pub struct ResultWriter {
-    pub(super) folder: ResultFolder,
+    pub(super) folder: Destination,
     command: String,
     pub(super) parameters: Map<String, Value>,
     records: Map<String, Value>,
@@ -62,8 +64,42 @@ impl ResultWriter {
     /// # Errors
     /// If the folder cannot be written, or another run is writing to it.
     pub fn create(folder: impl AsRef<Path>, command: &str) -> Result<Self> {
-        Ok(Self {
-            folder: ResultFolder::create(folder)?,
+        Ok(Self::new(Destination::Folder(ResultFolder::create(folder)?), command))
+    }
+
+    /// Has `fill` use a writer that touches no file, and gives what its folder would hold.
+    ///
+    /// # Errors
+    /// If `fill` fails.
+    ///
+    /// ```
+    /// use persist_topo::prelude::*;
+    /// use persist_topo::results::ResultWriter;
+    /// use persist_topo::svg::{Pattern, TissueSimulation};
+    ///
+    /// let tissue = TissueSimulation::new(12, 12).plant(Pattern::Focus, 3).run()?;
+    /// let result = SpatialAnalysis::new().run(tissue.data)?;
+    /// let contents = ResultWriter::gather("coss", |writer| result.write_to(writer))?;
+    /// assert_eq!(contents.summary["features"], 3);
+    /// assert_eq!(contents.tables[0], ("features".to_owned(), result.features_table()));
+    /// # Ok::<(), persist_topo::Error>(())
+    /// ```
+    pub fn gather(command: &str, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<Contents> {
+        let mut writer = Self::new(Destination::Memory(Vec::new()), command);
+        fill(&mut writer)?;
+        let summary = writer.summary();
+        Ok(Contents {
+            summary,
+            findings: writer.findings,
+            tables: if let Destination::Memory(tables) = writer.folder { tables } else { vec![] },
+            #[cfg(feature = "plot")]
+            figures: writer.page.figures,
+        })
+    }
+
+    fn new(folder: Destination, command: &str) -> Self {
+        Self {
+            folder,
             command: command.to_owned(),
             parameters: Map::new(),
             records: Map::new(),
@@ -78,7 +114,7 @@ impl ResultWriter {
             page: Page::new(format!("persist-topo {command}")),
             started: Instant::now(),
             phases: Default::default(),
-        })
+        }
     }
 
     /// Writes no report, and no figures unless there are [`close_ups`](Self::close_ups).
@@ -108,7 +144,9 @@ impl ResultWriter {
 
     /// Marks files that no result may replace.
     pub fn protect(&mut self, inputs: impl IntoIterator<Item: AsRef<Path>>) {
-        self.folder.protect(inputs);
+        if let Destination::Folder(folder) = &mut self.folder {
+            folder.protect(inputs);
+        }
     }
 
     /// Records how the input was read, and protects its files.
@@ -160,7 +198,7 @@ impl ResultWriter {
     /// # Errors
     /// If it cannot be written, or would replace an input or a file that no run wrote.
     pub fn table(&mut self, name: &str, table: &Table) -> Result<()> {
-        Ok(self.folder.write_table(&format!("{name}.csv"), table)?)
+        self.folder.table(name, Cow::Borrowed(table))
     }
 
     /// Writes `name`.csv, and shows it in the report.
@@ -182,6 +220,12 @@ impl ResultWriter {
         result
     }
 
+    /// Counts time that passed before this writer was made towards a phase.
+    pub fn add_time(&mut self, phase: Phase, time: Duration) {
+        self.phases[phase as usize] += time;
+        self.started = self.started.checked_sub(time).unwrap_or(self.started);
+    }
+
     /// Writes the report and the summary, and puts every file in place.
     ///
     /// # Errors
@@ -189,21 +233,11 @@ impl ResultWriter {
     pub fn finish(mut self) -> Result<Summary> {
         #[cfg(feature = "plot")]
         self.write_report()?;
-        let [read, compute] = self.phases.map(|phase| phase.as_secs_f64());
-        let write = self.started.elapsed().as_secs_f64() - read - compute;
-        let choices = facts(&self.choices);
-        let mut json = Map::new();
-        json.insert("version".to_owned(), env!("CARGO_PKG_VERSION").into());
-        json.insert("command".to_owned(), self.command.into());
-        json.insert("parameters".to_owned(), self.parameters.into());
-        json.extend(self.records);
-        json.insert("choices".to_owned(), self.choices.into());
-        json.insert(
-            "seconds".to_owned(),
-            json!({ "read": read, "compute": compute, "write": write }),
-        );
+        let (summary, choices) = (self.summary(), facts(&self.choices));
         let folder = self.folder.path().to_owned();
-        self.folder.publish(&json)?;
+        if let Destination::Folder(staged) = self.folder {
+            staged.publish(&summary)?;
+        }
         let stored = StoredResults::open(&folder)?;
         for kept in stored.summary()["edited_files_kept"].as_array().into_iter().flatten() {
             let name = kept.as_str().unwrap_or_default();
@@ -211,6 +245,22 @@ impl ResultWriter {
                 .push(format!("An earlier result had been edited, and is kept as {name}."));
         }
         Ok(Summary { folder, findings: self.findings, choices, has_report: self.wants_report })
+    }
+
+    fn summary(&self) -> Map<String, Value> {
+        let [read, compute] = self.phases.map(|phase| phase.as_secs_f64());
+        let write = self.started.elapsed().as_secs_f64() - read - compute;
+        let mut json = Map::new();
+        json.insert("version".to_owned(), env!("CARGO_PKG_VERSION").into());
+        json.insert("command".to_owned(), self.command.as_str().into());
+        json.insert("parameters".to_owned(), self.parameters.clone().into());
+        json.extend(self.records.clone());
+        json.insert("choices".to_owned(), self.choices.clone().into());
+        json.insert(
+            "seconds".to_owned(),
+            json!({ "read": read, "compute": compute, "write": write }),
+        );
+        json
     }
 
     /// Records a result's own parameters, but for those that the caller has given.

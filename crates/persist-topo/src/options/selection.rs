@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use super::{refusal, region, require};
+use crate::Result;
+use crate::prelude::*;
+use crate::svg::Selection;
 use clap::Args;
-use persist_topo::prelude::*;
-use persist_topo::svg::Selection;
-use persist_topo::topo_core::Region;
 use serde::Serialize;
 
-#[derive(Args, Serialize)]
+#[derive(Debug, Args, Serialize)]
 #[command(next_help_heading = "Wells and features")]
 pub(super) struct Choosing {
     /// Test for patterns beyond these columns of the wells, such as a layer or a cell type
@@ -62,12 +62,11 @@ impl Choosing {
         for condition in &self.conditions {
             let (column, value) = condition
                 .split_once('=')
-                .with_context(|| format!("--where needs COLUMN=VALUE, not {condition:?}"))?;
+                .ok_or_else(|| refusal(format!("--where needs COLUMN=VALUE, not {condition:?}")))?;
             selection = selection.values(column.trim(), [value.trim()]);
         }
         if let Some(path) = &self.region {
-            let region = Region::polygons(reader.read_polygons(path)?);
-            selection = selection.region(region.with_context(|| path.display().to_string())?);
+            selection = selection.region(region(reader.read_polygons(path)?, path)?);
         }
         if let Some(path) = &self.only_features_file {
             selection = selection.only_features(reader.read_feature_list(path)?);
@@ -78,10 +77,10 @@ impl Choosing {
         selection = self.min_counts.into_iter().fold(selection, Selection::min_counts);
         selection = self.max_counts.into_iter().fold(selection, Selection::max_counts);
         let analysis = analysis.select(selection).covariates(&self.covariates).check()?;
-        anyhow::ensure!(
+        require(
             self.annotations.is_none() || !analysis.columns().is_empty(),
-            "--annotations has no effect without --covariates or --where"
-        );
+            "--annotations has no effect without --covariates or --where",
+        )?;
         let reader = self
             .annotations
             .iter()

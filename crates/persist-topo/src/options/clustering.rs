@@ -1,13 +1,14 @@
 //! The options that choose a clustering method.
 
-use anyhow::{Context, Result, bail, ensure};
+use super::{refusal, require};
+use crate::Result;
+use crate::prelude::*;
+use crate::smlm::{Automatic, Cut};
+use crate::tomato::{Density, Graph};
 use clap::{Args, ValueEnum};
-use persist_topo::prelude::*;
-use persist_topo::smlm::{Automatic, Cut};
-use persist_topo::tomato::{Density, Graph};
 use serde::Serialize;
 
-#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Name {
     Tomato,
@@ -17,7 +18,7 @@ enum Name {
     Components,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum DensityName {
     Count,
@@ -27,7 +28,7 @@ enum DensityName {
     Voronoi,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum GraphName {
     Radius,
@@ -36,9 +37,9 @@ enum GraphName {
 }
 
 /// A method, short of the radius and the level that a sweep varies.
-#[derive(Args, Serialize)]
+#[derive(Debug, Args, Serialize)]
 #[command(next_help_heading = "Clustering")]
-pub(super) struct Family {
+pub struct MethodOptions {
     /// The clustering method
     #[arg(long, value_enum, default_value = "tomato")]
     method: Name,
@@ -63,7 +64,7 @@ pub(super) struct Family {
 }
 
 /// One setting of a method.
-#[derive(Args, Serialize)]
+#[derive(Debug, Args, Serialize)]
 #[command(next_help_heading = "Clustering")]
 pub(super) struct Setting {
     /// The search radius; alone, the scale of the automatic clusters [default: from the field]
@@ -86,7 +87,7 @@ pub(super) struct Setting {
     threshold: Option<f64>,
     #[command(flatten)]
     #[serde(flatten)]
-    family: Family,
+    family: MethodOptions,
 }
 
 impl Setting {
@@ -105,7 +106,9 @@ impl Setting {
             (Clusterer::Automatic(automatic), _, Some(blinks)) => {
                 Clusterer::Automatic(automatic.blinks(blinks))
             }
-            (.., Some(_)) => bail!("--blinks has no effect except on automatic clusters"),
+            (.., Some(_)) => {
+                return Err(refusal("--blinks has no effect except on automatic clusters"));
+            }
             (Clusterer::Tomato { tomato, .. }, Some(count), _) => {
                 Clusterer::Tomato { tomato, cut: Cut::Clusters(count) }
             }
@@ -114,9 +117,12 @@ impl Setting {
     }
 }
 
-impl Family {
-    /// `level` is the prominence, the minimum number of points or the threshold.
-    pub(super) fn clusterer(&self, radius: Option<f64>, level: Option<f64>) -> Result<Clusterer> {
+impl MethodOptions {
+    /// The method at one setting. `level` is the prominence, the minimum number of points or the threshold.
+    ///
+    /// # Errors
+    /// If the method lacks an option that it needs, or has one that it does not use.
+    pub fn clusterer(&self, radius: Option<f64>, level: Option<f64>) -> Result<Clusterer> {
         let field = self.field_size;
         let is_tomato = self.method == Name::Tomato;
         let (graph, density) = self.graph_and_density();
@@ -146,9 +152,12 @@ impl Family {
                 radius.into_iter().fold(Automatic::default(), Automatic::radius),
             ));
         }
-        let radius = || radius.context("give --radius, a little under the size of the structures");
-        let threshold = || level.context("this method needs --threshold");
-        let neighbours = || self.neighbours.context("knn needs --neighbours");
+        let radius = || {
+            radius
+                .ok_or_else(|| refusal("give --radius, a little under the size of the structures"))
+        };
+        let threshold = || level.ok_or_else(|| refusal("this method needs --threshold"));
+        let neighbours = || self.neighbours.ok_or_else(|| refusal("knn needs --neighbours"));
         Ok(match self.method {
             Name::Tomato => {
                 let graph = match graph {
@@ -162,7 +171,7 @@ impl Family {
                     DensityName::Gaussian => Density::Gaussian {
                         bandwidth: self
                             .bandwidth
-                            .context("the Gaussian density needs --bandwidth")?,
+                            .ok_or_else(|| refusal("the Gaussian density needs --bandwidth"))?,
                     },
                     DensityName::Knn => Density::DistanceToMeasure { neighbours: neighbours()? },
                     DensityName::Voronoi => {
@@ -173,11 +182,13 @@ impl Family {
                 Clusterer::Tomato { tomato, cut: level.map_or(Cut::Gap, Cut::Prominence) }
             }
             Name::Dbscan => {
-                let points = level.context("DBSCAN needs --min-points")?;
-                ensure!(
+                let points = level.ok_or_else(|| refusal("DBSCAN needs --min-points"))?;
+                require(
                     points >= 1.0 && points.fract() == 0.0,
-                    "the minimum number of points is {points}, but must be a whole number above 0"
-                );
+                    format!(
+                        "the minimum number of points is {points}, but must be a whole number above 0"
+                    ),
+                )?;
                 Clusterer::Dbscan { radius: radius()?, min_points: points as usize }
             }
             Name::Ripley => Clusterer::Ripley { radius: radius()?, threshold: threshold()?, field },
@@ -206,7 +217,9 @@ impl Family {
 /// Takes each option's name, whether it was given, and whether it would be used.
 fn refuse_unused(options: &[(&str, bool, bool)]) -> Result<()> {
     match options.iter().find(|&&(_, given, used)| given && !used) {
-        Some((name, ..)) => bail!("--{name} has no effect with this method, graph and density"),
+        Some((name, ..)) => {
+            Err(refusal(format!("--{name} has no effect with this method, graph and density")))
+        }
         None => Ok(()),
     }
 }

@@ -2,20 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use super::{region, require};
+use crate::Result;
+use crate::io::{self, Loaded, Role};
+use crate::prelude::*;
+use crate::results::BatchInput;
+use crate::smlm::{Blinks, Filter, Region};
 use clap::Args;
-use persist_topo::io::Loaded;
-use persist_topo::io::Role;
-use persist_topo::prelude::*;
-use persist_topo::results::BatchInput;
-use persist_topo::smlm::{Blinks, Filter, Region};
 use serde::Serialize;
 
-use crate::run::Run;
-
-#[derive(Args, Serialize)]
+/// The options that read and filter localisations.
+#[derive(Debug, Args, Serialize)]
 #[command(next_help_heading = "Reading and filtering")]
-pub(super) struct Reading {
+pub struct LocalisationOptions {
     /// Use 2 or 3 coordinates [default: 3 if there is a z that varies]
     #[arg(long, value_parser = clap::value_parser!(u8).range(2..=3))]
     dims: Option<u8>,
@@ -99,51 +98,34 @@ pub(super) struct Reading {
     dark_frames: Option<usize>,
 }
 
-impl Reading {
-    /// Reads a field, with the column `group` if one is named, and gives the filter with its region.
-    pub(super) fn load(
-        &self,
-        run: &mut Run,
-        path: &Path,
-        group: Option<&String>,
-    ) -> Result<(Detections, Filter)> {
-        run.writer.protect(self.region_of(path));
-        let mut filter = self.filter();
-        let detections = run.load(path, || self.read(path, group, &mut filter))?;
-        Ok((detections, filter))
-    }
-
-    /// A field's detections that pass the filter, unless it cannot be read, or only once as a pipe can.
-    pub(super) fn preview(&self, path: &Path, group: Option<&String>) -> Option<Detections> {
-        let mut filter = self.filter();
-        let field = path.is_file().then(|| self.read(path, group, &mut filter))?.ok()?;
-        filter.apply(field.data).ok()
-    }
-
-    pub(super) fn region_of(&self, input: &Path) -> Option<PathBuf> {
+impl LocalisationOptions {
+    /// The file that holds this input's region, if there is one.
+    pub fn region_of(&self, input: &Path) -> Option<PathBuf> {
         self.region.as_ref().map(|pattern| BatchInput::new(input).companion(pattern))
     }
 
-    /// Reads a field, and adds its region to the filter.
-    fn read(
+    /// Has `read` read the field called `input`, with the column `group` if one is named, and gives
+    /// the filter with its region.
+    ///
+    /// # Errors
+    /// If an option is invalid, or the field or its region cannot be read.
+    pub fn load(
         &self,
-        path: &Path,
-        group: Option<&String>,
-        filter: &mut Filter,
-    ) -> Result<Loaded<Detections>> {
+        input: &Path,
+        group: Option<&str>,
+        read: impl FnOnce(&LocalisationReader) -> Result<Loaded<Detections>, io::Error>,
+    ) -> Result<(Loaded<Detections>, Filter)> {
         let reader = group.into_iter().fold(self.reader()?, LocalisationReader::group_by);
-        let mut region = self.rectangle()?;
-        let field = reader.read(path)?;
-        if let Some(path) = &self.region_of(path) {
-            let polygons = Region::polygons(reader.read_polygons(path, &field)?.data);
-            region = Some(polygons.with_context(|| path.display().to_string())?);
+        let mut within = self.rectangle()?;
+        let field = read(&reader)?;
+        if let Some(path) = &self.region_of(input) {
+            within = Some(region(reader.read_polygons(path, &field)?.data, path)?);
         }
-        *filter = region.into_iter().fold(std::mem::take(filter), Filter::region);
-        Ok(field)
+        Ok((field, within.into_iter().fold(self.filter(), Filter::region)))
     }
 
     /// An analysis with the blink merging set, and the filter but for its region.
-    pub(super) fn analysis(&self, clusterer: Clusterer) -> Analysis {
+    pub fn analysis(&self, clusterer: Clusterer) -> Analysis {
         let analysis =
             Analysis::new(clusterer).filter(self.filter()).pool_channels(self.pool_channels);
         let blinks = self
@@ -162,7 +144,11 @@ impl Reading {
         filter
     }
 
-    pub(super) fn reader(&self) -> Result<LocalisationReader> {
+    /// The reader.
+    ///
+    /// # Errors
+    /// If a unit is unknown.
+    pub fn reader(&self) -> Result<LocalisationReader> {
         let mut reader = LocalisationReader::new().pool_channels(self.pool_channels);
         reader = self.dims.map(usize::from).into_iter().fold(reader, LocalisationReader::dims);
         reader = self.channel.iter().fold(reader, LocalisationReader::channel);
@@ -199,7 +185,7 @@ impl Reading {
         if let [x0, y0, x1, y1] = self.rectangle[..] {
             return Ok(Some(Region::rectangle([x0, y0], [x1, y1])?));
         }
-        ensure!(self.rectangle.is_empty(), "--rectangle takes four numbers, X0,Y0,X1,Y1");
+        require(self.rectangle.is_empty(), "--rectangle takes four numbers, X0,Y0,X1,Y1")?;
         Ok(None)
     }
 }

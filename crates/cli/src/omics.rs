@@ -1,17 +1,13 @@
 //! The `coss` command.
 
-mod options;
-mod selection;
-
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use persist_topo::io::ImageSize;
+use persist_topo::io::SpatialReader;
+use persist_topo::options::SectionOptions;
 use persist_topo::results::BatchInput;
 use serde::Serialize;
 
-use self::options::{Reading, Scoring};
-use self::selection::Choosing;
 use crate::batch::run_all;
 use crate::run::{Output, Run};
 
@@ -27,18 +23,9 @@ pub(crate) struct CossCommand {
     #[arg(required = true, value_name = "INPUT")]
     #[serde(skip)]
     inputs: Vec<PathBuf>,
-    /// Also draw this feature, by name or id, and write its field and hotspots; may be repeated
-    #[arg(long, value_name = "NAME")]
-    feature: Vec<String>,
     #[command(flatten)]
     #[serde(flatten)]
-    scoring: Scoring,
-    #[command(flatten)]
-    #[serde(flatten)]
-    choosing: Choosing,
-    #[command(flatten)]
-    #[serde(flatten)]
-    reading: Reading,
+    options: SectionOptions,
     #[command(flatten)]
     #[serde(skip)]
     output: Output,
@@ -47,23 +34,14 @@ pub(crate) struct CossCommand {
 impl CossCommand {
     pub(crate) fn run(&self, seed: u64) -> Result<()> {
         // A wrong parameter is reported once, before any file is read.
-        let (analysis, reader) =
-            self.choosing.apply(self.scoring.analysis()?, self.reading.reader()?)?;
-        let reader = reader.image(match self.feature[..] {
-            [] if self.output.no_report => ImageSize::None,
-            [] => ImageSize::Small,
-            _ => ImageSize::Large,
-        });
-        let side_files: Vec<_> =
-            self.reading.positions.iter().chain(self.choosing.files()).cloned().collect();
-        run_all("coss", &self.output, seed, &self.batch()?, &side_files, |input, output| {
+        let (analysis, reader) = self.options.prepare(!self.output.no_report)?;
+        let (inputs, side_files) = (self.batch(&reader)?, self.options.files());
+        run_all("coss", &self.output, seed, &inputs, &side_files, |input, output| {
             let mut run = Run::start("coss", output, self, seed)?;
-            run.writer.protect(&side_files);
-            run.writer.close_ups(&self.feature);
-            let sample = input.sample.as_ref().or(self.reading.sample.as_ref());
-            let reader =
-                sample.into_iter().fold(reader.clone(), |reader, name| reader.sample(name));
-            let data = run.load(&input.path, || Ok(reader.read_annotated(&input.path)?))?;
+            self.options.describe(&mut run.writer);
+            let reader = input.sample.iter().fold(reader.clone(), SpatialReader::sample);
+            let loaded = run.read(|| Ok(reader.read_annotated(&input.path)?))?;
+            let data = run.record_input(&input.path, loaded)?;
             let file = || input.path.display().to_string();
             run.writer.chosen_features(&data.data).with_context(file)?;
             let result = run.compute("Scoring", |activity| {
@@ -73,13 +51,13 @@ impl CossCommand {
         })
     }
 
-    fn batch(&self) -> Result<Vec<BatchInput>> {
-        if !self.reading.each_sample {
+    fn batch(&self, reader: &SpatialReader) -> Result<Vec<BatchInput>> {
+        if !self.options.each_sample() {
             return Ok(self.inputs.iter().map(BatchInput::new).collect());
         }
         let mut inputs = Vec::new();
         for path in &self.inputs {
-            let samples = self.reading.reader()?.samples(path)?;
+            let samples = reader.samples(path)?;
             ensure!(
                 !samples.is_empty(),
                 "{}: no column names its samples; give --sample-column",
