@@ -53,7 +53,11 @@ fn barcodes(c: &mut Criterion) {
 
     time("sparse_cube", &[100_000], Rips::new(2).max_scale(0.04), |size| uniform(size, 3, 1));
     time("cube_h0", &[1000, 100_000], Rips::new(0), |size| uniform(size, 3, 1));
-    time("bead", &[1000, 5000], capped(2), |size| bead(size, 1));
+    time("bead", &[1000, 5000], capped(2), |size| bead(size, 3, 1));
+    time("whole_cube", &[1000, 15_000], Rips::new(1), |size| uniform(size, 3, 1));
+    time("whole_bead", &[1000, 15_000], Rips::new(1), |size| bead(size, 3, 1));
+    time("whole_ring", &[1000, 15_000], Rips::new(1), |size| ring(size, 3, 1));
+    time("bead_50d", &[500, 2000], Rips::new(1), |size| bead(size, 50, 1));
     time("slanting_lines", &[10_000, 100_000], Rips::new(1), |size| slanting_lines(size, 1));
 
     let with_cycles = |points: &Array2<f64>| Rips::new(1).cycles(true).pairs(points).unwrap();
@@ -72,7 +76,7 @@ fn subsets(c: &mut Criterion) {
             Rips::new(dims - 1).subsets(points.view()).unwrap().count_above(masks, 15.0).unwrap()
         });
     }
-    let make = |size| (bead(size, 1), replicates(size, 100, 1));
+    let make = |size| (bead(size, 3, 1), replicates(size, 100, 1));
     over_sizes(c, "replicates_bead", &[2000], make, |(points, masks)| {
         Rips::new(2)
             .max_scale(CAP)

@@ -1,4 +1,4 @@
-"""Rips and the consensus against Ripser, GUDHI and holos-tda."""
+"""Rips and the consensus against Ripser, GUDHI, holos-tda, redzed-tda and geoph."""
 
 import multiprocessing
 import sys
@@ -7,12 +7,13 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import pdist, squareform
 
-from timing import Measured, Timed, best_of, data, ours, peer, require, row, scratch
+from timing import Measured, Timed, best_of, command_line, data, ours, peer, require, row, scratch
 
 Diagrams = list[np.ndarray]
-PEERS = ("holos-tda", "GUDHI", "Ripser")
+# The others list all pairs, which do not fit in memory beyond this.
+MAX_POINTS_BUT_FOR_GEOPH = 50_000
 
 
 def _engine(name: str, cloud: np.ndarray, max_dim: int, cap: float) -> Callable[[], Diagrams]:
@@ -28,6 +29,15 @@ def _engine(name: str, cloud: np.ndarray, max_dim: int, cap: float) -> Callable[
         kind = "full distance matrix" if is_matrix else "point cloud"
         rips = RipsPersistence(list(dims), cap, kind, homology_coeff_field=2).fit(None)
         return lambda: rips.transform([cloud])[0]
+    if name == "redzed-tda":
+        import redzed_tda
+
+        return lambda: redzed_tda.rips(cloud if is_matrix else pdist(cloud), max_dim, cap)
+    if name == "geoph":
+        import geoph
+
+        # It takes no cap, so its bars are cut afterwards.
+        return lambda: geoph.ripsPersistenceDiagram2(cloud, reduced_homology=False)
 
     import holos_tda
 
@@ -41,7 +51,8 @@ def _lengths(name: str, found: Diagrams, max_dim: int, cap: float) -> Diagrams:
     if name == "holos-tda":
         bars = np.array(found)
         found = [bars[bars[:, 0] == dim, 1:] for dim in range(max_dim + 1)]
-    lengths = [np.sort(np.minimum(bars[:, 1], cap) - bars[:, 0]) for bars in found]
+    ends = [np.minimum(np.reshape(bars, (-1, 2)), cap) for bars in found]
+    lengths = [np.sort(bars[:, 1] - bars[:, 0]) for bars in ends]
     return [lengths[0][:-1], *lengths[1:], *[np.empty(0)] * (2 - max_dim)]
 
 
@@ -67,10 +78,19 @@ def consensus(name: str, dims: int) -> Timed:
     return best_of(lambda: [call() for call in calls])[0] * 50 / 2, np.array(counts)
 
 
-def _fastest(job: Callable[..., Timed], *arguments: object) -> tuple[str, Measured]:
+def _peers(points: int, dims: int, max_dim: int) -> list[str]:
+    """Those that apply, the likeliest to be fastest first."""
+    planar = ["geoph"] if (dims, max_dim) == (2, 1) else []
+    general = ["redzed-tda", "holos-tda", "GUDHI"][:: 1 if max_dim == 1 else -1] + ["Ripser"]
+    return planar + (general if points <= MAX_POINTS_BUT_FOR_GEOPH else [])
+
+
+def _fastest(
+    names: list[str], job: Callable[..., Timed], *arguments: object
+) -> tuple[str, Measured]:
     """A peer is stopped when it is far behind the best so far."""
-    results = {PEERS[0]: peer(1, job, PEERS[0], *arguments)}
-    for name in PEERS[1:]:
+    results = {names[0]: peer(1, job, names[0], *arguments)}
+    for name in names[1:]:
         limit = 8 + 10 * min(result.seconds for result in results.values())
         with suppress(multiprocessing.TimeoutError):
             results[name] = peer(1, job, name, *arguments, limit=limit)
@@ -79,10 +99,16 @@ def _fastest(job: Callable[..., Timed], *arguments: object) -> tuple[str, Measur
     return min(results.items(), key=lambda item: item[1].seconds)
 
 
-def _compare_clouds(work: str, clouds: np.ndarray, max_dim: int, cap: float) -> None:
+def _compare_clouds(
+    work: str, clouds: np.ndarray, max_dim: int, cap: float, *, as_command: bool = False
+) -> None:
+    """As a command, our side is the whole process on the first cloud, as text, with no options."""
     clouds.tofile(scratch("clouds"))
     us = ours(1, "rips", scratch("clouds"), *clouds.shape[1:], max_dim, cap)
-    name, them = _fastest(rips, clouds, max_dim, cap)
+    if as_command:
+        np.savetxt(scratch("cloud.csv"), clouds[0], "%.17g", ",")
+        us.seconds = command_line(1, "rips", scratch("cloud.csv")).seconds
+    name, them = _fastest(_peers(*clouds.shape[1:], max_dim), rips, clouds, max_dim, cap)
     require(np.allclose(us.answer, them.answer, rtol=1e-4), work)
     row(work, 1, us, name, them, "same total persistence")
 
@@ -99,6 +125,14 @@ def compare_rips() -> None:
             _compare_clouds(work, generated(kind, points, dims), max_dim, 75)
     _compare_clouds("H1, clean circle of 1000", generated("circle", 1000, 2), 1, 75)
     _compare_clouds("H1, 10,000 uniform in 3D, cap 0.12", generated("uniform", 10_000, 3), 1, 0.12)
+    for name, kind, points, dims in (
+        ("3D sphere of 4,000", "sphere", 4000, 3),
+        ("3,000 Gaussian in 10D", "gaussian", 3000, 10),
+        ("2,000 Gaussian in 50D", "gaussian", 2000, 50),
+    ):
+        clouds = generated(kind, points, dims)
+        _compare_clouds(f"H1, {name}, no cap, whole process", clouds, 1, np.inf, as_command=True)
+    _compare_clouds("H1, 200,000 uniform in 2D", generated("uniform", 200_000, 2), 1, np.inf)
 
     text = data("rips/sphere_3_192.lower_distance_matrix").read_text()
     sphere = np.zeros((192, 192))
@@ -111,6 +145,6 @@ def compare_rips() -> None:
 def compare_consensus() -> None:
     for dims, work in ((2, "Consensus of nup107 in xy"), (3, "Consensus of nup107 in xyz")):
         us = ours(2, "consensus", data("smlm/nup107.csv"), dims)
-        name, them = _fastest(consensus, dims)
+        name, them = _fastest(_peers(0, dims, dims - 1), consensus, dims)
         require(np.array_equal(us.answer, them.answer), work)
         row(work, 2, us, f"{name}, scaled", them, "same full counts")

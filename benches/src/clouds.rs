@@ -50,10 +50,10 @@ pub fn uniform(points: usize, dims: usize, seed: u64) -> Array2<f64> {
     Array2::from_shape_simple_fn((points, dims), || rng.random())
 }
 
-/// A Gaussian bead in three dimensions, whose deviation is [`NOISE`]: nearly all pairs are edges.
-pub fn bead(points: usize, seed: u64) -> Array2<f64> {
+/// A Gaussian bead, whose deviation is [`NOISE`]: in three dimensions, nearly all pairs are edges.
+pub fn bead(points: usize, dims: usize, seed: u64) -> Array2<f64> {
     let mut rng = stream(seed, 0);
-    Array2::from_shape_simple_fn((points, 3), || NOISE * rng.sample::<f64, _>(StandardNormal))
+    Array2::from_shape_simple_fn((points, dims), || NOISE * rng.sample::<f64, _>(StandardNormal))
 }
 
 /// Uniform points on two slanting lines of length 1, which are 3 apart.

@@ -25,9 +25,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let expected = oracle::Oracle::new(&matrix, max_dim, cap).bars();
 
     let planar = (dims == 2 && max_dim < 2).then_some(Algorithm::Planar);
-    for algorithm in
-        [Algorithm::Auto, Algorithm::DenseLink, Algorithm::SparseLink].into_iter().chain(planar)
-    {
+    let general =
+        [Algorithm::Auto, Algorithm::Cohomology, Algorithm::DenseLink, Algorithm::SparseLink];
+    for algorithm in general.into_iter().chain(planar) {
         let space =
             if dims == 0 { Space::matrix(matrix.view()) } else { Space::points(cloud.view()) };
         let barcode =

@@ -11,4 +11,7 @@ pub enum Algorithm {
     SparseLink,
     /// H0 and H1 of points in the plane, from their relative neighbourhood graph.
     Planar,
+    /// As `Auto`, but H1 of points or of a stored matrix is first tried by cohomology, however few
+    /// the edges. That lists only those near each hole.
+    Cohomology,
 }

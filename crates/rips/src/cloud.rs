@@ -161,15 +161,15 @@ impl Cloud {
         square.sqrt() * self.unscale[0] * self.unscale[1]
     }
 
-    /// The scaled squares of the distances from `a` to a chunk of points. Those past the last point
-    /// mean nothing.
+    /// The scaled squares of the distances from `a` to at most a chunk of points. Those past the last
+    /// point mean nothing.
     #[inline(always)]
-    pub(crate) fn squares(&self, a: usize, first: usize) -> [f64; CHUNK] {
-        let mut squares = [0.0; CHUNK];
+    pub(crate) fn squares<const N: usize>(&self, a: usize, first: usize) -> [f64; N] {
+        let mut squares = [0.0; N];
         for axis in 0..self.dims {
             let along = &self.coordinates[axis * self.len()..];
             let from = along[a];
-            for (square, to) in squares.iter_mut().zip(&along[first..first + CHUNK]) {
+            for (square, to) in squares.iter_mut().zip(&along[first..first + N]) {
                 *square += (to - from) * (to - from);
             }
         }
@@ -203,7 +203,7 @@ impl Cloud {
             #[inline(always)]
             || {
                 for first in (0..self.len()).step_by(CHUNK) {
-                    row.extend_from_slice(&self.squares(a, first));
+                    row.extend_from_slice(&self.squares::<CHUNK>(a, first));
                 }
             },
         );

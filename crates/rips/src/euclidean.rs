@@ -19,7 +19,8 @@ pub(crate) enum Plan<'a> {
 impl<'a> Plan<'a> {
     /// Counting edges stops once they need more than `budget` bytes.
     pub(crate) fn new(cloud: &'a Cloud, job: &Job, budget: usize) -> Result<Self, Error> {
-        let (points, auto) = (cloud.len(), job.algorithm == Algorithm::Auto);
+        let points = cloud.len();
+        let auto = matches!(job.algorithm, Algorithm::Auto | Algorithm::Cohomology);
         let is_planar = planar::applies(cloud, job);
         if job.algorithm == Algorithm::Planar && !is_planar {
             return Err(Error::NotPlanar);

@@ -25,6 +25,7 @@ mod algorithm;
 mod bounds;
 mod close_pairs;
 mod cloud;
+mod cohomology;
 mod edge;
 mod error;
 mod euclidean;

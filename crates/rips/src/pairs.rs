@@ -78,6 +78,9 @@ pub(crate) struct Interval {
     pub cycle: u32,
 }
 
+/// The intervals, and the caller's index of each point if the engine's differs.
+pub(crate) type Found = (Intervals, Option<Vec<u32>>);
+
 #[derive(Debug, Default)]
 pub(crate) struct Intervals {
     /// The edge that ends each component, in order of length.
@@ -101,6 +104,11 @@ impl Intervals {
         if birth.length < death.length {
             self.all.push(Interval { dim, birth, death, cycle });
         }
+    }
+
+    /// The length by which every hole and void has died: infinity if one stays open.
+    pub(crate) fn last_death(&self) -> f64 {
+        self.all.iter().map(|interval| interval.death.length).fold(0.0, f64::max)
     }
 
     /// The holes and voids that last longer than `threshold` before the cap.

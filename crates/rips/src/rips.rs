@@ -6,9 +6,9 @@ use crate::cloud::Cloud;
 use crate::euclidean::Plan;
 use crate::filtration::Filtration;
 use crate::job::{Job, Meter, STEPS};
-use crate::pairs::Intervals;
+use crate::pairs::Found;
 use crate::space::Source;
-use crate::{Algorithm, Error, Pairs, Space, link};
+use crate::{Algorithm, Error, Pairs, Space, cohomology, link};
 
 /// Points and half-edges are numbered in 32 bits.
 const MAX_POINTS: usize = 500_000_000;
@@ -97,7 +97,7 @@ impl Rips {
     /// Takes a view of coordinates, a [`RipsInput`](persist_topo_core::RipsInput) or any
     /// [`Space`]. The link algorithm extends the reduced Rips filtration of Koyama, Mémoli, Robins
     /// and Turner (arXiv:2307.16333) to voids. The planar one follows Clémot, Digne and Tierny,
-    /// "Topological Autoencoders++".
+    /// "Topological Autoencoders++", and cohomology pairs edges with triangles as Bauer's Ripser does.
     ///
     /// ```
     /// use persist_topo::ndarray::{Array2, Axis, concatenate};
@@ -143,8 +143,9 @@ impl Rips {
 
     /// About how many bytes [`compute`](Self::compute) would need, beside its input.
     ///
-    /// This counts the edges without storing them. It cannot foresee inputs with far
-    /// more bars than points; the memory limit is checked for those as they run.
+    /// This counts the edges without storing them. H1 needs far less if no hole lasts long, and
+    /// can then succeed although the estimate is over the limit. The estimate cannot foresee inputs
+    /// with far more bars than points; the memory limit is checked for those as they run.
     ///
     /// ```
     /// use persist_topo::rips::{Error, Rips, Space};
@@ -195,24 +196,29 @@ impl Rips {
         })
     }
 
-    /// The intervals, and the caller's index of each point if the engine's differs.
-    fn run(&self, space: &Space, cycles: bool) -> Result<(Intervals, Option<Vec<u32>>), Error> {
-        let job = Job { cycles, ..self.job(space.len())? };
-        let (intervals, rows) = match &space.0 {
+    fn run(&self, space: &Space, cycles: bool) -> Result<Found, Error> {
+        let mut job = Job { cycles, ..self.job(space.len())? };
+        let found = match &space.0 {
             Source::Points(points) => {
                 let cloud = Cloud::new(points.view())?;
-                let (intervals, rows) =
-                    Plan::new(&cloud, &job, job.memory_limit)?.run(&cloud, &job)?;
-                (intervals, Some(rows))
+                cohomology::of_cloud(&cloud, &job)?.or_else(&mut job, |job| {
+                    let (intervals, rows) =
+                        Plan::new(&cloud, job, job.memory_limit)?.run(&cloud, job)?;
+                    Ok((intervals, Some(rows)))
+                })?
             }
             Source::Distances(..) if self.algorithm == Algorithm::Planar => {
                 return Err(Error::NotPlanar);
             }
-            Source::Distances(points, distances) => {
-                (link::run(Filtration::new(*points, distances.edges(&job)?), None, &job)?, None)
-            }
+            Source::Distances(points, distances) => cohomology::of_distances(distances, &job)?
+                .or_else(&mut job, |job| {
+                    Ok((
+                        link::run(Filtration::new(*points, distances.edges(job)?), None, job)?,
+                        None,
+                    ))
+                })?,
         };
         job.finish()?;
-        Ok((intervals, rows))
+        Ok(found)
     }
 }

@@ -184,20 +184,23 @@ impl Distances<'_> {
 
     /// At least as many as [`edges`](Self::edges) holds at any time.
     pub(crate) fn count_edges(&self, job: &Job) -> Result<usize, Error> {
-        self.check_shape(job.points)?;
         match self {
             Self::Listed { edges, .. } => Ok(edges.len()),
-            _ if job.cap == f64::MAX => Ok(pair_count(job.points)),
-            _ => {
-                job.check_link(job.points, 0, 0)?;
-                let mut row = vec![0.0; job.points];
-                (0..job.points).try_fold(0, |count, a| {
-                    job.report(LISTING, a, job.points)?;
-                    self.fill(a, job.points, &mut row[a + 1..])?;
-                    Ok(count + row[a + 1..].iter().filter(|&&length| length <= job.cap).count())
-                })
-            }
+            _ if job.cap < f64::MAX => self.count_within_cap(job),
+            _ => Ok(self.check_shape(job.points).map(|()| pair_count(job.points))?),
         }
+    }
+
+    /// Checks every distance of a space that has rows.
+    pub(crate) fn count_within_cap(&self, job: &Job) -> Result<usize, Error> {
+        self.check_shape(job.points)?;
+        job.check_link(job.points, 0, 0)?;
+        let mut row = vec![0.0; job.points];
+        (0..job.points).try_fold(0, |count, a| {
+            job.report(LISTING, a, job.points)?;
+            self.fill(a, job.points, &mut row[a + 1..])?;
+            Ok(count + row[a + 1..].iter().filter(|&&length| length <= job.cap).count())
+        })
     }
 
     fn check_shape(&self, points: usize) -> Result<(), CoreError> {

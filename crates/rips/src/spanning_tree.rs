@@ -202,7 +202,7 @@ impl Round<'_> {
                 let components = &self.of_point[others.clone()];
                 for at in bits(active.get().into()) {
                     let (point, squares) =
-                        (first + at, tree.cloud.squares(first + at, others.start));
+                        (first + at, tree.cloud.squares::<CHUNK>(first + at, others.start));
                     let mut near = 0;
                     for (other, &square) in squares.iter().enumerate() {
                         near |= u32::from(square <= bounds[at].get()) << other;

@@ -140,10 +140,10 @@ fn may_share(cloud: &Cloud, masks: usize, job: &Job) -> bool {
     match job.algorithm {
         Algorithm::DenseLink => true,
         Algorithm::SparseLink | Algorithm::Planar => false,
-        Algorithm::Auto if planar::applies(cloud, job) => {
+        _ if planar::applies(cloud, job) => {
             cloud.len() <= MAX_PLANAR_POINTS_PER_MASK * masks.clamp(8, LANES)
         }
-        Algorithm::Auto => masks > 2,
+        _ => masks > 2,
     }
 }
 
@@ -154,7 +154,8 @@ fn shared_table(cloud: &mut Cloud, job: &Job) -> Result<Option<Table>, Error> {
     let too_many = |edges| edges > MAX_EDGES || dense_bytes(points, edges) > job.memory_limit;
     let close = ClosePairs::count(cloud, cloud.largest_square_within(job.cap), job, too_many)?;
     let bytes = dense_bytes(points, close.len());
-    let too_sparse = job.algorithm == Algorithm::Auto && close.len() < pair_count(points) / 256;
+    let too_sparse =
+        job.algorithm != Algorithm::DenseLink && close.len() < pair_count(points) / 256;
     if too_sparse || too_many(close.len()) || job.check_memory(bytes, bytes).is_err() {
         return Ok(None);
     }

@@ -53,6 +53,7 @@ fn generate(kind: &str, count: u64, points: usize, dims: usize) -> Result<Measur
         "sphere" => Ok(clouds::sphere(points, seed)),
         "circle" => Ok(clouds::circle(points)),
         "uniform" => Ok(clouds::uniform(points, dims, seed)),
+        "gaussian" => Ok(clouds::bead(points, dims, seed)),
         "field" => Ok(fields::clustered(points, dims, seed)),
         _ => Err(format!("unknown cloud {kind}")),
     };

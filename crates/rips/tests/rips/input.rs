@@ -11,6 +11,9 @@ use petgraph::graph::DiGraph;
 use crate::shapes::Shape;
 use crate::triples;
 
+const CHOSEN: [Algorithm; 4] =
+    [Algorithm::Planar, Algorithm::Cohomology, Algorithm::DenseLink, Algorithm::SparseLink];
+
 #[track_caller]
 fn assert_refused<'a>(rips: Rips, space: impl Into<Space<'a>>, words: &str) {
     let message = rips.compute(space).unwrap_err().to_string();
@@ -45,6 +48,10 @@ fn errors_name_the_culprit() {
     assert_refused(rips(), Space::sparse(2, &[(1, 1, 3.0)]), "point 1 to itself");
     assert_refused(rips(), Space::sparse(usize::MAX, &[]), "more than the limit");
 
+    let cohomology = || rips().algorithm(Algorithm::Cohomology);
+    assert_refused(cohomology(), Space::condensed(3, &[1.0, 1.0, -2.0]), "points 1 and 2 is -2");
+    assert_refused(cohomology(), Space::condensed(3, &[1.0; 4]), "expected 3, found 4");
+
     let mut subsets = rips().subsets(pair.view()).unwrap();
     assert!(subsets.count_above(&[vec![true]], 1.0).unwrap_err().to_string().contains("found 1"));
     assert!(subsets.count_above(&[], f64::NAN).unwrap_err().to_string().contains("threshold"));
@@ -53,7 +60,7 @@ fn errors_name_the_culprit() {
 #[test]
 fn scale_and_offset_change_nothing() {
     let points = Shape::Grid.draw(120, 2, 1);
-    for algorithm in [Algorithm::Planar, Algorithm::DenseLink, Algorithm::SparseLink] {
+    for algorithm in CHOSEN {
         let bars = |points: &Array2<f64>, cap| {
             triples(&Rips::new(1).max_scale(cap).algorithm(algorithm).compute(points).unwrap())
         };
@@ -76,7 +83,7 @@ fn holes_thirty_orders_of_magnitude_apart_are_both_found() {
         [[side, side], [2.0 * side, side], [2.0 * side, 2.0 * side], [side, 2.0 * side]]
     };
     let points = Array2::from([square(1e-15), square(1e15)].concat());
-    for algorithm in [Algorithm::Planar, Algorithm::DenseLink] {
+    for algorithm in CHOSEN {
         let barcode = Rips::new(1).algorithm(algorithm).compute(&points).unwrap();
         assert!(barcode.in_dim(1).map(|bar| bar.birth).eq([1e-15, 1e15]));
     }
@@ -118,8 +125,8 @@ fn the_estimate_predicts_the_limit() {
         assert_refused(rips.memory_limit(estimate / 8), &points, "memory limit");
     }
     let huge = Shape::Uniform.draw(100_000, 3, 3);
-    assert_refused(Rips::new(1), &huge, "100000 points");
-    assert_refused(Rips::new(1).max_scale(10.0).memory_limit(1 << 28), &huge, "100000 points");
+    assert_refused(Rips::new(2), &huge, "100000 points");
+    assert_refused(Rips::new(1).max_scale(10.0).memory_limit(1 << 26), &huge, "100000 points");
     assert_refused(Rips::new(1), Space::sparse(400_000_000, &[]), "memory limit");
 }
 
@@ -147,7 +154,7 @@ fn the_limit_counts_the_cycles_of_open_holes() {
 #[test]
 fn progress_reaches_its_total_and_can_cancel() {
     let points = Shape::Shell.draw(200, 2, 4);
-    for algorithm in [Algorithm::Planar, Algorithm::DenseLink, Algorithm::SparseLink] {
+    for algorithm in CHOSEN {
         let rips = Rips::new(1).algorithm(algorithm);
         let seen = Arc::new(Mutex::new(Vec::new()));
         let log = Arc::clone(&seen);

@@ -81,9 +81,11 @@ fn a_far_outlier_adds_only_its_own_bar() {
     let mut points = Shape::Shell.draw(2100, 3, 8);
     let expected = triples(&Rips::new(1).compute(points.slice(s![1.., ..])).unwrap());
     points[[0, 0]] = 1e12;
-    let mut found = triples(&Rips::new(1).compute(&points).unwrap());
-    assert_eq!(found.extract_if(.., |bar| (1e11..1e13).contains(&bar.2)).count(), 1);
-    assert_eq!(found, expected);
+    for algorithm in [Algorithm::Cohomology, Algorithm::DenseLink] {
+        let mut found = triples(&Rips::new(1).algorithm(algorithm).compute(&points).unwrap());
+        assert_eq!(found.extract_if(.., |bar| (1e11..1e13).contains(&bar.2)).count(), 1);
+        assert_eq!(found, expected);
+    }
 }
 
 #[test]
@@ -122,6 +124,8 @@ fn results_do_not_depend_on_the_number_of_threads() {
         let pairs = [
             Rips::new(1).cycles(true).pairs(&plane).unwrap(),
             Rips::new(0).pairs(&lattice).unwrap(),
+            Rips::new(1).pairs(&sparse).unwrap(),
+            Rips::new(1).pairs(&Shape::Grid.draw(700, 9, 5)).unwrap(),
             Rips::new(2).max_scale(2.0).cycles(true).pairs(&sparse).unwrap(),
             Rips::new(2).cycles(true).pairs(&dense).unwrap(),
         ];
@@ -234,7 +238,7 @@ fn a_cloud_in_many_dimensions_matches_its_distances() {
     let points = Shape::Shell.draw(520, 6, 3);
     let distance =
         |a, b| (&points.row(a) - &points.row(b)).iter().map(|d| d * d).sum::<f64>().sqrt();
-    let rips = Rips::new(1);
+    let rips = Rips::new(1).algorithm(Algorithm::DenseLink);
     let pairs = rips.pairs(&points).unwrap();
     for_each_level(|| assert_eq!(rips.pairs(&points).unwrap(), pairs));
     assert_eq!(pairs.barcode(), rips.compute(Space::metric(520, distance)).unwrap());

@@ -1,5 +1,6 @@
 //! Tests of the public API, in one binary.
 
+mod cohomology;
 mod data;
 mod input;
 mod large;

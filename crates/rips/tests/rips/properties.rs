@@ -13,10 +13,11 @@ use crate::oracle::Oracle;
 use crate::shapes::{SHAPES, Shape, distances, non_metric};
 use crate::triples;
 
-const LINKS: [Algorithm; 3] = [Algorithm::Auto, Algorithm::DenseLink, Algorithm::SparseLink];
+const GENERAL: [Algorithm; 4] =
+    [Algorithm::Auto, Algorithm::Cohomology, Algorithm::DenseLink, Algorithm::SparseLink];
 
 fn algorithms(dims: usize, max_dim: usize) -> impl Iterator<Item = Algorithm> {
-    LINKS.into_iter().chain((dims == 2 && max_dim < 2).then_some(Algorithm::Planar))
+    GENERAL.into_iter().chain((dims == 2 && max_dim < 2).then_some(Algorithm::Planar))
 }
 
 /// No cap for half the seeds, and else one of the distances, to test that it is kept.
@@ -32,15 +33,19 @@ fn check<'a>(
     matrix: &Array2<f64>,
     oracle: &Oracle,
 ) {
-    let run = || rips.clone().cycles(true).pairs(space()).unwrap();
-    let pairs = run();
-    for_each_level(|| assert_eq!(run(), pairs));
-    let bars = triples(&pairs.barcode());
-    assert_eq!(bars, oracle.bars(), "{rips:?}");
-    for (pair, (dim, birth, death)) in pairs.as_slice().iter().zip(bars) {
-        assert_eq!(pair.birth_edge.map(|edge| matrix[edge]), (dim > 0).then_some(birth));
-        assert_eq!(pair.death_edge.map_or(f64::INFINITY, |edge| matrix[edge]), death);
-        assert_eq!(pair.cycle.is_some(), dim == 1);
+    let run = || [false, true].map(|cycles| rips.clone().cycles(cycles).pairs(space()).unwrap());
+    let both = run();
+    for_each_level(|| assert_eq!(run(), both));
+    let bars = oracle.bars();
+    for (pairs, cycles) in both.iter().zip([false, true]) {
+        assert_eq!(triples(&pairs.barcode()), bars, "{rips:?}");
+        for (pair, &(dim, birth, death)) in pairs.as_slice().iter().zip(&bars) {
+            assert_eq!(pair.birth_edge.map(|edge| matrix[edge]), (dim > 0).then_some(birth));
+            assert_eq!(pair.death_edge.map_or(f64::INFINITY, |edge| matrix[edge]), death);
+            assert_eq!(pair.cycle.is_some(), cycles && dim == 1);
+        }
+    }
+    for (pair, (_, birth, death)) in both[1].as_slice().iter().zip(bars) {
         let Some(cycle) = &pair.cycle else { continue };
         let degree = |point| cycle.iter().filter(|edge| edge.contains(&point)).count();
         assert!(pair.cycle_points().into_iter().all(|point| degree(point) % 2 == 0));
@@ -86,7 +91,7 @@ proptest! {
         let oracle = Oracle::new(&matrix, max_dim, cap(&matrix, seed));
         let listed: Vec<_> = matrix.indexed_iter().map(|((a, b), &length)| (a, b, length)).collect();
         let condensed: Vec<_> = listed.iter().filter(|edge| edge.0 < edge.1).map(|edge| edge.2).collect();
-        for algorithm in LINKS {
+        for algorithm in GENERAL {
             let rips = Rips::new(max_dim).max_scale(cap(&matrix, seed)).algorithm(algorithm);
             check(&rips, || Space::matrix(matrix.view()), &matrix, &oracle);
             check(&rips, || Space::condensed(size, &condensed), &matrix, &oracle);
