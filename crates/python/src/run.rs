@@ -1,0 +1,82 @@
+//! Long work without the GIL, while the calling thread shows progress and watches for Ctrl-C.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use persist_topo::topo_core::Progress;
+use persist_topo::{Error, io};
+use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::prelude::*;
+
+const TICK: Duration = Duration::from_millis(50);
+
+/// `_calls.Run`.
+#[derive(FromPyObject)]
+pub(crate) struct Run {
+    /// With 0, one for each core.
+    threads: usize,
+    pub(crate) seed: u64,
+    tick: Py<PyAny>,
+}
+
+#[derive(Default)]
+struct State {
+    done: AtomicUsize,
+    total: AtomicUsize,
+    is_cancelled: AtomicBool,
+}
+
+impl Run {
+    pub(crate) fn call<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(Progress) -> persist_topo::Result<T> + Send,
+    ) -> PyResult<T> {
+        // The global pool would have no threads in a process that `multiprocessing` forked.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
+        let pool =
+            pool.map_err(|e| PyOSError::new_err(format!("the threads could not start: {e}")))?;
+        let state = Arc::new(State::default());
+        let shared = Arc::clone(&state);
+        let progress = Progress::new(move |done, total| {
+            shared.done.store(done, Relaxed);
+            shared.total.store(total, Relaxed);
+            match shared.is_cancelled.load(Relaxed) {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
+        });
+        py.detach(|| {
+            let (sender, receiver) = mpsc::channel();
+            // The scope waits for the work, and passes on any panic of it.
+            pool.in_place_scope(|scope| {
+                scope.spawn(move |_| drop(sender.send(work(progress))));
+                loop {
+                    match receiver.recv_timeout(TICK) {
+                        Err(mpsc::RecvTimeoutError::Timeout) => self.tick(&state)?,
+                        ended => return ended.map_err(|e| PyOSError::new_err(e.to_string())),
+                    }
+                }
+            })
+        })?
+        .map_err(exception)
+    }
+
+    /// Cancels the work if a signal's handler or the callback raises an exception.
+    fn tick(&self, state: &State) -> PyResult<()> {
+        let counts = (state.done.load(Relaxed), state.total.load(Relaxed));
+        Python::attach(|py| py.check_signals().and_then(|()| self.tick.call1(py, counts).map(drop)))
+            .inspect_err(|_| state.is_cancelled.store(true, Relaxed))
+    }
+}
+
+pub(crate) fn exception(error: Error) -> PyErr {
+    let message = format!("{error}{}", error.advice().unwrap_or_default());
+    match error {
+        Error::Io(io::Error::Io { cause, .. }) => std::io::Error::new(cause.kind(), message).into(),
+        _ => PyValueError::new_err(message),
+    }
+}
