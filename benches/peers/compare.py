@@ -8,6 +8,7 @@ if __name__ == "__main__":
     import commands
     import homology
     import omics
+    import package
     import reading
     import scaling
     import timing
@@ -23,11 +24,12 @@ if __name__ == "__main__":
         "sizes": scaling.compare_sizes,
         "visium-hd": scaling.compare_visium_hd,
         "commands": commands.compare,
+        "python": package.compare,
     }
     names = sys.argv[1:] or list(groups)
     if not set(names) <= set(groups):
         sys.exit(f"the groups are {', '.join(groups)}")
-    if names != ["commands"]:
+    if not set(names) <= {"commands", "python"}:
         timing.header()
     for name in sorted(names, key=list(groups).index):
         groups[name]()

@@ -54,8 +54,8 @@ def ours(threads: int, *job: object) -> Measured:
     _set_threads(threads)
     answer = scratch("answer")
     command = [str(word) for word in (BINARIES / "measure", answer, *job)]
-    seconds, megabytes = map(float, subprocess.check_output(command).split())
-    return Measured(seconds, megabytes, np.fromfile(answer, "<f8"))
+    seconds, peak = map(float, subprocess.check_output(command).split())
+    return Measured(seconds, peak, np.fromfile(answer, "<f8"))
 
 
 def run_command(*arguments: object) -> None:
@@ -72,10 +72,14 @@ def command_line(threads: int, *arguments: object) -> Measured:
     return Measured(seconds, float("nan"), np.empty(0))
 
 
+def megabytes() -> float:
+    """This process's peak memory."""
+    return float(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
 def _measure(job: Callable[..., Timed], arguments: tuple[object, ...]) -> Measured:
     seconds, answer = job(*arguments)
-    status = Path("/proc/self/status").read_text()
-    return Measured(seconds, float(status.split("VmHWM:")[1].split()[0]) / 1024, answer)
+    return Measured(seconds, megabytes(), answer)
 
 
 def peer(

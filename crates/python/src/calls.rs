@@ -111,24 +111,23 @@ pub(crate) fn field(
 
 /// The table `dim,birth,death`.
 #[pyfunction]
-pub(crate) fn rips<'py>(
-    py: Python<'py>,
+pub(crate) fn rips(
+    py: Python<'_>,
     array: Source,
     format: Option<&str>,
     max_dim: usize,
     max_scale: f64,
     megabytes: Option<usize>,
     run: Run,
-) -> PyResult<PackedTable<'py>> {
-    let table = run.call(py, |progress| {
+) -> PyResult<PackedTable> {
+    run.call(py, |progress| {
         let format = format.map(str::parse).transpose()?;
         let reader = format.into_iter().fold(RipsReader::new(), RipsReader::format);
         let limit = megabytes.map(|limit| limit.saturating_mul(1 << 20));
         let rips = limit.into_iter().fold(Rips::new(max_dim), Rips::memory_limit);
         let rips = rips.max_scale(max_scale).progress(progress).check()?;
-        Ok(rips.compute(&reader.read_array("array", &array)?.data)?.to_table()?)
-    })?;
-    pack_table(py, &table)
+        Ok(pack_table(rips.compute(&reader.read_array("array", &array)?.data)?.to_table()?))
+    })?
 }
 
 /// A sample's name and group, and its replicate, pair and batch.
@@ -173,16 +172,15 @@ pub(crate) fn compare(
 
 /// The table `sections` of these named sections.
 #[pyfunction]
-pub(crate) fn combine<'py>(
-    py: Python<'py>,
+pub(crate) fn combine(
+    py: Python<'_>,
     results: Vec<(String, Py<Found>)>,
     run: Run,
-) -> PyResult<PackedTable<'py>> {
+) -> PyResult<PackedTable> {
     let sample =
         |(name, found): &(String, Py<Found>)| Some(found.get().section()?.sample(name, ""));
-    let table = run.call(py, |_| {
-        Ok(CombinedSections::new(&results.iter().flat_map(sample).collect::<Vec<_>>())?
-            .to_table()?)
-    })?;
-    pack_table(py, &table)
+    run.call(py, |_| {
+        let samples: Vec<_> = results.iter().flat_map(sample).collect();
+        Ok(pack_table(CombinedSections::new(&samples)?.to_table()?))
+    })?
 }

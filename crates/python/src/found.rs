@@ -16,7 +16,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use serde_json::json;
 
-use crate::run::{Run, exception};
+use crate::run::Run;
 use crate::table::{Packed, PackedTable, pack, pack_table};
 
 pub(crate) enum Analysed {
@@ -36,7 +36,7 @@ pub(crate) struct Found {
 }
 
 /// The summary as JSON, the findings and the named tables.
-type PackedContents<'py> = (String, Vec<String>, Vec<(String, PackedTable<'py>)>);
+type PackedContents = (String, Vec<String>, Vec<(String, Option<PackedTable>)>);
 /// A figure's stem, title, caption and SVG.
 type Drawing = (String, String, String, String);
 
@@ -100,16 +100,21 @@ impl Found {
         reading.map(|reading| (reading.to_string(), reading.warnings.clone())).unwrap_or_default()
     }
 
-    fn contents<'py>(&self, py: Python<'py>, run: Run) -> PyResult<PackedContents<'py>> {
-        let contents = run.call(py, |_| {
-            ResultWriter::gather(self.command(), |writer| {
+    /// The table that is called `skipped` is only named.
+    fn contents(&self, py: Python<'_>, skipped: &str, run: Run) -> PyResult<PackedContents> {
+        run.call(py, |_| {
+            let contents = ResultWriter::gather(self.command(), |writer| {
                 writer.skip_report();
                 self.write_to(writer)
-            })
-        })?;
-        let pack = |(name, table)| Ok((name, pack_table(py, &table)?));
-        let tables = contents.tables.into_iter().map(pack).collect::<PyResult<_>>()?;
-        Ok((json!(contents.summary).to_string(), contents.findings, tables))
+            })?;
+            let pack = |(name, table): (String, _)| {
+                let packed = (name != skipped).then(|| pack_table(table)).transpose()?;
+                Ok((name, packed))
+            };
+            let tables: PyResult<_> = contents.tables.into_iter().map(pack).collect();
+            Ok(tables
+                .map(|tables| (json!(contents.summary).to_string(), contents.findings, tables)))
+        })?
     }
 
     fn figures(&self, py: Python<'_>, run: Run) -> PyResult<Vec<Drawing>> {
@@ -136,13 +141,11 @@ impl Found {
     }
 
     /// The cluster of each of a field's input `rows`.
-    fn labels<'py>(&self, py: Python<'py>, rows: usize) -> PyResult<Packed<'py>> {
+    fn labels(&self, py: Python<'_>, rows: usize, run: Run) -> PyResult<Packed> {
         let field = self.field().ok_or_else(|| PyTypeError::new_err("only a field has labels"))?;
-        let annotate = || -> Result<Table> {
+        run.call(py, |_| {
             let input = Table::default().with("row", Column::Boolean(vec![None; rows]))?;
-            Ok(field.annotate(input)?)
-        };
-        let table = py.detach(annotate).map_err(exception)?;
-        pack(py, table.column("cluster").expect("annotating adds this column"))
+            Ok(pack(field.annotate(input)?.column("cluster").expect("annotating adds it")))
+        })?
     }
 }

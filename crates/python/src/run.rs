@@ -10,6 +10,7 @@ use persist_topo::topo_core::Progress;
 use persist_topo::{Error, io};
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -35,10 +36,6 @@ impl Run {
         py: Python<'_>,
         work: impl FnOnce(Progress) -> persist_topo::Result<T> + Send,
     ) -> PyResult<T> {
-        // The global pool would have no threads in a process that `multiprocessing` forked.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
-        let pool =
-            pool.map_err(|e| PyOSError::new_err(format!("the threads could not start: {e}")))?;
         let state = Arc::new(State::default());
         let shared = Arc::clone(&state);
         let progress = Progress::new(move |done, total| {
@@ -49,8 +46,8 @@ impl Run {
                 false => ControlFlow::Continue(()),
             }
         });
-        py.detach(|| {
-            let (sender, receiver) = mpsc::channel();
+        let (sender, receiver) = mpsc::channel();
+        let supervise = move |pool: &ThreadPool| {
             // The scope waits for the work, and passes on any panic of it.
             pool.in_place_scope(|scope| {
                 scope.spawn(move |_| drop(sender.send(work(progress))));
@@ -61,8 +58,8 @@ impl Run {
                     }
                 }
             })
-        })?
-        .map_err(exception)
+        };
+        py.detach(|| with_pool(self.threads, supervise))?.map_err(exception)
     }
 
     /// Cancels the work if a signal's handler or the callback raises an exception.
@@ -73,7 +70,22 @@ impl Run {
     }
 }
 
-pub(crate) fn exception(error: Error) -> PyErr {
+/// The global pool would have no threads in a process that `multiprocessing` forked. These end with
+/// the call, so that the next call's inherit the memory that the allocator keeps for them.
+fn with_pool<T>(threads: usize, work: impl FnOnce(&ThreadPool) -> PyResult<T>) -> PyResult<T> {
+    let mut workers = Vec::new();
+    let pool = ThreadPoolBuilder::new().num_threads(threads).spawn_handler(|worker| {
+        std::thread::Builder::new().spawn(|| worker.run()).map(|handle| workers.push(handle))
+    });
+    let outcome = match pool.build() {
+        Ok(pool) => work(&pool),
+        Err(cause) => Err(PyOSError::new_err(format!("the threads could not start: {cause}"))),
+    };
+    workers.into_iter().for_each(|worker| drop(worker.join()));
+    outcome
+}
+
+fn exception(error: Error) -> PyErr {
     let message = format!("{error}{}", error.advice().unwrap_or_default());
     match error {
         Error::Io(io::Error::Io { cause, .. }) => std::io::Error::new(cause.kind(), message).into(),

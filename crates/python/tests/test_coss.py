@@ -92,7 +92,7 @@ def test_the_counts_are_found_beside_transformed_values(
     adata.layers["counts"], adata.X = adata.X, adata.X.log1p()
     assert_same(scored(adata), command.coss(adata))
     assert adata.uns["persist"]["choices"]["layer"] == "counts"
-    assert_same(scored(adata, layer="X"), command.coss(adata, "--layer", "X"))
+    assert_same(pt.coss(adata, "X", return_result=True), command.coss(adata, "--layer", "X"))
 
 
 def test_scores_of_raw_go_to_the_genes_of_the_same_name(adata: ad.AnnData) -> None:

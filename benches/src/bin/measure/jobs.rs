@@ -35,6 +35,7 @@ pub(crate) fn run(job: &[&str]) -> Result<Measured> {
             0.0,
             sections::flattened(&sections::visium_hd(wells.parse()?, genes.parse()?), false),
         )),
+        ["workflow", name, path, samples] => crate::workflows::run(name, path, samples.parse()?),
         ["read-section", path] => {
             let (seconds, matrix) = best_of(|| Ok(SpatialReader::new().read(path)?.data.matrix))?;
             Ok((seconds, vec![(0..matrix.features()).flat_map(|f| matrix.feature(f).1).sum()]))

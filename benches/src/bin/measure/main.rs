@@ -4,6 +4,7 @@
 //! answer as little-endian doubles, which is also the format of the clouds that it reads.
 
 mod jobs;
+mod workflows;
 
 use std::error::Error;
 use std::sync::OnceLock;

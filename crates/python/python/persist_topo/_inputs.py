@@ -118,7 +118,7 @@ def anndata_parts(adata: Any) -> Parts:
     return parts
 
 
-def array_parts(coordinates: Any, values: Any, annotations: pd.DataFrame | None) -> Parts:
+def array_parts(coordinates: Any, values: Any, annotations: pd.DataFrame) -> Parts:
     """A section as an AnnData object would hold it."""
     if not isinstance(coordinates, pd.DataFrame):
         coordinates = np.asarray(coordinates)
@@ -130,7 +130,7 @@ def array_parts(coordinates: Any, values: Any, annotations: pd.DataFrame | None)
         )
     if len(values.shape) != 2:
         raise ValueError(f"the values are wells x features, but have shape {values.shape}")
-    tables = [table for table in (values, coordinates, annotations) if table is not None]
+    tables = [values, coordinates, annotations] if annotations.shape[1] else [values, coordinates]
     if len(rows := {table.shape[0] for table in tables}) > 1:
         raise ValueError(f"each table needs a row for each well, but they have {sorted(rows)} rows")
     indexes = [table.index for table in tables if isinstance(table, pd.DataFrame)]
@@ -139,9 +139,8 @@ def array_parts(coordinates: Any, values: Any, annotations: pd.DataFrame | None)
         raise ValueError("the tables list the same wells in different orders; sort them alike")
 
     parts = Parts("arrays")
-    parts.add_frame(
-        "obs", pd.DataFrame(index=wells) if annotations is None else annotations.set_axis(wells)
-    )
+    obs = annotations.set_axis(wells) if annotations.shape[1] else pd.DataFrame(index=wells)
+    parts.add_frame("obs", obs)
     names = values.columns if isinstance(values, pd.DataFrame) else range(values.shape[1])
     parts.add_frame("var", pd.DataFrame(index=names))
     parts.add_matrix("X", values)

@@ -16,11 +16,10 @@ from ._results import Result, to_frame
 @overload
 def coss(
     adata: Any,
-    /,
-    *,
     layer: str | None = None,
     library_key: str | None = None,
     covariates: Names | None = None,
+    *,
     key_added: str = "persist",
     copy: bool = False,
     return_result: bool = False,
@@ -48,11 +47,10 @@ def coss(
 ) -> Result: ...
 def coss(
     adata: Any,
-    values: Any = None,
-    *,
-    layer: str | None = None,
+    layer: Any = None,
     library_key: str | None = None,
     covariates: Any = None,
+    *,
     key_added: str = "persist",
     copy: bool = False,
     return_result: bool = False,
@@ -70,10 +68,9 @@ def coss(
     ----------
     adata
         An AnnData object; or the wells' coordinates, as an array or a DataFrame.
-    values
-        With coordinates: wells x features, as a NumPy or SciPy matrix or a DataFrame.
     layer
         `X`, `raw` or a layer. By default the counts are used, wherever the object keeps them.
+        After coordinates, the values instead: wells x features, as a matrix or a DataFrame.
     library_key
         The column of `obs` that names the sections of a merged object. Each is analysed on its own,
         or only the one that `sample` names. `var` then gets their combined evidence, and
@@ -97,19 +94,15 @@ def coss(
         If the input or an option is invalid or ambiguous. `adata` is then unchanged.
     """
     is_object = hasattr(adata, "obs") and hasattr(adata, "var")
-    if is_object != (values is None) or not is_object and (layer or library_key or copy):
-        raise TypeError(
-            "call coss(adata, layer=..., library_key=..., copy=...) or coss(coordinates, values)"
-        )
+    values, layer = (None, layer) if isinstance(layer, str) else (layer, None)
+    if is_object != (values is None) or not is_object and (library_key or copy):
+        raise TypeError("call coss(adata, layer, library_key, ...) or coss(coordinates, values)")
     with Run("coss", options, CossOptions) as run:
         if is_object:
             parts = anndata_parts(adata)
         else:
-            table = None if covariates is None else pd.DataFrame(covariates)
-            parts, covariates = (
-                array_parts(adata, values, table),
-                None if table is None else [*table],
-            )
+            table = pd.DataFrame(covariates)
+            parts, covariates = array_parts(adata, values, table), [*table]
         given = {"layer": layer, "sample_column": library_key, "covariates": covariates}
         words = keywords({**options, **given})
         sections: dict[str | None, Scored] = {}

@@ -3,6 +3,7 @@
 import base64
 import json
 import warnings
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
@@ -14,6 +15,8 @@ import pandas as pd
 
 from ._calls import Run
 from ._native import Found
+
+Frames = dict[str, pd.DataFrame | None]
 
 
 def to_array(column: tuple[str, Any, bytearray | None]) -> Any:
@@ -49,6 +52,27 @@ class Figure:
         )
 
 
+class _Tables(Mapping[str, pd.DataFrame]):
+    """Tables by name, of which any that is `None` is fetched when it is asked for."""
+
+    def __init__(self, frames: Frames, fetch: Callable[[], Frames]) -> None:
+        self._frames, self._fetch = frames, fetch
+
+    def __getitem__(self, name: str) -> Any:
+        if self._frames[name] is None:
+            self._frames[name] = self._fetch()[name]
+        return self._frames[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._frames)
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __repr__(self) -> str:
+        return f"Tables: {', '.join(self)}"
+
+
 class Result:
     """What the command would write in its folder. Each part is made when it is first used.
 
@@ -65,11 +89,16 @@ class Result:
     def _run(self, task: str) -> Run:
         return Run(task, {"threads": self._threads, "progress": False})
 
-    @cached_property
-    def _contents(self) -> tuple[dict[str, Any], list[str], dict[str, pd.DataFrame]]:
+    def _gather(self, skipped: str = "") -> tuple[dict[str, Any], list[str], Frames]:
         with self._run("tables") as run:
-            summary, findings, tables = self._found.contents(run)
-        return json.loads(summary), findings, {name: to_frame(table) for name, table in tables}
+            summary, findings, tables = self._found.contents(skipped, run)
+        frames = {name: None if table is None else to_frame(table) for name, table in tables}
+        return json.loads(summary), findings, frames
+
+    @cached_property
+    def _contents(self) -> tuple[dict[str, Any], list[str], Frames]:
+        # That table repeats every detection's coordinates, and is seldom wanted.
+        return self._gather(skipped="labels")
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -82,9 +111,9 @@ class Result:
         return self._contents[1]
 
     @property
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def tables(self) -> Mapping[str, pd.DataFrame]:
         """Each CSV file's table, by a name such as `features`, `clusters` or `bars`."""
-        return self._contents[2]
+        return _Tables(self._contents[2], lambda: self._gather()[2])
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
@@ -101,7 +130,7 @@ class Result:
             self._found.save(folder, run)
 
     def __repr__(self) -> str:
-        return "\n".join([*self.findings, f"Tables: {', '.join(self.tables)}"])
+        return "\n".join([*self.findings, repr(self.tables)])
 
     def _repr_html_(self) -> str:
         sentences = "".join(f"<p>{escape(line)}</p>" for line in repr(self).splitlines())
@@ -122,5 +151,6 @@ class FieldResult(Result):
         Clusters count from 1 and noise is 0. A row that was left out, as by a filter, is `<NA>`.
         With `group_by`, a label is the group's name, or empty.
         """
-        labels = to_array(self._found.labels(len(self._index)))
+        with self._run("labels") as run:
+            labels = to_array(self._found.labels(len(self._index), run))
         return pd.Series(labels, index=self._index, name="cluster", copy=False)
