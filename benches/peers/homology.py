@@ -108,7 +108,9 @@ def _compare_clouds(
     if as_command:
         np.savetxt(scratch("cloud.csv"), clouds[0], "%.17g", ",")
         us.seconds = command_line(1, "rips", scratch("cloud.csv")).seconds
-    name, them = _fastest(_peers(*clouds.shape[1:], max_dim), rips, clouds, max_dim, cap)
+    name, them = _fastest(
+        _peers(len(clouds[0]), clouds.shape[2], max_dim), rips, clouds, max_dim, cap
+    )
     require(np.allclose(us.answer, them.answer, rtol=1e-4), work)
     row(work, 1, us, name, them, "same total persistence")
 
