@@ -105,7 +105,13 @@ impl View<'_> {
     /// Positive if `point` is left of the line from `a` to `b`.
     #[inline(always)]
     fn side(self, a: u32, b: u32, point: u32) -> f64 {
-        orient2d(at(self.points, a), at(self.points, b), at(self.points, point))
+        let (a, b, point) = (at(self.points, a), at(self.points, b), at(self.points, point));
+        let (left, right) = ((a.x - point.x) * (b.y - point.y), (a.y - point.y) * (b.x - point.x));
+        // The exact test starts with such a filter too, but its own branches on the sign.
+        if (left - right).abs() > 4e-16 * (left.abs() + right.abs()) {
+            return left - right;
+        }
+        orient2d(a, b, point)
     }
 
     /// Whether `point` is strictly inside the circumcircle of a triangle.

@@ -87,11 +87,22 @@ impl<const D: usize> KdTree<D> {
     #[inline(always)]
     pub fn search(
         &self,
+        enter: impl FnMut(usize, &Node<D>) -> bool,
+        visit: impl FnMut(usize, &Node<D>) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.search_below(0, enter, visit)
+    }
+
+    /// As [`search`](Self::search), in the subtree of one node.
+    #[inline(always)]
+    pub fn search_below(
+        &self,
+        root: usize,
         mut enter: impl FnMut(usize, &Node<D>) -> bool,
         mut visit: impl FnMut(usize, &Node<D>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let mut index = 0;
-        while let Some(node) = self.nodes.get(index) {
+        let (mut index, nodes) = (root, &self.nodes[..root + self.nodes[root].subtree as usize]);
+        while let Some(node) = nodes.get(index) {
             if !enter(index, node) {
                 index += node.subtree as usize;
                 continue;

@@ -1,12 +1,14 @@
 //! The relative neighbourhood graph: the Delaunay edges whose lune is empty.
 
+use std::array::from_fn;
 use std::cell::Cell;
+use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
-use persist_topo_kernels::bits::{bits, mask};
-use persist_topo_kernels::delaunay::{GHOST, Mesh};
-use persist_topo_kernels::kd_tree::KdTree;
+use persist_topo_kernels::bits::bits;
+use persist_topo_kernels::delaunay::{GHOST, Mesh, next, previous};
+use persist_topo_kernels::kd_tree::{Bounds, KdTree};
 use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
@@ -22,58 +24,105 @@ const MANY_LEAVES: usize = 32;
 const ORIENTED_ROUNDING: f64 = 1e-13;
 pub(super) const HALVES_PER_TASK: usize = 3 << 14;
 
+/// What the corner that faces a half-edge shows about its side of the lune. The larger of an edge's
+/// two holds for the whole lune.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Empty,
+    Unknown,
+    Occupied,
+}
+
 /// For each half-edge, whether it is the first half of an edge of the graph.
 pub(super) fn empty_lunes(mesh: &Mesh, tree: &KdTree<2>) -> Vec<bool> {
-    let lunes = Lunes { mesh, tree, oriented: OnceLock::new() };
-    let mut are_empty = tabulate(mesh.twin.len(), |half| half < mesh.twin[half] as usize);
+    let triangles = mesh.origin.as_chunks().0;
+    let sides = tabulate(triangles.len(), |at| sides(triangles[at], &tree.points));
+    let sides = sides.as_flattened();
+    let lunes = Lunes { mesh, tree, sides, oriented: OnceLock::new() };
+    let mut are_empty = tabulate(sides.len(), |_| false);
     let tasks = are_empty.par_chunks_mut(HALVES_PER_TASK).with_max_len(1).enumerate();
     tasks.for_each(|(task, are_empty)| {
+        let mut path = Vec::new();
         for (first, are_empty) in
             (task * HALVES_PER_TASK..).step_by(64).zip(are_empty.chunks_mut(64))
         {
-            for offset in bits(mask(are_empty.iter().copied())) {
-                are_empty[offset] = lunes.is_empty((first + offset) as u32);
+            let mut unknown = 0;
+            for (half, is_empty) in (first..).zip(are_empty.iter_mut()) {
+                let twin = mesh.twin[half] as usize;
+                let whole = (sides[half] as u8).max(sides[twin] as u8);
+                *is_empty = (half < twin) & (whole == Side::Empty as u8);
+                unknown |=
+                    u64::from((half < twin) & (whole == Side::Unknown as u8)) << (half - first);
+            }
+            for offset in bits(unknown) {
+                are_empty[offset] = lunes.is_empty((first + offset) as u32, &mut path);
             }
         }
     });
     are_empty
 }
 
+/// The sides of a triangle's half-edges. An edge to the ghost is never in the graph.
+#[inline(always)]
+fn sides(corners: [u32; 3], points: &[[f64; 2]]) -> [Side; 3] {
+    if corners.contains(&GHOST) {
+        let is_real = |half: usize| corners[(half + 2) % 3] == GHOST;
+        return from_fn(|half| if is_real(half) { Side::Empty } else { Side::Occupied });
+    }
+    let at = |corner: usize| points[corners[corner] as usize];
+    let (a, b, c) = (at(0), at(1), at(2));
+    let side = |own: f64, from_a: f64, from_b: f64| {
+        let limit = own * SURELY_SHORTER;
+        // A corner of under 60° has a circumcircle, which is empty, around its half of the lune.
+        let cosine_term = from_a + from_b - limit;
+        let is_sharp = (cosine_term > 0.0)
+            & (cosine_term * cosine_term > 1.001 * from_a * from_b)
+            & (from_a > 1e-6 * limit)
+            & (from_b > 1e-6 * limit);
+        let otherwise = select_unpredictable(is_sharp, Side::Empty, Side::Unknown);
+        select_unpredictable((from_a < limit) & (from_b < limit), Side::Occupied, otherwise)
+    };
+    let (ab, bc, ca) = (square(a, b), square(b, c), square(c, a));
+    [side(ab, bc, ca), side(bc, ca, ab), side(ca, ab, bc)]
+}
+
 struct Lunes<'a> {
     mesh: &'a Mesh,
     tree: &'a KdTree<2>,
+    sides: &'a [Side],
     /// A box for each node, made once a search needs them. They change only its speed.
     oriented: OnceLock<Vec<OrientedBox>>,
 }
 
 impl Lunes<'_> {
-    fn is_empty(&self, half: u32) -> bool {
-        let (mesh, tree, points) = (self.mesh, self.tree, &self.tree.points[..]);
-        let [a, b, left] = mesh.corners(half);
-        if a == GHOST || b == GHOST {
-            return false;
+    /// Whether empty circles cover the side of a lune whose facing corner is not in it. It leaves its
+    /// triangle's circle only across the longest edge, and lies in that edge's circle of 60°.
+    #[inline(always)]
+    fn is_covered(&self, half: u32) -> bool {
+        let side = |half: u32| self.sides[half as usize];
+        let is_longest_and_covered = |other: u32| {
+            (side(other) == Side::Occupied) & (side(self.mesh.twin[other as usize]) == Side::Empty)
+        };
+        (side(half) == Side::Empty)
+            | is_longest_and_covered(next(half))
+            | is_longest_and_covered(previous(half))
+    }
+
+    /// `path` is as for [`enclosing_node`](Self::enclosing_node).
+    fn is_empty(&self, half: u32, path: &mut Vec<usize>) -> bool {
+        if self.is_covered(half) & self.is_covered(self.mesh.twin[half as usize]) {
+            return true;
         }
+        let (tree, points) = (self.tree, &self.tree.points[..]);
+        let [a, b, _] = self.mesh.corners(half);
         let (a, b) = (points[a as usize], points[b as usize]);
         let limit = square(a, b) * SURELY_SHORTER;
         let is_inside = |&point: &[f64; 2]| (square(a, point) < limit) & (square(b, point) < limit);
-        // The two facing corners settle most edges.
-        let right = mesh.corners(mesh.twin[half as usize])[2];
-        let (left, right) = (points.get(left as usize), points.get(right as usize));
-        if left.is_some_and(is_inside) | right.is_some_and(is_inside) {
-            return false;
-        }
-        // A corner of under 60° has a circumcircle, which is empty, around its half of the lune.
-        let is_sharp = |&corner: &[f64; 2]| {
-            let (from_a, from_b) = (square(a, corner), square(b, corner));
-            let cosine_term = from_a + from_b - limit;
-            (cosine_term > 0.0)
-                & (cosine_term * cosine_term > 1.001 * from_a * from_b)
-                & (from_a.min(from_b) > 1e-6 * limit)
+        let reach = 1.001 * limit.sqrt();
+        let around = Bounds {
+            low: from_fn(|axis| a[axis].max(b[axis]) - reach),
+            high: from_fn(|axis| a[axis].min(b[axis]) + reach),
         };
-        if left.is_none_or(is_sharp) & right.is_none_or(is_sharp) {
-            return true;
-        }
-
         let (leaves, oriented) = (Cell::new(0), Cell::new(None::<&Vec<OrientedBox>>));
         let may_hold = |node: usize| {
             let meets = |end| tree.nodes[node].bounds.distance2(&end) < limit;
@@ -84,7 +133,8 @@ impl Lunes<'_> {
                     .get()
                     .is_none_or(|boxes| meets_oriented(boxes, a) & meets_oriented(boxes, b))
         };
-        let found = tree.search(
+        let found = tree.search_below(
+            self.enclosing_node(&around, path),
             |node, _| may_hold(node),
             |_, leaf| {
                 leaves.set(leaves.get() + 1);
@@ -102,6 +152,25 @@ impl Lunes<'_> {
             },
         );
         found.is_continue()
+    }
+
+    /// The smallest node whose box surrounds a region, and so has all its points, or else the root.
+    /// `path` leads from below the root to the last such node, which is usually near.
+    fn enclosing_node(&self, region: &Bounds<2>, path: &mut Vec<usize>) -> usize {
+        let surrounds = |node: usize| {
+            let Bounds { low, high } = &self.tree.nodes[node].bounds;
+            let along =
+                |axis: usize| (low[axis] < region.low[axis]) & (region.high[axis] < high[axis]);
+            along(0) & along(1)
+        };
+        while path.pop_if(|node| !surrounds(*node)).is_some() {}
+        loop {
+            let node = path.last().copied().unwrap_or(0);
+            match self.tree.children(node).into_iter().flatten().find(|&child| surrounds(child)) {
+                Some(child) => path.push(child),
+                None => return node,
+            }
+        }
     }
 
     #[cold]

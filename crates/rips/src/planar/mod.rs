@@ -29,7 +29,7 @@ use crate::job::{Job, LISTING, planar_bytes};
 use crate::pairs::{Interval, Intervals};
 use crate::sort::sorted;
 
-const LEAF_SIZE: usize = 16;
+const LEAF_SIZE: usize = 8;
 
 pub(crate) fn applies(cloud: &Cloud, job: &Job) -> bool {
     cloud.dims == 2 && job.max_dim < 2
