@@ -7,7 +7,7 @@ use persist_topo_kernels::memory::has_room;
 use rayon::prelude::*;
 
 use super::key::Key;
-use super::metric::{Metric, NEAREST, Search, Survey};
+use super::metric::{Metric, Search, Survey};
 use super::neighbours::Neighbours;
 use super::reduction::{Fate, Reduction};
 use crate::edge::Edge;
@@ -16,8 +16,6 @@ use crate::job::{Job, LISTING};
 use crate::pairs::{Found, Intervals};
 use crate::{Error, link};
 
-/// The first lists with their spare room, the births and the bars.
-const BYTES_PER_POINT: usize = 2 * NEAREST * size_of::<Key>();
 /// A step may leave a triangle or a neighbour, in a vector that then grows.
 const BYTES_PER_STEP: usize = 3 * size_of::<Key>();
 /// A step takes about as long as the link algorithm does for one edge. Steps are allowed in
@@ -82,7 +80,8 @@ fn run(space: &impl Search, limit: f64, edges: usize, job: &Job) -> Result<Outco
     let edge = |key: Key| Edge { length: length(key), ends: key.ends().map(|end| end as u32) };
     let sample = LazyCell::new(|| last_death_in_sample(space, job));
     let give_up = |reached: f64| Ok(Outcome::Cap(reached.max(sample.clone()?)));
-    let fixed = points * BYTES_PER_POINT;
+    // The first lists, and as much again for their spare room, the births and the bars.
+    let fixed = 2 * points * space.first_count() * size_of::<Key>();
     job.check_memory(fixed, fixed)?;
     let Survey { lists, mut candidates } = space.survey(limit, job)?;
     candidates.par_sort_unstable();

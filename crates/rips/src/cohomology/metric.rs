@@ -4,7 +4,7 @@ use super::key::Key;
 use crate::Error;
 use crate::job::Job;
 
-/// The length of each point's first list of neighbours.
+/// The usual length of each point's first list of neighbours.
 pub(super) const NEAREST: usize = 24;
 /// A list is read this many neighbours at a time.
 pub(super) const STRIDE: usize = 8;
@@ -19,6 +19,11 @@ pub(super) trait Metric: Sync {
     #[inline(always)]
     fn weights(&self, point: usize, others: [usize; STRIDE]) -> [f64; STRIDE] {
         std::array::from_fn(|at| self.weight(point, others[at]))
+    }
+
+    /// The length of each point's first list. It is longer where lengthening one costs more.
+    fn first_count(&self) -> usize {
+        NEAREST
     }
 
     fn length(&self, weight: f64) -> f64;
@@ -39,7 +44,7 @@ pub(super) trait Search: Metric {
 }
 
 pub(super) struct Survey {
-    /// Each point's first [`NEAREST`] edges.
+    /// Each point's first list.
     pub lists: Vec<Vec<Key>>,
     /// The edges with an empty lune, among others.
     pub candidates: Vec<Key>,

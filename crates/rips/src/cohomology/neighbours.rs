@@ -11,16 +11,14 @@ pub(super) struct Neighbours<'a, S> {
     lists: Vec<Vec<Key>>,
     /// The weight at which each point's first list ended.
     sparseness: Vec<f64>,
-    /// The edges in all the lists.
+    /// The edges added to the first lists.
     pub listed: usize,
 }
 
 impl<'a, S: Search> Neighbours<'a, S> {
     pub(super) fn new(space: &'a S, lists: Vec<Vec<Key>>) -> Self {
         let reach = |list: &Vec<Key>| list.last().map_or(0.0, |last| last.weight());
-        let (sparseness, listed) =
-            (lists.iter().map(reach).collect(), lists.iter().map(Vec::len).sum());
-        Self { space, lists, sparseness, listed }
+        Self { space, sparseness: lists.iter().map(reach).collect(), lists, listed: 0 }
     }
 
     /// The ends of an edge, first the one that is likely to have fewer neighbours.

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use persist_topo_kernels::simd::level;
 
-use super::metric::{Metric, STRIDE};
+use super::metric::{Metric, NEAREST, STRIDE};
 use super::scan::{LANES, Lanes, Scan};
 use crate::cloud::Cloud;
 
@@ -14,23 +14,28 @@ const ROWS: usize = 4;
 
 pub(super) struct Points<'a> {
     cloud: &'a Cloud,
-    /// The scaled coordinates, one point after another, each padded with zeros to whole vectors.
-    coordinates: Vec<[f64; STRIDE]>,
+    /// From `start` on, where a cache line begins: the scaled coordinates, one point after another,
+    /// each padded with zeros to whole vectors.
+    coordinates: Vec<f64>,
+    start: usize,
 }
 
 impl<'a> Points<'a> {
     pub(super) fn new(cloud: &'a Cloud) -> Self {
-        let of_point = |point| {
-            let on = move |axis| if axis < cloud.dims { cloud.axis(axis)[point] } else { 0.0 };
-            (0..cloud.dims).step_by(STRIDE).map(move |first| from_fn(|axis| on(first + axis)))
-        };
-        Self { cloud, coordinates: (0..cloud.len()).flat_map(of_point).collect() }
+        let width = cloud.dims.next_multiple_of(STRIDE);
+        let mut coordinates = vec![0.0; cloud.len() * width + STRIDE];
+        let start = coordinates.as_ptr().align_offset(64).min(STRIDE);
+        for (point, padded) in coordinates[start..].chunks_mut(width).take(cloud.len()).enumerate()
+        {
+            (0..cloud.dims).for_each(|axis| padded[axis] = cloud.axis(axis)[point]);
+        }
+        Self { cloud, coordinates, start }
     }
 
     #[inline(always)]
     fn padded(&self, point: usize) -> &[[f64; STRIDE]] {
-        let vectors = self.cloud.dims.div_ceil(STRIDE);
-        &self.coordinates[point * vectors..][..vectors]
+        let width = self.cloud.dims.next_multiple_of(STRIDE);
+        self.coordinates[self.start + point * width..][..width].as_chunks().0
     }
 
     #[inline(always)]
@@ -40,11 +45,12 @@ impl<'a> Points<'a> {
 
     #[inline(always)]
     fn squares<S: Simd>(&self, simd: S, point: usize, others: [usize; STRIDE]) -> [f64; STRIDE] {
-        let mut sums = f64x8::splat(simd, 0.0);
-        for (vector, from) in self.padded(point).iter().enumerate() {
+        let (mut sums, from) = (f64x8::splat(simd, 0.0), self.padded(point));
+        let others: [_; STRIDE] = from_fn(|at| &self.padded(others[at])[..from.len()]);
+        for (vector, from) in from.iter().enumerate() {
             let mut terms = [f64x8::from_slice(simd, from); STRIDE];
             for (terms, other) in terms.iter_mut().zip(others) {
-                let sides = f64x8::from_slice(simd, &self.padded(other)[vector]) - *terms;
+                let sides = f64x8::from_slice(simd, &other[vector]) - *terms;
                 *terms = sides * sides;
             }
             // Three perfect shuffles transpose the terms, to a vector for each axis.
@@ -74,6 +80,10 @@ impl Metric for Points<'_> {
 
     fn weights(&self, point: usize, others: [usize; STRIDE]) -> [f64; STRIDE] {
         dispatch!(level(), simd => self.squares(simd, point, others))
+    }
+
+    fn first_count(&self) -> usize {
+        (3 * self.cloud.dims / 2).next_multiple_of(STRIDE).clamp(NEAREST, 4 * NEAREST)
     }
 
     fn length(&self, square: f64) -> f64 {

@@ -8,7 +8,7 @@ use persist_topo_kernels::simd::level;
 use rayon::prelude::*;
 
 use super::key::Key;
-use super::metric::{Metric, NEAREST, Search, Survey, any_in_lune};
+use super::metric::{Metric, Search, Survey, any_in_lune};
 use crate::Error;
 use crate::job::{Job, LISTING};
 
@@ -89,7 +89,7 @@ impl<S: Scan> Search for S {
             lists.par_extend(firsts.clone().zip(&mut blocks).flat_map_iter(|(first, block)| {
                 let own = from_fn(|lane| (first + lane) % points);
                 dispatch!(level(), _simd => self.fill(own, block));
-                dispatch!(level(), simd => nearest(simd, block, points, own, NEAREST))
+                dispatch!(level(), simd => nearest(simd, block, points, own, self.first_count()))
             }));
             lists.truncate(points);
             candidates.par_extend(firsts.zip(&blocks).flat_map_iter(|(first, block)| {
@@ -157,7 +157,7 @@ fn nearest<S: Simd, const N: usize>(
         f64::from_bits(*least.select_nth_unstable(count).1)
     });
     let bounds = Lanes(from_fn(|lane| bounds[lane % N]));
-    let mut lists = from_fn(|_| Vec::with_capacity(3 * count / 2));
+    let mut lists: [_; N] = from_fn(|_| Vec::with_capacity(3 * count / 2));
     for (word, entries) in block.chunks(64 / LANES).enumerate() {
         let mut close = 0;
         for (entry, weights) in entries.iter().enumerate() {
@@ -170,10 +170,8 @@ fn nearest<S: Simd, const N: usize>(
             }
         }
     }
-    for list in &mut lists {
+    lists.map(|mut list| {
         list.sort_unstable();
-        list.truncate(count);
-        list.shrink_to(2 * count);
-    }
-    lists
+        list[..count.min(list.len())].to_vec()
+    })
 }

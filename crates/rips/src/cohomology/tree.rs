@@ -6,7 +6,7 @@ use persist_topo_kernels::kd_tree::{Bounds, KdTree, NearestSearch, Shortlist, di
 use rayon::prelude::*;
 
 use super::key::Key;
-use super::metric::{Metric, NEAREST, Search, Survey};
+use super::metric::{Metric, Search, Survey};
 use crate::Error;
 use crate::cloud::Cloud;
 use crate::job::{Job, LISTING};
@@ -49,7 +49,8 @@ impl Search for Indexed<'_> {
     fn survey(&self, limit: f64, job: &Job) -> Result<Survey, Error> {
         let mut lists = vec![Vec::new(); self.points()];
         let task = |(task, lists): (usize, &mut [Vec<Key>])| {
-            let (mut shortlist, mut candidates) = (Shortlist::new(NEAREST + 1), Vec::new());
+            let (mut shortlist, mut candidates) =
+                (Shortlist::new(self.first_count() + 1), Vec::new());
             for (point, list) in (task * POINTS_PER_TASK..).zip(lists) {
                 *list = self.list(point, &mut shortlist);
                 self.add_candidates(point, list, limit, &mut candidates);
