@@ -7,9 +7,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use robust::{Coord, incircle, orient2d};
-
 use super::half_edge::{GHOST, next, previous};
+use super::predicates::{in_circle, side};
 use crate::memory::tabulate;
 
 /// A mesh under construction. Point `p` brings the six half-edges that end before `6p`.
@@ -24,7 +23,7 @@ pub(super) struct Draft<'a> {
 impl<'a> Draft<'a> {
     /// The first triangle and its three ghosts, unless all points are on one line.
     pub(super) fn new(points: &'a [[f64; 2]]) -> Option<Self> {
-        let side = |point: u32| orient2d(at(points, 0), at(points, 1), at(points, point));
+        let side = |point: u32| side(points[0], points[1], points[point as usize]);
         let third = (2..points.len() as u32).find(|&third| side(third) != 0.0)?;
         let [a, b] = if side(third) > 0.0 { [0, 1] } else { [1, 0] };
         let [origin, twin] =
@@ -47,28 +46,6 @@ impl<'a> Draft<'a> {
     pub(super) fn is_uninserted(&self, point: u32) -> bool {
         point >= 2 && point != self.third && (point as usize) < self.points.len()
     }
-}
-
-#[inline(always)]
-fn at(points: &[[f64; 2]], point: u32) -> Coord<f64> {
-    let [x, y] = points[point as usize];
-    Coord { x, y }
-}
-
-/// Whether `point` is strictly inside the circle through three corners, counter-clockwise.
-#[inline(always)]
-fn in_circle([a, b, c]: [Coord<f64>; 3], point: Coord<f64>) -> bool {
-    let from_point = |corner: Coord<f64>| [corner.x - point.x, corner.y - point.y];
-    let cross = |a: [f64; 2], b: [f64; 2]| a[0] * b[1] - a[1] * b[0];
-    let square = |[x, y]: [f64; 2]| x * x + y * y;
-    let (u, v, w) = (from_point(a), from_point(b), from_point(c));
-    let (uu, vv, ww) = (square(u), square(v), square(w));
-    let estimate = uu * cross(v, w) + vv * cross(w, u) + ww * cross(u, v);
-    // Rounding is at most 1.2e-15 of the terms' sizes (Shewchuk 1997), which this sum bounds.
-    if estimate.abs() > 2e-15 * (uu * vv + ww * (uu + vv)) {
-        return estimate > 0.0;
-    }
-    incircle(a, b, c, point) > 0.0
 }
 
 /// What an inserter sees of a draft.
@@ -105,19 +82,13 @@ impl View<'_> {
     /// Positive if `point` is left of the line from `a` to `b`.
     #[inline(always)]
     fn side(self, a: u32, b: u32, point: u32) -> f64 {
-        let (a, b, point) = (at(self.points, a), at(self.points, b), at(self.points, point));
-        let (left, right) = ((a.x - point.x) * (b.y - point.y), (a.y - point.y) * (b.x - point.x));
-        // The exact test starts with such a filter too, but its own branches on the sign.
-        if (left - right).abs() > 4e-16 * (left.abs() + right.abs()) {
-            return left - right;
-        }
-        orient2d(a, b, point)
+        side(self.points[a as usize], self.points[b as usize], self.points[point as usize])
     }
 
     /// Whether `point` is strictly inside the circumcircle of a triangle.
     #[inline(always)]
     fn conflicts(self, corners: [u32; 3], point: u32) -> bool {
-        let at = |point| at(self.points, point);
+        let at = |point: u32| self.points[point as usize];
         match corners {
             [a, b, GHOST] | [b, GHOST, a] | [GHOST, a, b] => {
                 let side = self.side(a, b, point);

@@ -6,6 +6,7 @@
 
 mod half_edge;
 mod insertion;
+mod predicates;
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
