@@ -232,7 +232,8 @@ def test_coordinates_and_a_matrix_give_a_table(adata: ad.AnnData, command: Comma
     points, counts = adata.obsm["spatial"], adata.to_df()
     places = pd.DataFrame({"y": points[:, 1], "x": points[:, 0]}, index=counts.index)
     stored = command.coss(adata) / "features.csv"
-    for values in (counts, counts.astype("Int64"), counts.astype(pd.SparseDtype("float32", 0))):
+    for dtype in ("float32", "Int64", *(pd.SparseDtype("float32", fill) for fill in (0, 1))):
+        values = counts.astype(pd.api.types.pandas_dtype(dtype))
         assert_same_table(pt.coss(places, values), stored)
     expected = pt.coss(places, counts).drop(columns=["feature", "id"])
     for values in (adata.X, adata.X.tocoo(), adata.X.todense(), counts.to_numpy().tolist()):

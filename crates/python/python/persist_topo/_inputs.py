@@ -56,6 +56,14 @@ def is_sparse(matrix: Any) -> bool:
     return hasattr(matrix, "tocsr")
 
 
+def _frame_values(frame: Any) -> Any:
+    """A sparse matrix if every column is sparse and leaves out only zeros or missing values."""
+    fills = [getattr(dtype, "fill_value", 1) for dtype in frame.dtypes]
+    if frame.size and all(pd.isna(fill) or fill == 0 for fill in fills):
+        return frame.sparse.to_coo()
+    return frame.to_numpy()
+
+
 class Parts:
     """The parts of an AnnData object, each under its path in an .h5ad file."""
 
@@ -72,9 +80,7 @@ class Parts:
         if hasattr(matrix, "compute"):  # Dask
             matrix = matrix.compute()
         if isinstance(matrix, pd.DataFrame):
-            are_sparse = all(isinstance(dtype, pd.SparseDtype) for dtype in matrix.dtypes)
-            frame: Any = matrix
-            matrix = frame.sparse.to_coo() if are_sparse and frame.size else frame.to_numpy()
+            matrix = _frame_values(matrix)
         if is_sparse(matrix):
             matrix = matrix if matrix.format in ("csr", "csc") else matrix.tocsr()
             stored = [matrix.indptr, matrix.indices[: matrix.nnz], matrix.data[: matrix.nnz]]
