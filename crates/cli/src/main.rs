@@ -11,6 +11,8 @@ mod rips;
 mod run;
 mod simulate;
 mod terminal;
+#[cfg(windows)]
+mod wildcards;
 
 use std::process::ExitCode;
 
@@ -63,7 +65,11 @@ fn execute(Cli { command, threads, seed }: Cli) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    match execute(Cli::parse()) {
+    #[cfg(windows)]
+    let arguments = wildcards::arguments(&<Cli as clap::CommandFactory>::command().get_matches());
+    #[cfg(not(windows))]
+    let arguments = std::env::args_os();
+    match execute(Cli::parse_from(arguments)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::say(format_args!("error: {}", terminal::describe(error)));

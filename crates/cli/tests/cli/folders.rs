@@ -129,3 +129,17 @@ fn a_batch_never_swaps_or_compares_stale_subfolders() {
     bench.put("drug/a.csv", &field);
     assert_eq!(means("drug/a.csv drug/b.csv"), [2.5, 6.5]);
 }
+
+#[cfg(windows)]
+#[test]
+fn wildcards_are_expanded_in_inputs_alone() {
+    let bench = Bench::new();
+    fs::create_dir(bench.path("day[1]")).unwrap();
+    for name in ["day[1]/p.csv", "day[1]/q.CSV", "day[1]/._p.csv", "day[1]/r.txt", "a.csv"] {
+        bench.put(name, GRID);
+    }
+    bench.ok("coss day[1]/*.csv --skip-features a* --no-report");
+    assert_eq!(bench.table("results/samples.csv").text("path").unwrap(), ["p", "q"]);
+    assert_eq!(bench.table("results/p/features.csv").text("feature").unwrap(), ["b"]);
+    bench.fails("coss *.h5ad", &["*.h5ad"]);
+}

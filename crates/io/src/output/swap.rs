@@ -57,12 +57,18 @@ impl Swap {
             self.divert(name, has_links).at(&self.folder.join(name))?;
         }
         rename(&next, &current).at(&self.folder)?;
-        self.settle()
+        // On network and FAT volumes, an earlier file cannot go while a reader has it open. The new
+        // files are in place by then, so it is left for the next run to remove.
+        self.put_in_place().map(|()| drop(self.clear()))
     }
 
     /// Leaves plain files, the new ones if step 3 was taken and otherwise the earlier ones, and
     /// empties the staging area. It can itself be interrupted and run again.
     pub(super) fn settle(&self) -> Result<()> {
+        self.put_in_place().and_then(|()| self.clear())
+    }
+
+    fn put_in_place(&self) -> Result<()> {
         let side = self.staging.join(if exists(&self.staging.join(NEXT)) { OLD } else { NEW });
         let names = listed(&self.staging.join(PLAN), &self.folder);
         for name in summary_last(&names) {
@@ -72,7 +78,12 @@ impl Swap {
             // This fails, rightly, on a folder that still holds anything.
             let _ = fs::remove_dir(self.folder.join(parent));
         }
-        let scraps = [PLAN, NEXT, CURRENT, SPARE, NEW, OLD].map(|name| self.staging.join(name));
+        let plan = self.staging.join(PLAN);
+        remove(&plan).at(&plan)
+    }
+
+    fn clear(&self) -> Result<()> {
+        let scraps = [NEXT, CURRENT, SPARE, NEW, OLD].map(|name| self.staging.join(name));
         scraps.iter().try_for_each(|path| remove(path).at(path))
     }
 
@@ -209,7 +220,9 @@ mod tests {
                     None => assert!(!has_links && !exists(&folder.join(SUMMARY)), "step {steps}"),
                 };
                 STEPS_LEFT.set(steps);
-                let finished = swap.run(&old, &new).is_ok();
+                let succeeded = swap.run(&old, &new).is_ok();
+                let finished = succeeded && STEPS_LEFT.get() > 0;
+                assert!(!succeeded || whole_run(folder) == Some("new"), "step {steps}");
                 // The runs that come to tidy up are killed too, each later than the last.
                 for patience in 0.. {
                     look();

@@ -132,7 +132,8 @@ fn sample_sheets() {
     let rows = sheet("Replicate;Group;Path\n01;wild type;run 1\n02;KO;/data/b\n").unwrap();
     assert_eq!(rows[0].path, folder.path().join("study/run 1"));
     assert_eq!((&*rows[0].group, rows[0].replicate.as_deref()), ("wild type", Some("01")));
-    assert_eq!(rows[1].path, std::path::Path::new("/data/b"));
+    // On Windows, the root is that of the sheet's drive.
+    assert_eq!(rows[1].path, folder.path().ancestors().last().unwrap().join("data/b"));
     assert_eq!(sheet("path,group,replicate\na,1,\nb,2,\n").unwrap()[1].replicate, None);
     assert_refused(sheet("path,group\na,x\nb,\n"), &["line 3, column 2", "empty"]);
     assert_refused(sheet("path,group\na,x\na/,y\n"), &["listed twice"]);

@@ -73,7 +73,7 @@ pub(super) fn assign(folder: &Path, inputs: &[BatchInput]) -> Result<Vec<String>
     }
     let is_one_file = identities.iter().all(|other| other.absolute == identities[0].absolute);
     let candidates: Vec<_> = identities.iter().map(|id| candidates(id, is_one_file)).collect();
-    let taken = register.keys().map(|name| name.to_lowercase()).chain(["figures".to_owned()]);
+    let taken = register.keys().map(|name| name.to_lowercase()).chain(reserved_names());
     let names = name_the_rest(names, &candidates, &identities, taken.collect());
 
     register.extend(names.iter().cloned().zip(identities));
@@ -111,6 +111,13 @@ fn listed_samples(folder: &Path, root: &Path) -> Option<BTreeMap<String, Identit
             .map(|(name, input)| (name.clone(), Identity::of(&BatchInput::new(input), root)))
             .collect(),
     )
+}
+
+/// The batch's own subfolder, and the devices of Windows, where no folder can have such a name.
+/// They are avoided on every system, since results are copied between them.
+fn reserved_names() -> impl Iterator<Item = String> {
+    let ports = (1..=9).flat_map(|number| [format!("com{number}"), format!("lpt{number}")]);
+    ["figures", "con", "prn", "aux", "nul"].map(String::from).into_iter().chain(ports)
 }
 
 fn is_safe(letter: char) -> bool {
@@ -193,8 +200,9 @@ mod tests {
         let paths = ["a/S1/outs", "S2/outs/filtered_feature_bc_matrix.h5", "x/s1.v2.csv.gz"];
         assert_eq!(fresh(&paths), ["S1", "S2", "s1_v2"]);
         assert_eq!(fresh(&["q/a.tsv", "q/A.csv", "q/figures.csv"]), ["a_2", "A_1", "q_figures"]);
-        let samples = ["../x", ".."].map(|name| BatchInput::new("q/all.h5ad").sample(name));
-        assert_eq!(assign(tempfile::tempdir().unwrap().path(), &samples).unwrap(), ["x", "sample"]);
+        let samples = ["../x", "..", "Con"].map(|name| BatchInput::new("q/all.h5ad").sample(name));
+        let names = assign(tempfile::tempdir().unwrap().path(), &samples).unwrap();
+        assert_eq!(names, ["x", "sample", "all_Con"]);
     }
 
     #[test]
