@@ -243,7 +243,10 @@ fn weighted_squares(values: &[f32], weights: &[f32]) -> f64 {
         (values.as_chunks::<LANES>(), weights.as_chunks::<LANES>());
     let mut sums = [0.0; LANES];
     for (values, weights) in values.iter().zip(weights) {
-        (0..LANES).for_each(|lane| sums[lane] += weights[lane] * values[lane] * values[lane]);
+        // A closure here is not inlined, and so not vectorised.
+        for lane in 0..LANES {
+            sums[lane] += weights[lane] * values[lane] * values[lane];
+        }
     }
     let rest = last.iter().zip(last_weights).map(|(value, weight)| weight * value * value);
     sums.into_iter().chain(rest).map(f64::from).sum()
