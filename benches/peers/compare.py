@@ -17,6 +17,7 @@ if __name__ == "__main__":
         "omics": omics.compare,
         "bins": omics.compare_bins,
         "clustering": clustering.compare,
+        "automatic": clustering.compare_automatic,
         "consensus": homology.compare_consensus,
         "rips": homology.compare_rips,
         "reading": reading.compare,

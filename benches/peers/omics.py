@@ -1,4 +1,4 @@
-"""Spatial genes against scanpy's Moran's I, scBSP and the authors' persist-spatial."""
+"""Spatial genes against scanpy's Moran's I, scBSP, FlashS and the authors' persist-spatial."""
 
 from pathlib import Path
 
@@ -45,6 +45,15 @@ def scbsp(folder: Path) -> Timed:
     return seconds, 1 - found.p_values.to_numpy()
 
 
+def flashs(folder: Path) -> Timed:
+    from flashs import FlashS
+
+    points, counts = _section(folder)
+    FlashS().fit(points).test(counts[:, :20])
+    seconds, found = best_of(lambda: FlashS().fit(points).test(counts))
+    return seconds, found.effect_size
+
+
 def persist_spatial(table: pd.DataFrame) -> Timed:
     from persist_spatial.compute_persistence import run_persistence
 
@@ -79,7 +88,7 @@ def compare_bins() -> None:
     job, file = ("visium-hd", 130_000, 2000), scratch("bins")
     ours(2, *job).answer.tofile(file)
     us = ours(2, "coss", "default", *job)
-    for name, rival in (("scanpy, Moran's I", morans_i), ("scBSP", scbsp)):
+    for name, rival in (("scanpy, Moran's I", morans_i), ("scBSP", scbsp), ("FlashS", flashs)):
         them = peer(2, rival, file)
         row("Spatial genes of 130,000 bins, 2,000 genes", 2, us, name, them, _shared(us, them))
 

@@ -4,6 +4,8 @@ from clustering import POINTS, field
 from homology import generated
 from timing import Measured, data, ours, require, row, scratch
 
+BYTES_PER_VALUE = 12
+
 
 def _rips(kind: str, points: int, dims: int, max_dim: int, cap: object) -> tuple[object, ...]:
     file = scratch(f"{kind}_{points}_{dims}")
@@ -45,9 +47,12 @@ def compare_sizes() -> None:
 
 
 def compare_visium_hd() -> None:
-    small, large = (
-        ours(2, "coss", "default", "visium-hd", wells, 18_000) for wells in (13_000, 130_000)
-    )
-    row(
-        "Spatial genes of 13,000 bins, 18,000 genes", 2, small, "itself, on 130,000 bins", large, ""
-    )
+    def best(*size: object) -> Measured:
+        return min((ours(2, "slide", *size) for _ in range(3)), key=lambda run: run.seconds)
+
+    small, slide = best(130_000, 2000, 0.02), best(500_000, 18_000, 0.01)
+    cost = slide.seconds / slide.answer[0] / (small.seconds / small.answer[0])
+    matrix = slide.answer[0] * BYTES_PER_VALUE / 2**20
+    work, other = "Spatial genes of 130,000 bins, 2,000 genes", "itself, on 500,000 x 18,000"
+    note = f"{cost:.2f} times the cost of a value above 0; {matrix:.0f} MB are the matrix"
+    row(work, 2, small, other, slide, note)

@@ -1,7 +1,7 @@
 //! Seeded tissue sections.
 
 use persist_topo_core::{Features, LatticeKind, SparseMatrix, SpatialData};
-use persist_topo_kernels::stream;
+use persist_topo_kernels::{Stream, stream};
 use persist_topo_lattice::Lattice;
 use rand::RngExt;
 
@@ -11,19 +11,23 @@ pub fn square(kind: LatticeKind, wells: usize) -> Lattice {
     Lattice::rectangle(kind, side, side, |_, _| true).expect("the square has an edge")
 }
 
-/// Counts of 1 to 3, each feature in its own share of the wells.
+/// Counts of 1 to 3 in this share of the wells.
+fn feature(wells: usize, share: f64, rng: &mut Stream) -> impl Iterator<Item = (usize, f64)> {
+    // The gaps between expressing wells are geometric.
+    let mut next = 0.0;
+    std::iter::from_fn(move || {
+        let well = next + ((1.0 - rng.random::<f64>()).ln() / (1.0 - share).ln()).floor();
+        next = well + 1.0;
+        (well < wells as f64).then(|| (well as usize, f64::from(rng.random_range(1..4))))
+    })
+}
+
+/// Features that are each in their own share of the wells.
 pub fn counts(wells: usize, shares: impl IntoIterator<Item = f64>, seed: u64) -> SparseMatrix {
     let mut matrix = SparseMatrix::new(wells).expect("the wells are within the limit");
     let mut rng = stream(seed, 0);
     for share in shares {
-        // The gaps between expressing wells are geometric.
-        let mut next = 0.0;
-        let entries = std::iter::from_fn(|| {
-            let well = next + ((1.0 - rng.random::<f64>()).ln() / (1.0 - share).ln()).floor();
-            next = well + 1.0;
-            (well < wells as f64).then(|| (well as usize, f64::from(rng.random_range(1..4))))
-        });
-        matrix.push_feature(entries).expect("the wells are in range");
+        matrix.push_feature(feature(wells, share, &mut rng)).expect("the wells are in range");
     }
     matrix
 }
@@ -37,24 +41,17 @@ pub fn transcriptome(genes: usize, mean: f64) -> impl Iterator<Item = f64> {
         .map(move |gene| (least * range.powf((gene as f64 * 0.618_033_988_75).fract())).min(0.999))
 }
 
-/// A square of bins with 2% of the values above 0. One gene in ten is twice as common in a band.
-pub fn visium_hd(wells: usize, genes: usize) -> SpatialData {
+/// A square of bins with this share of the values above 0. One gene in ten is twice as common in a band.
+pub fn visium_hd(wells: usize, genes: usize, mean_share: f64) -> SpatialData {
     let lattice = square(LatticeKind::Square, wells);
-    let (wells, mut rng) = (lattice.wells(), stream(2, 0));
-    let is_banded = |gene: usize| gene % 10 == 3;
-    // A banded gene is drawn denser, and then thinned outside its fifth of the wells.
-    let shares = transcriptome(genes, 0.02).enumerate();
-    let even = counts(
-        wells,
-        shares.map(|(gene, share)| if is_banded(gene) { share / 0.6 } else { share }),
-        1,
-    );
+    let (wells, mut rng, mut coin) = (lattice.wells(), stream(1, 0), stream(2, 0));
     let mut matrix = SparseMatrix::new(wells).expect("the wells are within the limit");
-    for gene in 0..genes {
-        let (expressing, values) = even.feature(gene);
-        let entries = expressing.iter().map(|&well| well as usize).zip(values.iter().copied());
+    for (gene, share) in transcriptome(genes, mean_share).enumerate() {
+        // A banded gene is drawn denser, and then thinned outside its fifth of the wells.
+        let is_banded = gene % 10 == 3;
+        let entries = feature(wells, if is_banded { share / 0.6 } else { share }, &mut rng);
         let is_kept = |&(well, _): &(usize, f64)| {
-            !is_banded(gene) || 5 * well / wells == gene / 10 % 5 || rng.random()
+            !is_banded || 5 * well / wells == gene / 10 % 5 || coin.random()
         };
         matrix.push_feature(entries.filter(is_kept)).expect("the wells are in range");
     }

@@ -28,13 +28,11 @@ pub(crate) fn run(job: &[&str]) -> Result<Measured> {
         }
         ["consensus", path, dims] => consensus(path, dims.parse()?),
         ["coss", variant, path] => coss(variant, &SpatialReader::new().read(path)?.data),
-        ["coss", variant, "visium-hd", wells, genes] => {
-            coss(variant, &sections::visium_hd(wells.parse()?, genes.parse()?))
+        ["coss", variant, "visium-hd", wells, genes] => coss(variant, &bins(wells, genes)?),
+        ["visium-hd", wells, genes] => Ok((0.0, sections::flattened(&bins(wells, genes)?, false))),
+        ["slide", wells, genes, share] => {
+            slide(sections::visium_hd(wells.parse()?, genes.parse()?, share.parse()?))
         }
-        ["visium-hd", wells, genes] => Ok((
-            0.0,
-            sections::flattened(&sections::visium_hd(wells.parse()?, genes.parse()?), false),
-        )),
         ["workflow", name, path, samples] => crate::workflows::run(name, path, samples.parse()?),
         ["read-section", path] => {
             let (seconds, matrix) = best_of(|| Ok(SpatialReader::new().read(path)?.data.matrix))?;
@@ -46,6 +44,10 @@ pub(crate) fn run(job: &[&str]) -> Result<Measured> {
         }
         _ => Err(format!("unknown job {job:?}").into()),
     }
+}
+
+fn bins(wells: &str, genes: &str) -> Result<SpatialData> {
+    Ok(sections::visium_hd(wells.parse()?, genes.parse()?, 0.02))
 }
 
 fn generate(kind: &str, count: u64, points: usize, dims: usize) -> Result<Measured> {
@@ -91,6 +93,7 @@ fn rips(clouds: &Array3<f64>, rips: Rips) -> Result<Measured> {
 fn cluster(method: &str, detections: &Detections) -> Result<Measured> {
     let clusterer = match method {
         "dbscan" => Clusterer::Dbscan { radius: fields::RADIUS, min_points: fields::THRESHOLD },
+        "automatic" => Clusterer::default(),
         _ => Clusterer::tomato(fields::RADIUS, fields::THRESHOLD as f64),
     };
     let work = || Ok(clusterer.run(detections)?.clusters);
@@ -135,4 +138,11 @@ fn coss(variant: &str, data: &SpatialData) -> Result<Measured> {
         Ok(result.calls().features.iter().map(|feature| feature.scores.score).collect())
     })?;
     Ok((seconds, scores))
+}
+
+/// One default analysis, with no copy of the input. The answer is the number of values above 0.
+fn slide(data: SpatialData) -> Result<Measured> {
+    let (non_zeros, started) = (data.matrix.non_zeros(), std::time::Instant::now());
+    let _result = SpatialAnalysis::new().run(data)?;
+    Ok((started.elapsed().as_secs_f64(), vec![non_zeros as f64]))
 }
