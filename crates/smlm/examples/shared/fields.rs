@@ -73,6 +73,7 @@ pub(crate) fn noise(rng: &mut Stream) -> Vec<(&'static str, Detections)> {
             "3D blinking",
             detections(&blinking(uniform(1000, [2000.0, 2000.0, 600.0], rng), 4.0, rng)),
         ),
+        ("crowded blinking", detections(&blinking(uniform(1500, [2000.0; 2], rng), 2.0, rng))),
         ("simulated", simulation.run().unwrap().detections),
     ]
 }

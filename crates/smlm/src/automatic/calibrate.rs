@@ -21,6 +21,9 @@ const SETTLED: f64 = 1.07;
 const SCALE_POWER: f64 = 0.7;
 /// The brightest molecules are set aside with the clusters, and this factor makes up for them.
 const TRUNCATION: f64 = 1.25;
+/// If the whole field has less than this many times the siblings of its background, what was set aside
+/// is only its brightest molecules.
+const ALIKE: f64 = 1.8;
 /// Blinks are looked for within this many bandwidths.
 const BLINK_REACH: f64 = 2.5;
 /// Only detections that are this surely background have their neighbours counted.
@@ -55,13 +58,16 @@ pub(super) fn scale<const D: usize>(
     let in_bursts = |frames| 1.0 + burst_siblings(field, frames, BLINK_REACH * at(1.0).bandwidth);
     let least = frames.map_or(1.0, in_bursts);
     let settle = |window: &Field<D>| settle(window, least, &at, tracker);
-    Ok(at(match field.len() <= 2 * WINDOW {
+    let in_background = match field.len() <= 2 * WINDOW {
         true => settle(field)?,
         false => {
             let of_window = |sixths| settle(&field.window(field.len() / 6 * sixths, WINDOW));
             median(&mut [of_window(1)?, of_window(3)?, of_window(5)?])
         }
-    }))
+    };
+    let in_all = 1.0 + profiles.siblings(BLINK_REACH * at(in_background).bandwidth);
+    let is_alike = in_all - 1.0 < ALIKE * (in_background - 1.0);
+    Ok(at(if is_alike { in_all.max(in_background) } else { in_background }))
 }
 
 /// The mean number of other detections near one and within a few frames of it, less the number in as

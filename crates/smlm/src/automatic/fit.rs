@@ -10,7 +10,7 @@ use super::evidence::discovery_threshold;
 use super::field::Field;
 use super::grouping::Grouping;
 use super::mixture::Mixture;
-use super::shapes::split_touching;
+use super::shapes::{split_touching, without_specks};
 use crate::Error;
 
 /// Rounds of fitting, and steps of expectation-maximisation in each.
@@ -141,7 +141,7 @@ impl<'a, const D: usize> Fit<'a, D> {
         }
         clusters.retain(|slots| !slots.is_empty());
         let points = &self.field.tree.points;
-        Ok(split_touching(points, self.grouping.close_rings(points, clusters)?))
+        Ok(split_touching(points, without_specks(self.grouping.close_rings(points, clusters)?)))
     }
 
     /// The kernel's count at each detection, in input order.

@@ -9,6 +9,7 @@ mod field;
 mod fit;
 mod gaussian;
 mod grouping;
+mod lone;
 mod mixture;
 mod prior;
 mod profile;
@@ -21,7 +22,7 @@ use persist_topo_tomato::Labels;
 use self::field::{Field, half_span};
 use self::fit::Fit;
 use crate::fiducials::without_steady_spots;
-use crate::{Clustering, Error, Input};
+use crate::{Clustering, Clusters, Error, Input};
 
 /// The radius in bandwidths of the density's kernel.
 const RADIUS: f64 = 1.5;
@@ -169,12 +170,17 @@ impl Automatic {
         for (slots, code) in clusters.iter().zip(0..) {
             slots.iter().for_each(|&slot| codes[field.tree.rows[slot as usize] as usize] = code);
         }
+        let mut clusters = Clusters::from(Labels::from_codes(&codes, clusters.len()));
+        if field.sides()[0] < lone::MAX_WIDTH * scale.bandwidth {
+            clusters = lone::as_one_ring(detections, clusters)?;
+        }
+        let looks_random = clusters.is_empty();
         Ok(Clustering {
-            clusters: Labels::from_codes(&codes, clusters.len()).into(),
+            clusters,
             density: Some(density),
             diagram: Some(diagram),
             threshold: None,
-            estimates: Some(Estimates { radius, blinks, looks_random: clusters.is_empty() }),
+            estimates: Some(Estimates { radius, blinks, looks_random }),
         })
     }
 }

@@ -35,10 +35,11 @@ const MAX_LONE_WIDTH: f64 = 0.3;
 const WIDER_PEAK: f64 = 0.65;
 /// With no peak, the width is the radius at which the median detection has this many molecules near.
 const FALLBACK_NEIGHBOURS: f64 = 5.0;
-/// Blinking needs an excess of this many standard errors, or of the second if it is of less than one
-/// sibling, as clusters that were missed give too. It also needs this many molecules to show it.
+/// Blinking needs an excess of this many standard errors, or of the second if it is of fewer siblings
+/// than the third, as clusters that were missed give too. It also needs this many molecules to show it.
 const MIN_BLINK_SCORE: f64 = 2.5;
 const MIN_FAINT_BLINK_SCORE: f64 = 4.5;
+const FAINT_SIBLINGS: f64 = 0.25;
 const MIN_MOLECULES: f64 = 25.0;
 
 fn radius(step: usize) -> f64 {
@@ -203,7 +204,8 @@ impl Profiles {
         // Each pair is counted from both ends, and the shell is uncertain too.
         let sampled = self.sample.len() as f64;
         let error = (2.5 * (expected(clearest) + 2.0 / sampled) / sampled).sqrt();
-        let min_score = if siblings < 1.0 { MIN_FAINT_BLINK_SCORE } else { MIN_BLINK_SCORE };
+        let min_score =
+            if siblings < FAINT_SIBLINGS { MIN_FAINT_BLINK_SCORE } else { MIN_BLINK_SCORE };
         let is_clear = excess(clearest) > min_score * error;
         if is_clear && self.detections >= MIN_MOLECULES * siblings { siblings } else { 0.0 }
     }

@@ -17,6 +17,9 @@ const LONG_EXCESS: f64 = 0.3;
 const MIN_PART: f64 = 0.3;
 /// Parts have this squared separation, which slices of one Gaussian do not reach.
 const PART_SEPARATION2: f64 = 4.5;
+/// A speck has fewer detections than this, and than this share of the median cluster's.
+const MAX_SPECK: f64 = 10.0;
+const SPECK_SHARE: f64 = 0.1;
 /// A hollow cluster has at most this elongation, and its distances from its centre have a lowest
 /// decile of at least this share of their highest.
 const HOLLOW_ELONGATION: f64 = 1.6;
@@ -58,6 +61,14 @@ fn gaussians<const D: usize>(
 ) -> Vec<Gaussian<D>> {
     let members = |index| points.iter().zip(part).filter(move |p| *p.1 == index).map(|p| p.0);
     (0..parts).map(|index| gaussian_of(points[0], members(index))).collect()
+}
+
+/// Drops the specks. Where there is no background, even the few blinks of one stray stand out.
+pub(super) fn without_specks(mut clusters: Vec<Vec<u32>>) -> Vec<Vec<u32>> {
+    let mut sizes: Vec<f64> = clusters.iter().map(|slots| slots.len() as f64).collect();
+    let least = (SPECK_SHARE * median(&mut sizes)).min(MAX_SPECK);
+    clusters.retain(|slots| slots.len() as f64 >= least);
+    clusters
 }
 
 /// Replaces each cluster that is far longer than the rest by parts that are like the rest, if it

@@ -62,6 +62,37 @@ fn blinking_is_measured() {
 }
 
 #[test]
+fn crowded_or_bright_molecules_are_not_clusters() {
+    let rng = &mut stream(12, 0);
+    for (molecules, mean) in [(1500, 2.0), (400, 10.0)].repeat(4) {
+        let field = detections(&blinking(uniform(molecules, [2000.0; 2], rng), mean, rng));
+        let estimates = cluster(&field).estimates.unwrap();
+        assert!(estimates.looks_random, "{molecules}: {estimates:?}");
+        approx::assert_relative_eq!(estimates.blinks, mean, max_relative = 0.3);
+    }
+}
+
+#[test]
+fn a_field_cropped_to_one_ring_is_one_cluster() {
+    let rng = &mut stream(13, 0);
+    for len in [60, 100, 150, 400, 2000] {
+        let on_wall = |_| {
+            let (y, x) = (TAU * rng.random::<f64>()).sin_cos();
+            blob(1, [55.0 * x, 55.0 * y], 7.0, rng)[0]
+        };
+        let found = cluster(&detections(&(0..len).map(on_wall).collect::<Vec<_>>())).clusters;
+        assert!(found.len() == 1 && 4 * found.noise().len() < len, "{len}: {}", found.len());
+    }
+}
+
+#[test]
+fn strays_on_an_empty_background_are_noise() {
+    let rng = &mut stream(14, 0);
+    let strays = (0..8).flat_map(|i| blob(3, [300.0 * f64::from(i), 500.0], 5.0, rng)).collect();
+    assert_eq!(score::<2>(&blobs(rng), strays), (1.0, 16));
+}
+
+#[test]
 fn frames_tell_bursts_from_clusters() {
     let rng = &mut stream(7, 0);
     let clumps = uniform(60, [3000.0; 2], rng).into_iter().flat_map(|at| blob(12, at, 10.0, rng));
