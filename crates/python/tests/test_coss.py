@@ -95,15 +95,49 @@ def test_the_counts_are_found_beside_transformed_values(
     assert_same(pt.coss(adata, "X", return_result=True), command.coss(adata, "--layer", "X"))
 
 
-def test_scores_of_raw_go_to_the_genes_of_the_same_name(adata: ad.AnnData) -> None:
+@pytest.mark.parametrize("chosen", [[40, 1, 9], [1, 0, 9], slice(None)])
+@pytest.mark.parametrize("is_renamed", [False, True])
+def test_scores_of_raw_go_to_their_own_genes(
+    adata: ad.AnnData, chosen: Any, is_renamed: bool
+) -> None:
     adata.var_names = ["twin", "twin", *adata.var_names[2:]]
-    expected = pt.coss(adata, copy=True).var
+    if isinstance(chosen, list):
+        adata.var["gene_ids"] = [f"E{at}" for at in range(adata.n_vars)]
+    expected = pt.coss(adata, copy=True).var["persist_p_value"].to_numpy()
     adata.raw = adata.copy()
-    chosen = [40, 0, 1, 9]
     some = adata[:, chosen].copy()
     some.X = some.X.toarray() - 0.5
+    if is_renamed:
+        some.var_names = some.var_names.str.upper()
     pt.coss(some)
-    pd.testing.assert_frame_equal(some.var, expected.iloc[chosen], check_dtype=False)
+    np.testing.assert_array_equal(some.var["persist_p_value"], expected[chosen])
+
+
+def test_what_would_be_lost_or_misplaced_is_refused(adata: ad.AnnData, tmp_path: Path) -> None:
+    points, counts = pd.DataFrame(adata.obsm["spatial"], adata.obs_names), adata.to_df()
+    with pytest.raises(ValueError, match="different orders"):
+        pt.coss(points.iloc[1:], counts.iloc[:-1])
+    adata.uns["spatial"] = {"note": "kept"}
+    with pytest.raises(ValueError, match="holds something else"):
+        pt.coss(adata, key_added="spatial")
+    adata.write_h5ad(tmp_path / "a.h5ad")
+    with pytest.raises(ValueError, match="copy=True"):
+        pt.coss(ad.read_h5ad(tmp_path / "a.h5ad", backed="r")[:200])
+    adata.var_names = ["twin", "twin", *adata.var_names[2:]]
+    adata.raw = adata.copy()
+    with pytest.raises(ValueError, match="neither names nor ids"):
+        pt.coss(adata[:, 1:].copy(), "raw")
+
+
+def test_wells_in_no_section_and_flags_as_categories(adata: ad.AnnData, tmp_path: Path) -> None:
+    is_first = np.arange(adata.n_obs) < 192
+    adata.obs["first"] = pd.Categorical(is_first)
+    adata.obs["slide"] = pd.Categorical(["a" if first else None for first in is_first])
+    expected = pt.coss(adata[is_first].copy(), copy=True).var["persist_p_value"]
+    pt.coss(adata, library_key="slide", where={"first": True})
+    assert [*adata.varm] == ["persist_a"]
+    np.testing.assert_array_equal(adata.varm["persist_a"]["p_value"], expected)
+    adata.write_h5ad(tmp_path / "a.h5ad")
 
 
 def test_results_reach_the_right_rows_when_some_are_left_out(

@@ -1,11 +1,14 @@
 """Puts results into an AnnData object, in forms that `write_h5ad` and `write_zarr` can store."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ._inputs import has_moved
 from ._results import Result
 
 
@@ -52,17 +55,38 @@ def _storable(name: object) -> str:
     return str(name).replace("/", "|")
 
 
-def _numbered(names: pd.Index) -> pd.MultiIndex:
-    """Tells equal names apart by their order."""
-    repeats = pd.Series(names).groupby(names.to_numpy()).cumcount()
-    return pd.MultiIndex.from_arrays([names, repeats])
+def _identifiers(genes: pd.DataFrame) -> list[pd.Index]:
+    """The names and the columns of text, where no value repeats."""
+    texts = [pd.Index(column) for _, column in genes.items() if column.dtype.kind == "O"]
+    return [keys for keys in [genes.index, *texts] if keys.is_unique]
 
 
-def _for_var(table: pd.DataFrame, adata: Any, is_raw: bool) -> pd.DataFrame:
+def _places_in_raw(adata: Any) -> np.ndarray:
+    """Genes may have been dropped, sorted or renamed since `raw` was set."""
+    names, raw_names = adata.var_names, adata.raw.var_names
+    if names.equals(raw_names):
+        return np.arange(len(names))
+    for own, raw in product(_identifiers(adata.var), _identifiers(adata.raw.var)):
+        if ((places := raw.get_indexer(own)) >= 0).all():
+            return places
+    if len(names) == len(raw_names) and not has_moved(names, raw_names):
+        return np.arange(len(names))
+    raise ValueError(
+        "the counts are in `raw`, but neither names nor ids match each gene of `var` to one of its; "
+        "give both a column of unique ids, or score `adata.raw.to_adata()`"
+    )
+
+
+def check_writable(adata: Any, key: str, in_place: bool) -> None:
+    earlier = adata.uns.get(key, {"added": {}})
+    if not (isinstance(earlier, Mapping) and "added" in earlier):
+        raise ValueError(f"`uns[{key!r}]` holds something else; choose another key_added")
+    if in_place and adata.isbacked and adata.is_view:
+        raise ValueError("a view of a backed object cannot be annotated; use copy=True")
+
+
+def _for_var(table: pd.DataFrame, adata: Any, places: np.ndarray) -> pd.DataFrame:
     """A table that is indexed by place in the matrix, with a row for each of `var` instead."""
-    places = np.arange(adata.n_vars)
-    if is_raw:
-        places = _numbered(adata.raw.var_names).get_indexer(_numbered(adata.var_names))
     if not np.array_equal(table.index, places):
         nullable = {"i": "Int64", "b": "boolean"}
         kinds = {name: dtype.kind for name, dtype in table.dtypes.items()}
@@ -80,16 +104,17 @@ def annotate(
     first = next(iter(sections.values()))
     settings, varm = first.settings(), {}
     is_raw = settings["choices"]["layer"] == "raw" and adata.raw is not None
+    places = _places_in_raw(adata) if is_raw else np.arange(adata.n_vars)
     if combined is None:
-        var = _for_var(first.features_with_modules(), adata, is_raw)
+        var = _for_var(first.features_with_modules(), adata, places)
         patterns = first.patterns(adata.n_obs)
     else:
         place_of = pd.Series(first.feature_places, index=first.features()["id"])
         combined = combined.set_axis(place_of[combined["id"]].to_numpy())
-        var = _for_var(combined.assign(svg=combined["sections_called"] > 0), adata, is_raw)
+        var = _for_var(combined.assign(svg=combined["sections_called"] > 0), adata, places)
         named = {_storable(name): one for name, one in sections.items()}
         varm = {
-            f"{key}_{name}": _for_var(one.features_with_modules(), adata, is_raw)
+            f"{key}_{name}": _for_var(one.features_with_modules(), adata, places)
             for name, one in named.items()
         }
         each = [one.patterns(adata.n_obs).add_prefix(f"{name}_") for name, one in named.items()]
@@ -97,8 +122,7 @@ def annotate(
         settings = {"samples": {name: one.settings() for name, one in named.items()}}
     var = var.add_prefix(f"{key}_")
 
-    earlier = adata.uns.get(key)
-    added = earlier.get("added", {}) if isinstance(earlier, dict) else {}
+    added = adata.uns[key]["added"] if key in adata.uns else {}
     stale = adata.var.columns.intersection([*added.get("var", []), *var.columns])
     # Side by side by position, as names may repeat. Assigning makes a view an object of its own.
     halves = [table.reset_index(drop=True) for table in (adata.var.drop(columns=stale), var)]

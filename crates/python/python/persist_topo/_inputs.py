@@ -44,8 +44,9 @@ class Source:
         if isinstance(values, np.ndarray):
             values = values.astype(values.dtype.newbyteorder("="), copy=False).ravel()
         codes, distinct = pd.factorize(values)
-        # A missing value has the code -1.
-        return ["", *map(str, distinct.tolist())], (codes + 1).astype(np.uint32)
+        # Flags are 0 and 1, as in a file. A missing value has the code -1.
+        names = [str(int(one) if isinstance(one, bool) else one) for one in distinct.tolist()]
+        return ["", *names], (codes + 1).astype(np.uint32)
 
 
 def columns(frame: pd.DataFrame) -> list[tuple[str, Source]]:
@@ -124,6 +125,12 @@ def anndata_parts(adata: Any) -> Parts:
     return parts
 
 
+def has_moved(labels: pd.Index, others: pd.Index) -> bool:
+    """Whether a label that two equally long indexes share is in different places."""
+    own, theirs = (index.to_flat_index().astype(object) for index in (labels, others))
+    return not own.equals(theirs) and bool((own.isin(theirs) & (own != theirs)).any())
+
+
 def array_parts(coordinates: Any, values: Any, annotations: pd.DataFrame) -> Parts:
     """A section as an AnnData object would hold it."""
     if not isinstance(coordinates, pd.DataFrame):
@@ -141,7 +148,7 @@ def array_parts(coordinates: Any, values: Any, annotations: pd.DataFrame) -> Par
         raise ValueError(f"each table needs a row for each well, but they have {sorted(rows)} rows")
     indexes = [table.index for table in tables if isinstance(table, pd.DataFrame)]
     wells = indexes[0] if indexes else pd.RangeIndex(len(coordinates))
-    if any(not wells.equals(other) and wells.isin(other).all() for other in indexes):
+    if any(has_moved(wells, other) for other in indexes):
         raise ValueError("the tables list the same wells in different orders; sort them alike")
 
     parts = Parts("arrays")

@@ -6,7 +6,7 @@ from typing import Any, Literal, Unpack, overload
 import pandas as pd
 
 from . import _native
-from ._annotation import Scored, annotate
+from ._annotation import Scored, annotate, check_writable
 from ._calls import Run, keywords
 from ._inputs import Parts, anndata_parts, array_parts
 from ._options import CossOptions, Names
@@ -99,6 +99,7 @@ def coss(
         raise TypeError("call coss(adata, layer, library_key, ...) or coss(coordinates, values)")
     with Run("coss", options, CossOptions) as run:
         if is_object:
+            check_writable(adata, key_added, in_place=not copy)
             parts = anndata_parts(adata)
         else:
             table = pd.DataFrame(covariates)
@@ -110,11 +111,14 @@ def coss(
         if library_key is None or "sample" in words:
             sections[None] = _score(parts, words, return_result, run)
         else:
-            for name in _native.samples(parts, words, run):
+            # Wells with no value are in no section.
+            for name in filter(None, _native.samples(parts, words, run)):
                 try:
                     sections[name] = _score(parts, {**words, "sample": [name]}, return_result, run)
                 except ValueError as error:
                     raise ValueError(f"sample `{name}`: {error}") from None
+            if not sections:
+                raise ValueError(f"no well has a value of `{library_key}`")
             found = [(str(name), one.result._found) for name, one in sections.items()]
             combined = to_frame(_native.combine(found, run))
 
