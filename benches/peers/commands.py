@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from timing import command_line, duration, run_command, scratch
 
@@ -39,6 +40,10 @@ class Inputs:
         self.path("sheet").write_text("path,group\n" + "".join(rows))
         points = np.loadtxt(self.file("field"), delimiter=",", skiprows=1, usecols=(0, 1))
         np.savetxt(self.path("points"), points, "%.3f")
+        cells = pd.read_csv(self.file("tissue"))
+        cells[["x", "y"]] += np.random.default_rng(0).uniform(-0.5, 0.5, (len(cells), 2))
+        cells.insert(3, "zone", pd.cut(cells.y, 6, labels=list("abcdef")))
+        cells.to_csv(self.path("cells"), index=False)
 
     def file(self, name: str) -> Path:
         is_section = name in ("tissue", "cohort")
@@ -65,9 +70,14 @@ COMMANDS = (
     "coss TISSUE --no-p-values --mass 0.01",
     "coss TISSUE --no-p-values --mass 0.5",
     "coss TISSUE --no-p-values --bin 2",
+    "coss CELLS",
+    "coss CELLS --covariates zone",
     "compare SHEET",
     "simulate field RINGS",
     "cluster FIELD",
+    "cluster SOLID",
+    "cluster FIELD --merge-blinks 50 --annotate",
+    "correlation FIELD",
     f"{CLUSTER} --prominence 10",
     f"{CLUSTER} --method dbscan --min-points 10",
     "cluster FIELD --graph knn --neighbours 20",
