@@ -3,10 +3,14 @@
 use std::fmt::Write;
 use std::process::Output;
 
-use crate::Bench;
+use crate::{Bench, RUNNER};
+
+/// The address space that QEMU takes for itself, which counts against a cap too.
+const EMULATOR_KILOBYTES: usize = 190_000;
 
 /// Runs a shell command, in which `$0` is the binary, under a cap in kilobytes.
 fn run_capped(bench: &Bench, cap: usize, command: &str) -> Output {
+    let cap = cap + std::env::var_os(RUNNER).map_or(0, |_| EMULATOR_KILOBYTES);
     bench.shell(&format!("ulimit -v {cap}; {command}"))
 }
 
