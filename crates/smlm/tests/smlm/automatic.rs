@@ -89,7 +89,8 @@ fn a_field_cropped_to_one_ring_is_one_cluster() {
 fn strays_on_an_empty_background_are_noise() {
     let rng = &mut stream(14, 0);
     let strays = (0..8).flat_map(|i| blob(3, [300.0 * f64::from(i), 500.0], 5.0, rng)).collect();
-    assert_eq!(score::<2>(&blobs(rng), strays), (1.0, 16));
+    let found = cluster(&detections(&[strays, blobs(rng).concat()].concat())).clusters;
+    assert!(found.len() == 16 && found.labels().numbers().take(24).all(|number| number == 0));
 }
 
 #[test]
