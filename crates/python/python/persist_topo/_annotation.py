@@ -72,7 +72,7 @@ def _places_in_raw(adata: Any) -> np.ndarray:
     if len(names) == len(raw_names) and not has_moved(names, raw_names):
         return np.arange(len(names))
     raise ValueError(
-        "the counts are in `raw`, but neither names nor ids match each gene of `var` to one of its; "
+        "the counts are in `raw`, but neither names nor ids match its genes to those of `var`; "
         "give both a column of unique ids, or score `adata.raw.to_adata()`"
     )
 
