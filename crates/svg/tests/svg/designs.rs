@@ -17,7 +17,7 @@ const GENES: usize = 200;
 const SPATIAL: usize = 100;
 const CHANGED: usize = 10;
 
-/// A square of tissue 24 units wide, each of whose spatial genes follows its own sinusoid.
+/// Simulates a square section in which each spatial gene varies sinusoidally.
 #[derive(Clone, Copy)]
 struct Donor {
     seed: u64,
