@@ -64,8 +64,10 @@ pub(super) fn intensity<const D: usize>(
                     moments.add(point, 1.0);
                     layers += depth.at(point);
                 }
-                let mean = moments.mass * steps[level] / moments.gaussian(&ridge, 0.1).volume();
-                mean / (layers / moments.mass)
+                // A distant clump says nothing of the empty ball between here and there.
+                let empty = field.ball_volume(at, nearest[0].distance2().sqrt());
+                let volume = moments.gaussian(&ridge, 0.1).volume().max(empty);
+                moments.mass * steps[level] / volume / (layers / moments.mass)
             })
         };
         (0..steps.len()).find_map(wide_enough).unwrap_or(overall)
@@ -80,4 +82,27 @@ pub(super) fn intensity<const D: usize>(
         intensity.extend(tree.points[leaf.slots()].iter().map(|at| value * depth.at(at)));
     }
     intensity
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+    use persist_topo_kernels::stream;
+    use rand::RngExt;
+
+    use super::*;
+
+    #[test]
+    fn one_clump_of_strays_is_not_the_background_of_a_whole_field() {
+        let mut rng = stream(1, 0);
+        let side = |row| if row < 200 { 0.01 } else { 1.0 };
+        let places = Array2::from_shape_fn((3000, 2), |(row, _)| side(row) * rng.random::<f64>());
+        let field = Field::<2>::new(&places);
+        let weights: Vec<f64> = field.tree.rows.iter().map(|&row| (row < 200).into()).collect();
+        let levels = intensity(&field, &weights, Scale { bandwidth: 0.01, dispersion: 1.0 });
+        let even = 200.0 / field.sides().iter().product::<f64>();
+        let rows = field.tree.rows.iter().map(|&row| places.row(row as usize));
+        let mut far = rows.zip(levels).filter(|(at, _)| at.sum() > 1.5).peekable();
+        assert!(far.peek().is_some() && far.all(|(_, level)| level < 2.0 * even));
+    }
 }

@@ -5,8 +5,9 @@ use persist_topo_core::{Bar, Barcode, Direction, End};
 use persist_topo_tomato::{self as tomato, ClusterId, Graph, Labels, Modes, Tomato};
 use rayon::prelude::*;
 
+use super::component::Component;
 use super::density::Density;
-use super::mixture::{Component, Mixture};
+use super::mixture::Mixture;
 use super::shapes::are_one_ring;
 use crate::Error;
 

@@ -1,12 +1,10 @@
 //! Gaussians over a smooth background, fitted by expectation-maximisation.
 
-use std::array::from_fn;
-use std::ops::ControlFlow;
-
-use persist_topo_kernels::kd_tree::{Bounds, KdTree, NearestSearch, Node, Shortlist};
+use persist_topo_kernels::kd_tree::{KdTree, NearestSearch, Shortlist};
 use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
+use super::component::{Component, falloff};
 use super::density::Density;
 use super::evidence::evidence;
 use super::field::Field;
@@ -14,8 +12,6 @@ use super::gaussian::{Gaussian, Moments};
 use super::prior::Prior;
 use super::{Scale, background};
 
-/// A component is taken as 0 beyond this Mahalanobis distance.
-const REACH: f64 = 4.2;
 /// The background starts at this share of the local mean, which includes the clusters.
 const FIRST_BACKGROUND: f64 = 0.75;
 /// Two components are tried as one within this squared separation, and merge if that costs less
@@ -24,46 +20,6 @@ const MERGE_SEPARATION2: f64 = 10.0;
 const MERGE_LOSS: f64 = 4.0;
 /// A component's cost for each factor of e by which it is narrower than one background molecule's room.
 const PLACE_COST: f64 = 0.7;
-
-/// A Gaussian, with its intensity at each detection within its reach.
-pub(super) struct Component<const D: usize> {
-    pub(super) gaussian: Gaussian<D>,
-    /// The slots in rising order, and the intensity at each over the Gaussian's peak.
-    reach: Vec<(u32, f32)>,
-}
-
-impl<const D: usize> Component<D> {
-    fn new(gaussian: Gaussian<D>, tree: &KdTree<D>, mut reach: Vec<(u32, f32)>) -> Self {
-        let half: [f64; D] = from_fn(|k| REACH * gaussian.covariance[k][k].sqrt());
-        let [low, high] = [-1.0, 1.0].map(|side| from_fn(|k| gaussian.mean[k] + side * half[k]));
-        reach.clear();
-        let scan = |_, leaf: &Node<D>| {
-            let distances =
-                leaf.slots().map(|slot| (slot as u32, gaussian.distance2(&tree.points[slot])));
-            reach.extend(
-                distances
-                    .filter(|near| near.1 < REACH * REACH)
-                    .map(|near| (near.0, falloff(near.1))),
-            );
-            ControlFlow::Continue(())
-        };
-        let _ = tree.search(|_, node| node.bounds.nearest2(&Bounds { low, high }) == 0.0, scan);
-        Self { gaussian, reach }
-    }
-
-    /// The slots in reach, with the intensity at each.
-    pub(super) fn entries(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.reach
-            .iter()
-            .map(|&(slot, value)| (slot as usize, self.gaussian.peak * f64::from(value)))
-    }
-}
-
-/// A Gaussian's intensity over its peak, at this squared Mahalanobis distance.
-#[inline]
-fn falloff(distance2: f64) -> f32 {
-    (-0.5 * distance2 as f32).exp()
-}
 
 pub(super) struct Mixture<'a, const D: usize> {
     field: &'a Field<D>,

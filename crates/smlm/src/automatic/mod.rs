@@ -2,6 +2,7 @@
 
 mod background;
 mod calibrate;
+mod component;
 mod density;
 mod depth;
 mod evidence;
