@@ -15,6 +15,11 @@ const DETECTIONS_POWER: f64 = 0.5;
 const MIN_RADIUS: f64 = 11.0;
 /// The sampled detections that stand for a neighbourhood.
 const NEIGHBOURS: usize = 24;
+/// The variance of the log intensity that chance can give along one axis, and in all.
+const CHANCE_SLOPE: f64 = 0.02;
+const CHANCE_VARIANCE: f64 = 0.18;
+/// A sample's covariance understates its volume, so the local intensity is high by about this factor.
+const BIAS: f64 = 1.03;
 
 /// One detection for every `step` of weight. The tree's order spreads them evenly.
 fn thin<const D: usize>(points: &[[f64; D]], weights: &[f64], step: f64) -> KdTree<D> {
@@ -82,6 +87,37 @@ pub(super) fn intensity<const D: usize>(
         intensity.extend(tree.points[leaf.slots()].iter().map(|at| value * depth.at(at)));
     }
     intensity
+}
+
+/// The same `levels` with less of their sampling noise. They are drawn towards a steady slope across
+/// the field, or towards an even level, as far as chance explains their departure from it.
+pub(super) fn steadied<const D: usize>(
+    field: &Field<D>,
+    weights: &[f64],
+    levels: &[f64],
+) -> Vec<f64> {
+    let (points, total) = (&field.tree.points, weights.iter().sum::<f64>());
+    let mean = |value: &dyn Fn(usize) -> f64| {
+        weights.iter().enumerate().map(|(slot, weight)| weight * value(slot)).sum::<f64>() / total
+    };
+    let beyond_chance =
+        |variance: f64, by_chance: f64| (1.0 - (by_chance / variance).powi(2)).max(0.0);
+    let logs: Vec<f64> = levels.iter().map(|level| level.ln()).collect();
+    let mut trend = vec![mean(&|slot| logs[slot]); logs.len()];
+    for k in 0..2 {
+        let centre = mean(&|slot| points[slot][k]);
+        let offset = |slot: usize| points[slot][k] - centre;
+        let variance = mean(&|slot| offset(slot).powi(2)).max(f64::MIN_POSITIVE);
+        let slope = mean(&|slot| offset(slot) * (logs[slot] - trend[slot])) / variance;
+        let kept = slope * beyond_chance(slope * slope * variance, CHANCE_SLOPE);
+        trend.iter_mut().enumerate().for_each(|(slot, log)| *log += kept * offset(slot));
+    }
+    let own = beyond_chance(mean(&|slot| (logs[slot] - trend[slot]).powi(2)), CHANCE_VARIANCE);
+    let steady: Vec<f64> =
+        trend.iter().zip(logs).map(|(trend, log)| (trend + own * (log - trend)).exp()).collect();
+    // This keeps the expected number of detections as it was.
+    let excess = mean(&|slot| steady[slot] / levels[slot]);
+    steady.into_iter().map(|level| level / (BIAS * excess)).collect()
 }
 
 #[cfg(test)]

@@ -36,6 +36,13 @@ impl<const D: usize> Component<D> {
         Self { gaussian, reach }
     }
 
+    /// Works out the intensity afresh at the same slots.
+    pub(super) fn update(&mut self, tree: &KdTree<D>) {
+        for (slot, value) in &mut self.reach {
+            *value = falloff(self.gaussian.distance2(&tree.points[*slot as usize]));
+        }
+    }
+
     /// The slots in reach, with the intensity at each.
     pub(super) fn entries(&self) -> impl Iterator<Item = (usize, f64)> {
         self.reach

@@ -1,6 +1,6 @@
 //! Clusters at a known scale: the mixture, its groups, and which of those are significant.
 
-use persist_topo_core::Barcode;
+use persist_topo_core::{Barcode, Tracker};
 use persist_topo_kernels::memory::tabulate;
 use rayon::prelude::*;
 
@@ -9,7 +9,9 @@ use super::density::Density;
 use super::evidence::discovery_threshold;
 use super::field::Field;
 use super::grouping::Grouping;
+use super::members::members;
 use super::mixture::Mixture;
+use super::posterior::Posterior;
 use super::shapes::{split_touching, without_specks};
 use crate::Error;
 
@@ -38,8 +40,6 @@ const ASIDE_EVIDENCE: f64 = 3.0;
 const ASIDE_POWER: f64 = 0.85;
 const ASIDE_FIRST: f64 = 1.0;
 const ASIDE_EACH: f64 = 2.5;
-/// A detection is in a cluster if it is background with less than this probability.
-const MEMBERSHIP: f64 = 0.47;
 
 /// Reports a stage, and fails if the caller cancels.
 type Report<'a> = &'a dyn Fn() -> Result<(), Error>;
@@ -117,29 +117,20 @@ impl<'a, const D: usize> Fit<'a, D> {
     }
 
     /// The slots of each significant cluster.
-    pub(super) fn clusters(mut self) -> Result<Vec<Vec<u32>>, Error> {
+    pub(super) fn clusters(mut self, tracker: &Tracker) -> Result<Vec<Vec<u32>>, Error> {
         let (evidence, len) = (self.evidence(), self.field.len());
         let each = if D == 2 { TRIALS_2D } else { TRIALS_3D };
         let trials = each * len as f64 / self.mixture.scale.dispersion.powf(TRIALS_POWER);
-        let Some(threshold) = discovery_threshold(&evidence, trials) else { return Ok(Vec::new()) };
-        self.retain(|group| evidence[group] >= threshold);
-
-        // Each slot's most intense component: that intensity, and the component's group.
-        let mut owners = vec![(0f32, 0u32); len];
-        for (component, &group) in self.mixture.components.iter().zip(self.groups.iter().flatten())
-        {
-            for (slot, value) in component.entries() {
-                let share = (value / self.mixture.total[slot]) as f32;
-                if share > owners[slot].0 {
-                    owners[slot] = (share, group as u32);
-                }
-            }
+        let threshold = discovery_threshold(&evidence, trials);
+        if threshold.is_none() {
+            // Chains that start from no cluster do not stick on the brightest molecules.
+            self.retain(|_| false);
+            self.mixture.update_background();
         }
-        let mut clusters = vec![Vec::new(); evidence.len()];
-        for slot in (0..len).filter(|&slot| self.mixture.background_share(slot) < MEMBERSHIP) {
-            clusters[owners[slot].1 as usize].push(slot as u32);
-        }
-        clusters.retain(|slots| !slots.is_empty());
+        let posterior = Posterior::sample(self.field, &self.mixture, tracker)?;
+        self.retain(|group| threshold.is_some_and(|least| evidence[group] >= least));
+        let groups: Vec<usize> = self.groups.iter().flatten().copied().collect();
+        let clusters = members(self.field, &self.mixture, &groups, posterior);
         let points = &self.field.tree.points;
         Ok(split_touching(points, without_specks(self.grouping.close_rings(points, clusters)?)))
     }

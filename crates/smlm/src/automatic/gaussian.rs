@@ -3,6 +3,8 @@
 use std::array::from_fn;
 use std::f64::consts::TAU;
 
+use persist_topo_kernels::kd_tree::Bounds;
+
 type Matrix<const D: usize> = [[f64; D]; D];
 
 /// Sums over weighted points, taken about an origin near them so that no digits cancel.
@@ -76,6 +78,29 @@ impl<const D: usize> Gaussian<D> {
     /// One whose axes are those of the coordinates.
     pub(super) fn upright(mass: f64, mean: [f64; D], variances: [f64; D]) -> Self {
         Self::new(mass, mean, from_fn(|i| from_fn(|j| if i == j { variances[i] } else { 0.0 })))
+    }
+
+    /// One of the same shape with another mass and mean, and its variances times a factor.
+    pub(super) fn rescaled(&self, mass: f64, mean: [f64; D], factor: f64) -> Self {
+        Self::new(mass, mean, self.covariance.map(|row| row.map(|entry| factor * entry)))
+    }
+
+    /// The same with errors of these variances.
+    pub(super) fn blurred(&self, variances: &[f64; D]) -> Self {
+        let entry = |i: usize, j| self.covariance[i][j] + if i == j { variances[i] } else { 0.0 };
+        Self::new(self.mass, self.mean, from_fn(|i| from_fn(|j| entry(i, j))))
+    }
+
+    /// About how much of the mass lies in a box, with a logistic curve for the normal one.
+    pub(super) fn mass_within(&self, bounds: &Bounds<D>) -> f64 {
+        let share = |k: usize| {
+            let beyond = |gap: f64| match gap / self.covariance[k][k].sqrt() {
+                3.0.. => 0.0,
+                deviations => 1.0 / (1.0 + (1.7 * deviations).exp()),
+            };
+            1.0 - beyond(self.mean[k] - bounds.low[k]) - beyond(bounds.high[k] - self.mean[k])
+        };
+        self.mass * (0..D).map(share).product::<f64>()
     }
 
     /// The same with its covariance moved this share of the way to these variances.

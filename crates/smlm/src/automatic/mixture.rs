@@ -121,9 +121,7 @@ impl<'a, const D: usize> Mixture<'a, D> {
                         Component::new(gaussian, tree, std::mem::take(&mut component.reach));
                 } else {
                     component.gaussian = gaussian;
-                    for (slot, value) in &mut component.reach {
-                        *value = falloff(gaussian.distance2(&tree.points[*slot as usize]));
-                    }
+                    component.update(tree);
                 }
             });
             self.components = components;

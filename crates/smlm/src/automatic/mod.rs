@@ -11,7 +11,9 @@ mod fit;
 mod gaussian;
 mod grouping;
 mod lone;
+mod members;
 mod mixture;
+mod posterior;
 mod prior;
 mod profile;
 mod shapes;
@@ -33,7 +35,8 @@ const RADIUS: f64 = 1.5;
 /// It measures the width of the field's structures and how often a molecule is seen, models the
 /// detections as Gaussians over an uneven background, and groups the Gaussians by the modes of the
 /// density. A group is a cluster if molecules at random, blinking as these do, would rarely give it.
-/// Nothing depends on the unit of length, the number of threads or a seed.
+/// Where molecules blink, Markov chains over the molecules themselves then settle each detection.
+/// They have a fixed seed, and nothing depends on the unit of length or the number of threads.
 ///
 /// ```
 /// use persist_topo::smlm::{Automatic, Clusterer, Pattern, Simulation};
@@ -74,6 +77,13 @@ struct Scale {
     bandwidth: f64,
     /// The variance of a count of background detections over its mean.
     dispersion: f64,
+}
+
+impl Scale {
+    /// The mean detections of a molecule.
+    fn blinks(self) -> f64 {
+        self.dispersion.midpoint(1.0)
+    }
 }
 
 impl Automatic {
@@ -161,11 +171,11 @@ impl Automatic {
         let own_radius =
             (RADIUS * chosen.bandwidth * field.unit).clamp(f64::MIN_POSITIVE, f64::MAX);
         let radius = self.radius.unwrap_or(own_radius);
-        let blinks = self.blinks.unwrap_or(0.5 * (chosen.dispersion + 1.0));
+        let blinks = self.blinks.unwrap_or(chosen.blinks());
         let scale = Scale { bandwidth: bandwidth(radius), dispersion: dispersion(blinks) };
         let fit = Fit::new(&field, scale, &|| Ok(tracker.advance(1)?))?;
         let (density, diagram) = (fit.density_by_row(), fit.diagram());
-        let clusters = fit.clusters()?;
+        let clusters = fit.clusters(tracker)?;
 
         let mut codes = vec![u32::MAX; field.len()];
         for (slots, code) in clusters.iter().zip(0..) {

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use ndarray::Array2;
 use persist_topo_core::{Detections, Progress};
-use persist_topo_kernels::{Stream, stream};
+use persist_topo_kernels::{Stream, simd, stream};
 use persist_topo_smlm::{
     Analysis, Automatic, Clusterer, Clustering, Error, Pattern, Scenario, Score, Simulation,
 };
@@ -69,6 +69,54 @@ fn crowded_or_bright_molecules_are_not_clusters() {
         let estimates = cluster(&field).estimates.unwrap();
         assert!(estimates.looks_random, "{molecules}: {estimates:?}");
         approx::assert_relative_eq!(estimates.blinks, mean, max_relative = 0.3);
+    }
+}
+
+/// Rings of eight molecules among 300 lone ones, all of which blink eight times.
+fn sparsely_labelled_rings(rng: &mut Stream) -> (Vec<Vec<[f64; 2]>>, Vec<[f64; 2]>) {
+    let ring = |i: u32| {
+        let centre = [i % 5, i / 5].map(|at| 400.0 + 800.0 * f64::from(at));
+        let on_wall = |_| {
+            let (y, x) = (TAU * rng.random::<f64>()).sin_cos();
+            [centre[0] + 50.0 * x, centre[1] + 50.0 * y]
+        };
+        blinking((0..8).map(on_wall).collect(), 8.0, rng)
+    };
+    ((0..25).map(ring).collect(), blinking(uniform(300, [4000.0; 2], rng), 8.0, rng))
+}
+
+#[test]
+fn several_faint_molecules_are_told_from_one_bright_one() {
+    let (rings, noise) = sparsely_labelled_rings(&mut stream(15, 0));
+    let (adjusted_rand, found) = score(&rings, noise);
+    assert!(adjusted_rand > 0.75 && found.abs_diff(25) <= 3, "{adjusted_rand}, {found}");
+}
+
+#[test]
+fn sampled_clusters_do_not_depend_on_the_unit_or_the_processor() {
+    let (rings, noise) = sparsely_labelled_rings(&mut stream(16, 0));
+    let field = detections(&[rings.concat(), noise].concat());
+    let (expected, mut scaled) = (cluster(&field).clusters, field.clone());
+    scaled.coordinates *= 1e-3;
+    assert!(cluster(&scaled).clusters == expected);
+    simd::for_each_level(|| assert!(cluster(&field).clusters == expected));
+}
+
+#[test]
+fn blinks_that_are_given_for_a_degenerate_field_give_a_result() {
+    let rng = &mut stream(17, 0);
+    let spread = uniform(300, [1000.0; 2], rng);
+    let line: Vec<_> = spread.iter().map(|&[x, _]| [x, 0.0]).collect();
+    let repeated = spread[..60].repeat(5);
+    let with_bead = [blob(3000, [500.0; 2], 0.5, rng), spread.repeat(2)].concat();
+    for points in
+        [&[][..], &spread[..1], &spread[..3], &[[7.0; 2]; 40], &line, &repeated, &with_bead]
+    {
+        for (radius, blinks) in [(30.0, 5.0), (1e-300, 2.0), (1e300, 1e6)] {
+            let automatic = Automatic::default().radius(radius).blinks(blinks);
+            let found = Clusterer::Automatic(automatic).run(&detections(points)).unwrap();
+            assert_eq!(found.clusters.labels().len(), points.len());
+        }
     }
 }
 
