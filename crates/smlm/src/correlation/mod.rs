@@ -184,7 +184,7 @@ impl Correlation {
                 allowed,
             )?;
         }
-        let chances = probes.chances(&window, |at| window.contains(at), shells, rng);
+        let chances = probes.chances(&window, |at| window.contains(at), shells);
         points.truncate(affordable(&points, shells, &chances));
 
         let frames = detections.frame.as_ref().map(|frame| {

@@ -1,19 +1,24 @@
 //! Pairs of points by distance, against the number that chance would give.
 
-use std::f64::consts::PI;
+use std::f64::consts::{PI, TAU};
 
 use persist_topo_kernels::Stream;
 use persist_topo_kernels::kd_tree::KdTree;
-use rand_distr::{Distribution, UnitCircle, UnitSphere};
+use rand::RngExt;
 
 use super::window::Window;
 use crate::cloud::Point;
 
 pub(super) const BINS: usize = 40;
-/// Points of the window from which the edge correction is estimated.
-const PROBES: usize = 4000;
-/// Points of the bounding box from which the window's area is.
-const PROPOSALS: usize = 100_000;
+/// Points of the window from which the edge correction is estimated, and from which its area is.
+const PROBES: usize = 1000;
+const AREA_PROBES: usize = 6000;
+/// The most points of the bounding box that are tried for those.
+const MAX_PROPOSALS: usize = 100_000;
+/// The steps of a sequence that fills five dimensions far more evenly than random numbers do: the
+/// fractional parts of the roots of 2, 3, 5, 7 and 11.
+const STEPS: [f64; 5] =
+    [0.414_213_562_373, 0.732_050_807_569, 0.236_067_977_5, 0.645_751_311_065, 0.316_624_790_355];
 
 pub(super) type Curve = [f64; BINS];
 
@@ -52,12 +57,12 @@ impl Shells {
                 counts[((distance2.sqrt() * per_length) as usize).min(BINS - 1)] += 1;
             });
         };
+        // In a tree's order, successive searches share their nodes.
         if std::ptr::eq(from, to) {
-            // In the tree's order, successive searches share their nodes.
             tree.points.iter().for_each(add);
             counts[0] -= to.len() as u64;
         } else {
-            from.iter().map(at).collect::<Vec<_>>().iter().for_each(add);
+            KdTree::new(from.len(), |row| at(&from[row])).points.iter().for_each(add);
         }
         counts.map(|count| count as f64)
     }
@@ -72,20 +77,33 @@ impl Shells {
     }
 }
 
-/// Random points of a window, or of a part of it.
+/// Points that are spread evenly over a window, or over a part of it.
 pub(super) struct Probes {
-    points: Vec<Point>,
+    /// Each with two numbers from 0 to 1, which give it a direction.
+    points: Vec<(Point, [f64; 2])>,
     /// Its area in xy.
     pub(super) area: f64,
 }
 
 impl Probes {
     pub(super) fn new(window: &Window, contains: impl Fn(Point) -> bool, rng: &mut Stream) -> Self {
-        let mut points: Vec<_> =
-            (0..PROPOSALS).map(|_| window.propose(rng)).filter(|&at| contains(at)).collect();
-        let area = window.box_area() * points.len() as f64 / PROPOSALS as f64;
-        points.truncate(PROBES);
-        Self { points, area }
+        let (mut shares, mut points) = (rng.random::<[f64; 5]>(), Vec::new());
+        let (mut proposed, mut inside) = (0, 0);
+        while inside < AREA_PROBES && proposed < MAX_PROPOSALS {
+            for (share, step) in shares.iter_mut().zip(STEPS) {
+                *share += step;
+                *share -= f64::from(*share >= 1.0);
+            }
+            let [x, y, turn, z, tilt] = shares;
+            let at = window.point([x, y, z]);
+            let is_inside = contains(at);
+            if is_inside && inside < PROBES {
+                points.push((at, [turn, tilt]));
+            }
+            proposed += 1;
+            inside += usize::from(is_inside);
+        }
+        Self { points, area: window.box_area() * inside as f64 / proposed as f64 }
     }
 
     /// The chance that two random points lie at a distance in each bin. It allows for the edges by
@@ -95,19 +113,15 @@ impl Probes {
         window: &Window,
         contains: impl Fn(Point) -> bool,
         shells: Shells,
-        rng: &mut Stream,
     ) -> Curve {
         let mut densities = [0.0; BINS];
-        for probe in &self.points {
-            let direction: Point = match shells.dims {
-                2 => {
-                    let [x, y] = UnitCircle.sample(rng);
-                    [x, y, 0.0]
-                }
-                _ => UnitSphere.sample(rng),
-            };
-            for (bin, density) in densities.iter_mut().enumerate() {
-                let radius = shells.radius(bin).midpoint(shells.radius(bin + 1));
+        let radii: Curve =
+            std::array::from_fn(|bin| shells.radius(bin).midpoint(shells.radius(bin + 1)));
+        for &(probe, [turn, tilt]) in &self.points {
+            let rise = if shells.dims == 2 { 0.0 } else { 2.0 * tilt - 1.0 };
+            let ((sin, cos), run) = ((TAU * turn).sin_cos(), (1.0 - rise * rise).sqrt());
+            let direction = [run * cos, run * sin, rise];
+            for (radius, density) in radii.iter().zip(&mut densities) {
                 let other = [0, 1, 2].map(|k| probe[k] + radius * direction[k]);
                 *density += if contains(other) { window.depth_density(other[2]) } else { 0.0 };
             }
@@ -123,9 +137,27 @@ impl Probes {
 mod tests {
     use persist_topo_kernels::kd_tree::distance2;
     use persist_topo_kernels::stream;
-    use rand::RngExt;
 
     use super::*;
+
+    #[test]
+    fn the_chances_in_a_square_are_those_of_its_set_covariance() {
+        let corners = [[0.0; 3], [1.0, 1.0, 0.0]].repeat(10);
+        let region = crate::Region::rectangle([-1.0; 2], [2.0; 2]).unwrap();
+        let window = Window::new(&corners, 2, Some((&region, [0.0; 3], 1.0)));
+        // The overlap of a window with its shifted copy is a smaller one.
+        let contains = |at: Point| window.contains(at) && at[0] < 0.7 && at[1] < 0.7;
+        let shells = Shells { dims: 2, max_radius: 0.15 };
+        for seed in 0..10 {
+            let probes = Probes::new(&window, contains, &mut stream(seed, 0));
+            approx::assert_relative_eq!(probes.area, 0.49, max_relative = 0.004);
+            for (bin, chance) in probes.chances(&window, contains, shells).into_iter().enumerate() {
+                let side = shells.radius(bin).midpoint(shells.radius(bin + 1)) / 0.7;
+                let exact = shells.volume(bin) / 0.49 * (1.0 - side * (4.0 - side) / PI);
+                approx::assert_relative_eq!(chance, exact, max_relative = 0.025);
+            }
+        }
+    }
 
     #[test]
     fn counts_are_those_of_all_pairs() {

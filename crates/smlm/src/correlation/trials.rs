@@ -67,7 +67,7 @@ impl<'a> Trials<'a> {
     pub(super) fn run(&self, is_simulated: bool, rng: &mut Stream) -> Curve {
         match &self.points {
             Points::All(observed) => {
-                let proposals = std::iter::repeat_with(|| self.window.propose(rng));
+                let proposals = std::iter::repeat_with(|| self.window.point(rng.random()));
                 let inside = proposals.filter(|&at| self.window.contains(at));
                 let random = is_simulated.then(|| inside.take(observed.len()).collect());
                 let points: &Vec<_> = random.as_ref().unwrap_or(observed);
@@ -105,12 +105,8 @@ impl<'a> Trials<'a> {
         if 3 * from.len() < early.len() || 3 * to.len() < late.len() {
             return None;
         }
-        let chances = Probes::new(self.window, contains, rng).chances(
-            self.window,
-            contains,
-            self.shells,
-            rng,
-        );
+        let chances =
+            Probes::new(self.window, contains, rng).chances(self.window, contains, self.shells);
         Some(ratio(self.shells.count(&from, &to), from.len() as f64 * to.len() as f64, &chances))
     }
 }

@@ -1,7 +1,6 @@
 //! The imaged region, as a distribution of points that are spread at random over it.
 
-use persist_topo_kernels::{Stream, quantile};
-use rand::RngExt;
+use persist_topo_kernels::quantile;
 
 use super::outline::{self, Raster};
 use crate::Region;
@@ -66,10 +65,13 @@ impl<'a> Window<'a> {
         self.depth.as_ref().map_or(1.0, |depth| depth.density(z))
     }
 
-    /// A point of the bounding box, which may lie outside the window.
-    pub(super) fn propose(&self, rng: &mut Stream) -> Point {
-        let [x, y] = self.bounds.map(|[min, max]| min + (max - min) * rng.random::<f64>());
-        [x, y, self.depth.as_ref().map_or(0.0, |depth| depth.sample(rng))]
+    /// The point at these shares of the bounding box's sides and of the profile in z. It may lie
+    /// outside the window.
+    #[inline]
+    pub(super) fn point(&self, [across, down, up]: [f64; 3]) -> Point {
+        let along = |[min, max]: [f64; 2], share: f64| min + (max - min) * share;
+        let z = self.depth.as_ref().map_or(0.0, |depth| depth.quantile(up));
+        [along(self.bounds[0], across), along(self.bounds[1], down), z]
     }
 }
 
@@ -101,19 +103,24 @@ impl Depth {
         Self { bottom, bin, cumulative: cumulative.map(|sum| sum / cumulative[DEPTH_BINS - 1]) }
     }
 
+    /// The share of the points before a bin, and in it.
+    fn shares(&self, bin: usize) -> [f64; 2] {
+        let before = bin.checked_sub(1).map_or(0.0, |below| self.cumulative[below]);
+        [before, self.cumulative[bin] - before]
+    }
+
     fn density(&self, z: f64) -> f64 {
         let place = (z - self.bottom) / self.bin;
         if !(0.0..=DEPTH_BINS as f64).contains(&place) {
             return 0.0;
         }
-        let at = (place as usize).min(DEPTH_BINS - 1);
-        (self.cumulative[at] - at.checked_sub(1).map_or(0.0, |below| self.cumulative[below]))
-            / self.bin
+        self.shares((place as usize).min(DEPTH_BINS - 1))[1] / self.bin
     }
 
-    fn sample(&self, rng: &mut Stream) -> f64 {
-        let share = rng.random::<f64>();
-        let at = self.cumulative.partition_point(|&sum| sum <= share);
-        self.bottom + (at as f64 + rng.random::<f64>()) * self.bin
+    /// The share must be below 1.
+    fn quantile(&self, share: f64) -> f64 {
+        let bin = self.cumulative.partition_point(|&sum| sum <= share);
+        let [before, within] = self.shares(bin);
+        self.bottom + (bin as f64 + (share - before) / within) * self.bin
     }
 }

@@ -25,8 +25,8 @@ use super::gaussian::Gaussian;
 use super::mixture::Mixture;
 use crate::Error;
 
-/// With fewer blinks, or a smaller fraction of background, the counts leave little doubt.
-const MIN_BLINKS: f64 = 2.0;
+/// Fewer blinks than this do not show where molecules are, and less background leaves little doubt.
+const MIN_BLINKS: f64 = 2.5;
 const MIN_BACKGROUND: f64 = 0.1;
 /// A larger field gets fewer chains, and then shorter ones, so that all draw at most this many detections.
 const MAX_DRAWS: usize = 12_800_000;
