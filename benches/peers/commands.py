@@ -46,6 +46,8 @@ class Inputs:
         cells.to_csv(self.path("cells"), index=False)
 
     def file(self, name: str) -> Path:
+        if name == "cells":
+            return self.path(name)
         is_section = name in ("tissue", "cohort")
         return self.path(name) / ("tissue.csv" if is_section else "localisations.csv")
 

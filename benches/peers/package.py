@@ -10,7 +10,12 @@ import pandas as pd
 from commands import SIZES, Inputs
 from timing import Timed, best_of, data, duration, megabytes, ours, peer, require, scratch
 
-FIELD_OPTIONS = {"cluster": {}, "tomato": {"radius": 25, "prominence": 10}}
+FIELD_OPTIONS: dict[str, dict[str, int]] = {
+    "cluster": {},
+    "blinks": {"merge_blinks": 50},
+    "tomato": {"radius": 25, "prominence": 10},
+}
+SECTIONS = {"coss": "tissue", "covariates": "cells", "compare": "cohort"}
 
 
 def _work(name: str, path: Path, samples: int) -> Callable[[], int]:
@@ -18,10 +23,11 @@ def _work(name: str, path: Path, samples: int) -> Callable[[], int]:
     import anndata
     import persist_topo as pt
 
-    if name in ("coss", "compare"):
+    if name in SECTIONS:
         adata = anndata.read_h5ad(path)
-        if name == "coss":
-            return lambda: pt.coss(adata) or adata.var["persist_rank"].count()
+        if name != "compare":
+            options = {"covariates": ["zone"]} if name == "covariates" else {}
+            return lambda: pt.coss(adata, **options) or adata.var["persist_rank"].count()
         result = pt.coss(adata, return_result=True)
         results = [copy(result) for _ in range(samples)]
         groups = ["ab"[at % 2] for at in range(samples)]
@@ -66,7 +72,10 @@ def as_object(table: Path) -> Path:
 
     values = pd.read_csv(table, index_col=0)
     points = np.c_[values.pop("x"), values.pop("y")]
+    zones = values.pop("zone").to_numpy() if "zone" in values else None
     adata = AnnData(csr_matrix(values, dtype="float32"), obsm={"spatial": points})
+    if zones is not None:
+        adata.obs["zone"] = pd.Categorical(zones)
     adata.write_h5ad(path := table.with_suffix(".h5ad"))
     return path
 
@@ -87,11 +96,13 @@ def compare() -> None:
     sizes = [Inputs(*size) for size in SIZES]
     for inputs in sizes:
         inputs.make()
-    for name in ("coss", "compare", "cluster", "tomato", "topology", "rips"):
+    for name in (*SECTIONS, *FIELD_OPTIONS, "topology", "rips"):
         cells = []
         for inputs in sizes:
-            kind = {"coss": "tissue", "compare": "cohort"}.get(name)
+            kind = SECTIONS.get(name)
             path = as_object(inputs.file(kind)) if kind else inputs.file("field")
             cells.append(cell(name, path, inputs.samples, with_memory=inputs is sizes[-1]))
         print("| " + " | ".join((name, *cells)) + " |", flush=True)
+    alone = (ours(2, "workflow", "correlation", inputs.file("field"), 0) for inputs in sizes)
+    print("| correlation, in Rust only | " + " | ".join(duration(t.seconds) for t in alone) + " |")
     print(f"| coss on placenta | | {cell('coss', placenta(), with_memory=True)} | |")

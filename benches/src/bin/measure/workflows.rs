@@ -5,20 +5,28 @@ use std::time::Instant;
 use ndarray::s;
 use persist_topo_io::{LocalisationReader, SpatialReader};
 use persist_topo_rips::Rips;
-use persist_topo_smlm::{Analysis, Clusterer, Consensus};
+use persist_topo_smlm::{Analysis, Clusterer, Consensus, Correlation};
 use persist_topo_svg::{Cohort, SpatialAnalysis};
 
 use crate::{Measured, Result, best_of, peak_megabytes};
 
 /// The answer is the number of rows in the main table.
 pub(crate) fn run(name: &str, path: &str, samples: usize) -> Result<Measured> {
-    let section = || Ok(SpatialReader::new().read_annotated(path)?.data);
+    let reader = SpatialReader::new().columns((name == "covariates").then_some("zone"));
+    let section = || Ok(reader.read_annotated(path)?.data);
     let field = || Ok(LocalisationReader::new().read(path)?.data);
     let analyse =
         |analysis: Analysis| measure(field, |data| Ok(analysis.run(data)?.tables()[1].1.rows()));
     match name {
         "coss" => {
             measure(section, |data| Ok(SpatialAnalysis::new().run(data)?.tables()[0].1.rows()))
+        }
+        "covariates" => measure(section, |data| {
+            Ok(SpatialAnalysis::new().covariates(["zone"]).run(data)?.tables()[0].1.rows())
+        }),
+        "blinks" => analyse(Analysis::default().merge_blinks(50.0)),
+        "correlation" => {
+            measure(field, |data| Ok(Correlation::new().run(&data)?.to_table().rows()))
         }
         "cluster" => analyse(Analysis::default()),
         "tomato" => analyse(Analysis::new(Clusterer::tomato(25.0, 10.0))),

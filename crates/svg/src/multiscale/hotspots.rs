@@ -35,6 +35,8 @@ pub(super) struct Field<'a> {
     /// Each vertex's local rate over the overall one, less 1.
     excess: Vec<f32>,
     residuals: Vec<f32>,
+    /// For the finest kernel, what a grid has at each node: the sum, the weight and the noise.
+    finest: [Vec<f32>; 3],
     down: Vec<u32>,
     /// All false between calls.
     seen: Vec<bool>,
@@ -43,8 +45,8 @@ pub(super) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub(super) fn new(kernels: &'a Kernels) -> Self {
-        let (levels, excess, residuals, down, seen, sweep) = Default::default();
-        Self { kernels, grid: None, levels, excess, residuals, down, seen, sweep }
+        let (levels, excess, residuals, finest, down, seen, sweep) = Default::default();
+        Self { kernels, grid: None, levels, excess, residuals, finest, down, seen, sweep }
     }
 
     /// Smooths the residuals, which `pyramid` holds, by one kernel. `noise` is their standard
@@ -54,35 +56,39 @@ impl<'a> Field<'a> {
     /// otherwise every high band would break into blobs.
     pub(super) fn fill(&mut self, kernel: usize, r: &Residuals<'_>, noise: f64, pyramid: &Pyramid) {
         let (contrast, centre, noise) = (r.contrast, r.centre as f32, noise as f32);
-        let vertex = |sum: f32, weight: f32, spread: f32| {
-            let excess = sum / (centre * weight).max(f32::MIN_POSITIVE);
-            let height = 2.0 * sum / (noise * spread * (1.0 + (1.0 + excess).max(0.0).sqrt()));
-            (-f64::from(height), excess)
-        };
         self.grid = kernel.checked_sub(1).map(|grid| &self.kernels.grids[grid]);
-        self.levels.clear();
-        self.excess.clear();
-        let mut fields = (std::mem::take(&mut self.levels), std::mem::take(&mut self.excess));
-        if let Some(grid) = self.grid {
-            let nodes =
-                pyramid.nodes[kernel - 1].iter().zip(&contrast.background.nodes[kernel - 1]);
-            fields
-                .extend(nodes.zip(&grid.noise).map(|((&sum, &w), &spread)| vertex(sum, w, spread)));
-        } else {
-            let weights = &contrast.background.wells;
-            self.residuals.clear();
-            self.residuals.extend(weights.iter().map(|[w, _]| -contrast.level as f32 * w));
-            for (&well, value) in contrast.wells.iter().zip(contrast.values) {
-                self.residuals[well as usize] += value;
+        let [sums, weights, spreads] = match self.grid {
+            Some(grid) => {
+                [&pyramid.nodes[kernel - 1], &contrast.background.nodes[kernel - 1], &grid.noise]
             }
-            fields.extend(weights.iter().enumerate().map(|(well, [own, around])| {
-                let row = self.kernels.neighbours(well);
-                let squares: f32 = row.weights.iter().map(|weight| weight * weight).sum();
-                let sum = self.residuals[well] + row.sum(&self.residuals);
-                vertex(sum, own + around, (1.0 + squares).sqrt())
-            }));
-        }
-        (self.levels, self.excess) = fields;
+            None => {
+                let weights = &contrast.background.wells;
+                self.residuals.clear();
+                self.residuals.extend(weights.iter().map(|[w, _]| -contrast.level as f32 * w));
+                for (&well, value) in contrast.wells.iter().zip(contrast.values) {
+                    self.residuals[well as usize] += value;
+                }
+                self.finest.iter_mut().for_each(|values| values.resize(weights.len(), 0.0));
+                let [sums, totals, spreads] = &mut self.finest;
+                for (well, [own, around]) in weights.iter().enumerate() {
+                    let row = self.kernels.neighbours(well);
+                    sums[well] = self.residuals[well] + row.sum(&self.residuals);
+                    totals[well] = own + around;
+                    spreads[well] = 1.0 + row.weights.iter().map(|w| w * w).sum::<f32>();
+                }
+                spreads.iter_mut().for_each(|spread| *spread = spread.sqrt());
+                self.finest.each_ref()
+            }
+        };
+        // Each step is a plain loop over lists, so that it vectorises.
+        let excess = |(sum, weight): (&f32, &f32)| sum / (centre * weight).max(f32::MIN_POSITIVE);
+        self.excess.clear();
+        self.excess.extend(sums.iter().zip(weights).map(excess));
+        let level = |((sum, spread), excess): ((&f32, &f32), &f32)| {
+            -f64::from(2.0 * sum / (noise * spread * (1.0 + (1.0 + excess).max(0.0).sqrt())))
+        };
+        self.levels.clear();
+        self.levels.extend(sums.iter().zip(spreads).zip(&self.excess).map(level));
         self.down.resize(self.down.len().max(self.levels.len()), 0);
         self.seen.resize(self.down.len(), false);
     }
