@@ -44,6 +44,11 @@ class Inputs:
         cells[["x", "y"]] += np.random.default_rng(0).uniform(-0.5, 0.5, (len(cells), 2))
         cells.insert(3, "zone", pd.cut(cells.y, 6, labels=list("abcdef")))
         cells.to_csv(self.path("cells"), index=False)
+        rng, width = np.random.default_rng(0), 450 * self.rings**0.5
+        centres = rng.uniform(0, width, (self.rings, 2)).repeat(15, axis=0)
+        molecules = np.r_[rng.normal(centres, 25), rng.uniform(0, width, centres.shape)]
+        blinks = rng.normal(molecules.repeat(rng.geometric(0.2, len(molecules)), axis=0), 13)
+        np.savetxt(self.path("blinking"), blinks, "%.2f", ",", header="x,y", comments="")
 
     def file(self, name: str) -> Path:
         if name == "cells":
@@ -78,6 +83,7 @@ COMMANDS = (
     "simulate field RINGS",
     "cluster FIELD",
     "cluster SOLID",
+    "cluster BLINKING",
     "cluster FIELD --merge-blinks 50 --annotate",
     "correlation FIELD",
     f"{CLUSTER} --prominence 10",

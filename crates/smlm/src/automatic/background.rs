@@ -105,8 +105,10 @@ pub(super) fn steadied<const D: usize>(
     let logs: Vec<f64> = levels.iter().map(|level| level.ln()).collect();
     let mut trend = vec![mean(&|slot| logs[slot]); logs.len()];
     for k in 0..2 {
-        let centre = mean(&|slot| points[slot][k]);
-        let offset = |slot: usize| points[slot][k] - centre;
+        // A slope must not be carried on to a distant stray.
+        let place = |slot: usize| field.bounds.clamp(&points[slot])[k];
+        let centre = mean(&place);
+        let offset = |slot: usize| place(slot) - centre;
         let variance = mean(&|slot| offset(slot).powi(2)).max(f64::MIN_POSITIVE);
         let slope = mean(&|slot| offset(slot) * (logs[slot] - trend[slot])) / variance;
         let kept = slope * beyond_chance(slope * slope * variance, CHANCE_SLOPE);

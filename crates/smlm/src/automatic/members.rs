@@ -12,12 +12,12 @@ const SAMPLED_MEMBERSHIP: f64 = 0.49;
 const MIXTURE_WEIGHT: f64 = 0.2;
 /// The posterior cannot take away a detection that the mixture leaves this little doubt of.
 const CERTAIN: f64 = 0.01;
+/// A cluster with no such detection needs the blinks of at least this many molecules.
+const MIN_CLUSTER: f64 = 2.5;
 /// A significant group keeps a member in which it has this share.
 const MIN_SHARE: f64 = 0.03;
 /// A drawn cluster is part of a group that keeps this fraction of its members.
 const MIN_OVERLAP: f64 = 0.33;
-/// A cluster of the posterior has the blinks of at least this many molecules.
-const MIN_CLUSTER: f64 = 2.5;
 
 /// For each of `len` slots, the greatest intensity of one component there and that component's index.
 fn strongest<const D: usize>(components: &[Component<D>], len: usize) -> Vec<(f32, u32)> {
@@ -81,6 +81,8 @@ pub(super) fn members<const D: usize>(
             None => clusters.push(rest),
         }
     }
-    clusters.retain(|slots| slots.len() as f64 >= MIN_CLUSTER * mixture.scale.blinks());
+    let is_certain = |&slot: &u32| mixture.background_share(slot as usize) < CERTAIN;
+    let least = MIN_CLUSTER * mixture.scale.blinks();
+    clusters.retain(|slots| slots.len() as f64 >= least || slots.iter().any(is_certain));
     clusters
 }

@@ -35,7 +35,8 @@ const RADIUS: f64 = 1.5;
 /// It measures the width of the field's structures and how often a molecule is seen, models the
 /// detections as Gaussians over an uneven background, and groups the Gaussians by the modes of the
 /// density. A group is a cluster if molecules at random, blinking as these do, would rarely give it.
-/// Where molecules blink, Markov chains over the molecules themselves then settle each detection.
+/// In a field of up to 100,000 detections that blink, Markov chains over the molecules themselves
+/// then settle each detection, and add the faint clusters that are more likely there than not.
 /// They have a fixed seed, and nothing depends on the unit of length or the number of threads.
 ///
 /// ```

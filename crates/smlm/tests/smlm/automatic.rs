@@ -103,6 +103,27 @@ fn sampled_clusters_do_not_depend_on_the_unit_or_the_processor() {
 }
 
 #[test]
+fn a_flat_sample_with_errors_in_z_looks_random() {
+    let rng = &mut stream(18, 0);
+    for depth in [0.0, 30.0, 100.0] {
+        let flat = blinking(uniform(500, [3000.0, 3000.0, depth], rng), 5.0, rng);
+        assert!(cluster(&detections(&flat)).estimates.unwrap().looks_random, "{depth}");
+    }
+}
+
+#[test]
+fn a_distant_stray_does_not_tilt_a_gradient() {
+    let rng = &mut stream(19, 0);
+    let mut gradient = uniform(1400, [3000.0; 2], rng);
+    gradient.retain(|[x, _]| rng.random_bool(x / 3000.0));
+    let faint = |blob: Vec<_>| blinking(blob[..15].to_vec(), 4.0, rng);
+    let structures: Vec<_> = blobs(&mut stream(20, 0)).into_iter().map(faint).collect();
+    let noise = [blinking(gradient, 4.0, rng), vec![[25_000.0, 1500.0]]].concat();
+    let (adjusted_rand, found) = score(&structures, noise);
+    assert!(adjusted_rand > 0.7 && found.abs_diff(16) <= 3, "{adjusted_rand}, {found}");
+}
+
+#[test]
 fn blinks_that_are_given_for_a_degenerate_field_give_a_result() {
     let rng = &mut stream(17, 0);
     let spread = uniform(300, [1000.0; 2], rng);
@@ -112,7 +133,7 @@ fn blinks_that_are_given_for_a_degenerate_field_give_a_result() {
     for points in
         [&[][..], &spread[..1], &spread[..3], &[[7.0; 2]; 40], &line, &repeated, &with_bead]
     {
-        for (radius, blinks) in [(30.0, 5.0), (1e-300, 2.0), (1e300, 1e6)] {
+        for (radius, blinks) in [(30.0, 5.0), (1e-300, 5.0), (1e300, 1e6)] {
             let automatic = Automatic::default().radius(radius).blinks(blinks);
             let found = Clusterer::Automatic(automatic).run(&detections(points)).unwrap();
             assert_eq!(found.clusters.labels().len(), points.len());

@@ -6,7 +6,7 @@ use super::clusters::Clusters;
 use super::molecules::Molecules;
 use crate::automatic::component::Component;
 use crate::automatic::field::Field;
-use crate::automatic::gaussian::Gaussian;
+use crate::automatic::gaussian::{Gaussian, Moments};
 use crate::automatic::mixture::Mixture;
 
 /// The first guess of a detection's error, in bandwidths. Molecules split sooner than they join.
@@ -15,7 +15,7 @@ const FIRST_ERROR: f64 = 0.7;
 const MOLECULE_VARIANCE: f64 = 0.8;
 /// The sweeps before the errors and the blinking are learnt, and before the clusters change.
 const FIRST_LEARNING: usize = 2;
-const FIRST_JUMP: usize = 12;
+pub(super) const FIRST_JUMP: usize = 12;
 /// The background keeps at least this share of its first detections, or wide clusters would replace it.
 const MIN_KEPT: f64 = 0.6;
 /// Where molecules overlap, the data say little of their number, and any error in the background's
@@ -23,6 +23,8 @@ const MIN_KEPT: f64 = 0.6;
 const TETHER: f64 = 0.7;
 /// Clusters count for this much in drawing new molecules. On simulated fields, fewer faint ones then fade.
 const CLUSTER_WEIGHT: f64 = 1.05;
+/// The greatest share of the field's variance along an axis that may be error.
+const MAX_BLUR: f64 = 0.08;
 /// The sweeps for which the intensity at the detections is kept.
 const REFRESH: usize = 3;
 
@@ -72,6 +74,16 @@ impl<'a, const D: usize> Chain<'a, D> {
     /// Each cluster as its detections show it, though its mass is still in molecules.
     pub(super) fn gaussians(&self) -> impl Iterator<Item = Gaussian<D>> {
         self.clusters.gaussians().map(|gaussian| gaussian.blurred(&self.molecules.variances))
+    }
+
+    /// Whether the errors make up so much of the field's depth or width that its detections do not
+    /// show where molecules may be.
+    pub(super) fn is_blurred(&self) -> bool {
+        let Field { tree, bounds, .. } = self.field;
+        let mut moments = Moments::about(bounds.middle());
+        tree.points.iter().for_each(|at| moments.add(&bounds.clamp(at), 1.0));
+        let whole = moments.gaussian(&[0.0; D], 0.0).covariance;
+        (0..D).any(|k| self.molecules.variances[k] > MAX_BLUR * whole[k][k])
     }
 
     fn update_intensity(&mut self) {

@@ -143,7 +143,7 @@ impl<const D: usize> Clusters<D> {
             // A jump is taken if its log odds clear this bar.
             let (choice, bar) = (rng.random::<f64>(), rng.random::<f64>().ln());
             if choice < BIRTHS {
-                self.try_birth(bar, min_width, rng);
+                visits += self.try_birth(bar, min_width, rng);
             } else if !self.kinds.is_empty() {
                 let index = rng.random_range(0..self.kinds.len());
                 visits += self.components[index].reach.len();
@@ -157,20 +157,20 @@ impl<const D: usize> Clusters<D> {
                 }
                 self.add_to_total(index, 1.0);
             }
-            visits += self.spare.len();
             if visits as f64 > MAX_VISITS * molecules {
                 break;
             }
         }
     }
 
-    /// Proposes a cluster near a molecule that is picked at random.
-    fn try_birth(&mut self, bar: f64, min_width: f64, rng: &mut Stream) {
+    /// Proposes a cluster near a molecule that is picked at random, and gives the molecules in its reach.
+    fn try_birth(&mut self, bar: f64, min_width: f64, rng: &mut Stream) -> usize {
         let (kind, slot) = (kinds::draw(&self.kinds, rng), rng.random_range(0..self.total.len()));
         let variances = self.typical_variances.map(|variance| variance * (2.0 * kind[1]).exp());
         let mean = from_fn(|k| self.molecules.points[slot][k] + variances[k].sqrt() * normal(rng));
         let gaussian = Gaussian::upright(kind[0].exp(), mean, variances);
-        let Some(new) = self.component(gaussian, kind, min_width, slot) else { return };
+        let Some(new) = self.component(gaussian, kind, min_width, slot) else { return 0 };
+        let visits = new.reach.len();
         if bar < self.birth_odds(&new, self.kinds.len()) {
             self.components.push(new);
             self.kinds.push(kind);
@@ -178,6 +178,7 @@ impl<const D: usize> Clusters<D> {
         } else {
             self.spare = new.reach;
         }
+        visits
     }
 
     /// Proposes a small change to a cluster that is out of the total.
@@ -212,7 +213,7 @@ impl<const D: usize> Clusters<D> {
         let is_allowed = gaussian.mass > MIN_MOLECULES
             && gaussian.peak > MIN_CONTRAST * self.background[slot]
             && (min_width..MAX_WIDTH.ln()).contains(&kind[1])
-            && self.bounds.distance2(&gaussian.mean) < gaussian.covariance[0][0];
+            && gaussian.distance2(&self.bounds.clamp(&gaussian.mean)) < 1.0;
         is_allowed.then(|| Component::new(gaussian, &self.molecules, take(&mut self.spare)))
     }
 

@@ -18,7 +18,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use self::chain::Chain;
+use self::chain::{Chain, FIRST_JUMP};
 use super::background;
 use super::field::Field;
 use super::gaussian::Gaussian;
@@ -41,7 +41,7 @@ pub(super) struct Posterior<const D: usize> {
 }
 
 impl<const D: usize> Posterior<D> {
-    /// Samples from this start, or gives `None` for a field that has no need of it or is too large.
+    /// Samples from this start, or gives `None` for a field that has no need of it, or is too large or too flat.
     pub(super) fn sample(
         field: &Field<D>,
         mixture: &Mixture<D>,
@@ -67,16 +67,20 @@ impl<const D: usize> Posterior<D> {
             let (mut sums, burn_in) = (vec![0.0; len], sweeps / 4);
             for sweep in 0..sweeps {
                 tracker.advance(0)?;
+                if sweep == FIRST_JUMP && chain.is_blurred() {
+                    return Ok(None);
+                }
                 let shares = chain.sweep(sweep);
                 if sweep >= burn_in {
                     sums.iter_mut().zip(shares).for_each(|(sum, share)| *sum += share);
                 }
             }
             sums.iter_mut().for_each(|sum| *sum /= (chains * (sweeps - burn_in)) as f64);
-            Ok(Self { background_shares: sums, gaussians: chain.gaussians().collect() })
+            Ok(Some(Self { background_shares: sums, gaussians: chain.gaussians().collect() }))
         };
-        let runs = (0..chains).into_par_iter().map(run).collect::<Result<Vec<_>, Error>>()?;
-        Ok(runs.into_iter().reduce(|mut all, other| {
+        let runs =
+            (0..chains).into_par_iter().map(run).collect::<Result<Option<Vec<_>>, Error>>()?;
+        Ok(runs.into_iter().flatten().reduce(|mut all, other| {
             let pairs = all.background_shares.iter_mut().zip(other.background_shares);
             pairs.for_each(|(sum, share)| *sum += share);
             all
