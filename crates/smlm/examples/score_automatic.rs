@@ -13,23 +13,28 @@ use persist_topo_kernels::stream;
 use persist_topo_smlm::{Clusterer, Score};
 
 /// The fields of each kind of noise.
-const REPEATS: u64 = 5;
+const REPEATS: u64 = 20;
 
 fn noise() -> Result<(), Box<dyn Error>> {
     let mut rows: Vec<(&str, Vec<f64>)> = Vec::new();
     for seed in 0..REPEATS {
-        for (row, (name, field)) in fields::noise(&mut stream(seed, 1)).iter().enumerate() {
+        let rng = &mut stream(seed, 1);
+        let all = [fields::noise(rng), fields::scant_noise(rng)].concat();
+        for (row, (name, field)) in all.iter().enumerate() {
             let noise = Clusterer::default().run(field)?.clusters.noise().len();
             rows.resize(rows.len().max(row + 1), (name, Vec::new()));
             rows[row].1.push(100.0 - 100.0 * noise as f64 / field.len() as f64);
         }
     }
-    println!("| Noise | Look random | Mean % in clusters | Worst % |\n|---|---|---|---|");
+    println!(
+        "| Noise | Look random | Over 2% | Mean % in clusters | Worst % |\n|---|---|---|---|---|"
+    );
     for (name, shares) in rows {
         let random = shares.iter().filter(|&&share| share == 0.0).count();
+        let over = shares.iter().filter(|&&share| share > 2.0).count();
         let mean = shares.iter().sum::<f64>() / REPEATS as f64;
         let worst = shares.into_iter().fold(0.0, f64::max);
-        println!("| {name} | {random} of {REPEATS} | {mean:.2} | {worst:.2} |");
+        println!("| {name} | {random} | {over} | {mean:.2} | {worst:.2} |");
     }
     Ok(())
 }

@@ -78,6 +78,21 @@ pub(crate) fn noise(rng: &mut Stream) -> Vec<(&'static str, Detections)> {
     ]
 }
 
+/// Small fields of molecules that blink, in which the blinking is hard to measure.
+pub(crate) fn scant_noise(rng: &mut Stream) -> Vec<(&'static str, Detections)> {
+    let kinds = [
+        ("600 molecules, 1.5 blinks", 600, 2000.0, 1.5),
+        ("160 crowded molecules, 2 blinks", 160, 600.0, 2.0),
+        ("100 molecules, 4 blinks", 100, 1000.0, 4.0),
+        ("400 molecules, 4 blinks", 400, 2000.0, 4.0),
+        ("120 molecules, 25 blinks", 120, 2000.0, 25.0),
+    ];
+    let field = |(name, molecules, side, mean)| {
+        (name, detections(&blinking(uniform(molecules, [side; 2], rng), mean, rng)))
+    };
+    kinds.into_iter().map(field).collect()
+}
+
 /// The fields in a folder of gzipped tables of x, y and the true cluster, in order of their names.
 pub(crate) fn with_truth(folder: &Path) -> Result<Vec<(Detections, Labels)>, Box<dyn Error>> {
     let mut paths =

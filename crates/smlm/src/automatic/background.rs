@@ -17,7 +17,7 @@ const MIN_RADIUS: f64 = 11.0;
 const NEIGHBOURS: usize = 24;
 /// The variance of the log intensity that chance can give along one axis, and in all.
 const CHANCE_SLOPE: f64 = 0.02;
-const CHANCE_VARIANCE: f64 = 0.18;
+const CHANCE_VARIANCE: f64 = 0.25;
 /// A sample's covariance understates its volume, so the local intensity is high by about this factor.
 const BIAS: f64 = 1.03;
 

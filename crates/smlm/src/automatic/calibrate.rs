@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::Scale;
 use super::field::Field;
 use super::fit::Fit;
+use super::posterior::has_excess_of_singles;
 use super::profile::Profiles;
 use crate::Error;
 
@@ -14,7 +15,7 @@ use crate::Error;
 const WIDTH: f64 = 3.0;
 /// Blinking is measured in windows of at most this many detections, if the field has twice as many.
 const WINDOW: usize = 12_000;
-const MAX_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 12;
 /// The dispersion has settled once a round raises it by less than this factor.
 const SETTLED: f64 = 1.07;
 /// The scale allows for this power of the dispersion, so that faint structures keep a say in it.
@@ -24,12 +25,17 @@ const TRUNCATION: f64 = 1.25;
 /// If the whole field has less than this many times the siblings of its background, what was set aside
 /// is only its brightest molecules.
 const ALIKE: f64 = 1.8;
+/// A field of few molecules is allowed more, since a handful of bright ones hold many of its pairs.
+const ALIKE_IF_FEW: f64 = 2.25;
+const FEW_MOLECULES: f64 = 500.0;
+/// Up to this many times, faint blinking that a probe found is put to a census of the molecules.
+const NEARLY_ALIKE: f64 = 3.5;
 /// Blinks are looked for within this many bandwidths.
 const BLINK_REACH: f64 = 2.5;
 /// Only detections that are this surely background have their neighbours counted.
 const CLEAR: f64 = 0.9;
 /// Crowded molecules may leave no clumps at a dispersion of 1, so this one is tried first. It is
-/// kept only if it leads to the second, which small clusters do not.
+/// kept at once if it leads to the second, which small clusters do not.
 const PROBE: f64 = 1.7;
 const PROBE_CONFIRMED: f64 = 2.8;
 /// A burst of detections lasts at most this many frames.
@@ -57,17 +63,35 @@ pub(super) fn scale<const D: usize>(
     }
     let in_bursts = |frames| 1.0 + burst_siblings(field, frames, BLINK_REACH * at(1.0).bandwidth);
     let least = frames.map_or(1.0, in_bursts);
-    let settle = |window: &Field<D>| settle(window, least, &at, tracker);
-    let in_background = match field.len() <= 2 * WINDOW {
-        true => settle(field)?,
-        false => {
-            let of_window = |sixths| settle(&field.window(field.len() / 6 * sixths, WINDOW));
-            median(&mut [of_window(1)?, of_window(3)?, of_window(5)?])
-        }
+    // The whole field's dispersion, if it has under so many times the siblings of this background.
+    let of_all_if = |alike: f64, in_background: f64| {
+        let siblings = profiles.siblings(BLINK_REACH * at(in_background).bandwidth);
+        (siblings < alike * (in_background - 1.0)).then(|| in_background.max(1.0 + siblings))
     };
-    let in_all = 1.0 + profiles.siblings(BLINK_REACH * at(in_background).bandwidth);
-    let is_alike = in_all - 1.0 < ALIKE * (in_background - 1.0);
-    Ok(at(if is_alike { in_all.max(in_background) } else { in_background }))
+    let of_window = |window: &Field<D>| -> Result<f64, Error> {
+        let from = |first| settle(window, first, least, &at, tracker);
+        let probed = from(least.max(PROBE))?;
+        let is_in_doubt = least < probed && probed < PROBE_CONFIRMED;
+        let in_background = untruncated(if is_in_doubt { from(least)? } else { probed });
+        let are_few = (field.len() as f64) < FEW_MOLECULES * at(in_background).blinks();
+        let alike = if are_few { ALIKE_IF_FEW } else { ALIKE };
+        if let Some(in_all) = of_all_if(alike, in_background) {
+            return Ok(in_all);
+        }
+        Ok(match of_all_if(NEARLY_ALIKE, untruncated(probed)).filter(|_| is_in_doubt) {
+            Some(in_all) if !has_excess_of_singles(window, at(in_all), tracker)? => in_all,
+            _ => in_background,
+        })
+    };
+    let around = |sixths| of_window(&field.window(field.len() / 6 * sixths, WINDOW));
+    Ok(at(match field.len() <= 2 * WINDOW {
+        true => of_window(field)?,
+        false => median(&mut [around(1)?, around(3)?, around(5)?]),
+    }))
+}
+
+fn untruncated(dispersion: f64) -> f64 {
+    1.0 + TRUNCATION * (dispersion - 1.0)
 }
 
 /// The mean number of other detections near one and within a few frames of it, less the number in as
@@ -95,28 +119,24 @@ fn burst_siblings<const D: usize>(field: &Field<D>, frames: &[i64], radius: f64)
     if sum > 4.0 * (2.0 * squares).sqrt() { sum / excesses.len() as f64 } else { 0.0 }
 }
 
-/// The least dispersion that agrees with the background that it leaves.
+/// The dispersion that agrees with the background that it leaves, from a first guess.
 ///
 /// With too low a dispersion, bright molecules pass for clusters. But the faint ones that are left
 /// are clumped too, so each round raises it. Clusters over single detections leave no such clumps.
 fn settle<const D: usize>(
     field: &Field<D>,
+    mut dispersion: f64,
     least: f64,
     at: &impl Fn(f64) -> Scale,
     tracker: &Tracker,
 ) -> Result<f64, Error> {
-    let from = |mut dispersion: f64| -> Result<f64, Error> {
-        for _ in 0..MAX_ROUNDS {
-            let next = least.max(of_background(field, at(dispersion), tracker)?);
-            if next < SETTLED * std::mem::replace(&mut dispersion, next) {
-                break;
-            }
+    for _ in 0..MAX_ROUNDS {
+        let next = least.max(of_background(field, at(dispersion), tracker)?);
+        if next < SETTLED * std::mem::replace(&mut dispersion, next) {
+            break;
         }
-        Ok(dispersion)
-    };
-    let probed = from(least.max(PROBE))?;
-    let dispersion = if least < probed && probed < PROBE_CONFIRMED { from(least)? } else { probed };
-    Ok(1.0 + TRUNCATION * (dispersion - 1.0))
+    }
+    Ok(dispersion)
 }
 
 /// The dispersion of the background that a fit at this scale leaves.

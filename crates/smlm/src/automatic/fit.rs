@@ -73,7 +73,7 @@ impl<'a, const D: usize> Fit<'a, D> {
         }
         mixture.refine(STEPS);
         let grouping = Grouping::new(density, &mixture)?;
-        let groups = grouping.groups(&mixture.components)?;
+        let groups = grouping.groups(&mixture)?;
         report()?;
         Ok(Self { field, mixture, grouping, groups })
     }

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::f64::consts::TAU;
 
-use persist_topo_kernels::kd_tree::Bounds;
+use persist_topo_kernels::kd_tree::{Bounds, distance2};
 
 type Matrix<const D: usize> = [[f64; D]; D];
 
@@ -156,6 +156,13 @@ impl<const D: usize> Gaussian<D> {
             axis = axis.map(|v| v / variance);
         }
         (axis, variance)
+    }
+
+    /// The squared cosine between the major axis and the way to a place.
+    pub(super) fn pointing_at(&self, at: &[f64; D]) -> f64 {
+        let (axis, _) = self.major_axis();
+        let along: f64 = (0..D).map(|k| axis[k] * (at[k] - self.mean[k])).sum();
+        along * along / distance2(at, &self.mean)
     }
 
     /// The greatest variance over the geometric mean of all: in 2D, the ratio of length to width.

@@ -23,6 +23,8 @@ const PROMINENCE: f64 = 0.15;
 const RIDGE_PROMINENCE: f64 = 6.0;
 /// A filament has at least three components, of this mean elongation.
 const RIDGE_ELONGATION: f64 = 1.6;
+/// They also lie end to end, as rods that touch by chance do not.
+const RIDGE_ALIGNMENT: f64 = 0.65;
 /// The prominences below which arcs are tried as one ring or shell.
 const RING_PROMINENCES: [f64; 4] = [1.0, 2.0, 4.0, 6.0];
 
@@ -42,6 +44,17 @@ fn height(count: f64, dispersion: f64) -> f64 {
 /// The inverse of [`height`].
 fn count(height: f64, dispersion: f64) -> f64 {
     dispersion * ((0.5 * UNEVENNESS * height).sinh() / UNEVENNESS).powi(2)
+}
+
+/// For each component, how nearly it and some neighbour point at each other, from 0 to 1.
+fn alignments<const D: usize>(mixture: &Mixture<D>) -> Vec<f64> {
+    let mut best = vec![0.0; mixture.components.len()];
+    for pair in mixture.neighbours() {
+        let [a, b] = pair.map(|index| &mixture.components[index].gaussian);
+        let alignment = a.pointing_at(&b.mean) * b.pointing_at(&a.mean);
+        pair.into_iter().for_each(|index| best[index] = alignment.max(best[index]));
+    }
+    best
 }
 
 impl<const D: usize> Grouping<D> {
@@ -72,22 +85,26 @@ impl<const D: usize> Grouping<D> {
     }
 
     /// Each component's group: the basin at its centre, or the whole of a filament.
-    pub(super) fn groups(&self, components: &[Component<D>]) -> Result<Vec<Option<usize>>, Error> {
+    pub(super) fn groups(&self, mixture: &Mixture<D>) -> Result<Vec<Option<usize>>, Error> {
+        let components = &mixture.components;
         let nodes: Vec<_> = components.par_iter().map(|c| self.top_node(c.entries())).collect();
         let (basins, ridges) = (self.modes.cut(PROMINENCE)?, self.modes.cut(RIDGE_PROMINENCE)?);
         let index = |labels: &Labels, node: Option<usize>| labels[node?].map(ClusterId::index);
-        // For each ridge, its components and their weighted excess of elongation.
-        let mut tallies = vec![(0, 0.0); ridges.clusters()];
-        for (Component { gaussian, .. }, &node) in components.iter().zip(&nodes) {
-            if let Some(ridge) = index(&ridges, node) {
-                tallies[ridge].0 += 1;
-                tallies[ridge].1 += gaussian.mass * (gaussian.elongation() / RIDGE_ELONGATION).ln();
+        // For each ridge, its components and their weighted excesses of elongation and alignment.
+        let mut tallies = vec![(0, 0.0, 0.0); ridges.clusters()];
+        for ((Component { gaussian, .. }, &node), alignment) in
+            components.iter().zip(&nodes).zip(alignments(mixture))
+        {
+            if let Some(tally) = index(&ridges, node).map(|ridge| &mut tallies[ridge]) {
+                tally.0 += 1;
+                tally.1 += gaussian.mass * (gaussian.elongation() / RIDGE_ELONGATION).ln();
+                tally.2 += gaussian.mass * (alignment - RIDGE_ALIGNMENT);
             }
         }
+        let is_filament =
+            |(len, elongation, alignment)| len >= 3 && elongation > 0.0 && alignment > 0.0;
         let group = |node| match index(&ridges, node)? {
-            ridge if tallies[ridge].0 >= 3 && tallies[ridge].1 > 0.0 => {
-                Some(basins.clusters() + ridge)
-            }
+            ridge if is_filament(tallies[ridge]) => Some(basins.clusters() + ridge),
             _ => index(&basins, node),
         };
         Ok(nodes.into_iter().map(group).collect())

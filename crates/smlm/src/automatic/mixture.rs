@@ -194,7 +194,7 @@ impl<'a, const D: usize> Mixture<'a, D> {
     }
 
     /// The pairs of components that overlap.
-    fn neighbours(&self) -> Vec<[usize; 2]> {
+    pub(super) fn neighbours(&self) -> Vec<[usize; 2]> {
         let gaussian = |index: usize| &self.components[index].gaussian;
         let means = KdTree::new(self.components.len(), |index| gaussian(index).mean);
         let search = NearestSearch::new(&means);

@@ -40,7 +40,7 @@ const FALLBACK_NEIGHBOURS: f64 = 5.0;
 const MIN_BLINK_SCORE: f64 = 2.5;
 const MIN_FAINT_BLINK_SCORE: f64 = 4.5;
 const FAINT_SIBLINGS: f64 = 0.25;
-const MIN_MOLECULES: f64 = 25.0;
+const MIN_MOLECULES: f64 = 15.0;
 
 fn radius(step: usize) -> f64 {
     f64::from_bits((FIRST + step as u64) << SHIFT).sqrt()

@@ -11,7 +11,7 @@ use persist_topo_smlm::{
 };
 use rand::RngExt;
 
-use crate::fields::{blinking, blob, detections, disc, noise, uniform};
+use crate::fields::{blinking, blob, detections, disc, noise, scant_noise, uniform};
 use crate::labels;
 
 fn cluster(detections: &Detections) -> Clustering {
@@ -70,6 +70,52 @@ fn crowded_or_bright_molecules_are_not_clusters() {
         assert!(estimates.looks_random, "{molecules}: {estimates:?}");
         approx::assert_relative_eq!(estimates.blinks, mean, max_relative = 0.3);
     }
+}
+
+#[test]
+fn few_molecules_that_blink_look_random() {
+    let rng = &mut stream(21, 0);
+    let fields = [scant_noise(rng), scant_noise(rng)].concat();
+    let alarms = fields.iter().filter(|(_, field)| !cluster(field).clusters.is_empty());
+    let names: Vec<_> = alarms.map(|(name, _)| name).collect();
+    assert!(names.len() <= 1, "{names:?}");
+}
+
+#[test]
+fn faint_blinking_is_told_from_small_clusters() {
+    let rng = &mut stream(22, 0);
+    for _ in 0..8 {
+        let field = detections(&blinking(uniform(600, [2000.0; 2], rng), 1.5, rng));
+        approx::assert_relative_eq!(cluster(&field).estimates.unwrap().blinks, 1.5, epsilon = 0.3);
+    }
+    let fours = uniform(100, [3000.0; 2], rng).into_iter().map(|at| blob(4, at, 10.0, rng));
+    let (adjusted_rand, _) = score(&fours.collect::<Vec<_>>(), uniform(600, [3000.0; 2], rng));
+    assert!(adjusted_rand > 0.8, "{adjusted_rand}");
+}
+
+#[test]
+fn a_bead_among_molecules_that_blink_is_the_only_cluster() {
+    let rng = &mut stream(24, 0);
+    let noise = blinking(uniform(800, [2500.0; 2], rng), 4.0, rng);
+    let (adjusted_rand, found) = score(&[blob(8000, [1200.0; 2], 10.0, rng)], noise);
+    assert!(adjusted_rand > 0.99 && found == 1, "{adjusted_rand}, {found}");
+}
+
+#[test]
+fn rods_that_touch_are_not_a_filament() {
+    let rng = &mut stream(23, 0);
+    // Three make an H.
+    let rod = |index: u32| -> Vec<_> {
+        let (x, y) = (f64::from(index / 3) * 900.0 + f64::from(index % 3) * 170.0 + 300.0, 1000.0);
+        let [wide, tall] = if index % 3 == 1 { [3.0, 1.0] } else { [1.0, 3.0] };
+        blob(80, [0.0; 2], 25.0, rng)
+            .iter()
+            .map(|at| [x + wide * at[0], y + tall * at[1]])
+            .collect()
+    };
+    let rods: Vec<_> = (0..9).map(rod).collect();
+    let (_, found) = score(&rods, uniform(1000, [3000.0, 2000.0], rng));
+    assert!(found.abs_diff(9) <= 1, "{found}");
 }
 
 /// Rings of eight molecules among 300 lone ones, all of which blink eight times.

@@ -234,8 +234,7 @@ fn each_clear_pore_is_one_automatic_cluster() {
 #[ignore = "needs PERSIST_TOPO_DATA"]
 fn automatic_clusters_agree_with_the_truth_of_nieves() {
     let mean = |scores: Vec<Score>| Score::mean(&scores).unwrap();
-    // The floor for blinking guards what is reached, which is short of the peers' 0.58.
-    for (kind, least) in [("molecules", 0.71), ("blinking", 0.555)] {
+    for (kind, least) in [("molecules", 0.71), ("blinking", 0.57)] {
         let of_scenario = |scenario| {
             let fields =
                 with_truth(&path(&format!("benchmarks/nieves/{kind}_{scenario:02}"))).unwrap();

@@ -3,19 +3,19 @@
 
 /// The doublings that have a chance of their own. The last holds for all greater numbers.
 const OCTAVES: usize = 8;
-/// In each doubling, the geometric law counts for this many blinks.
-const GEOMETRIC_WEIGHT: f64 = 300.0;
 
 pub(super) struct BlinkLaw {
     /// The chance of one more blink after 1, after 2 or 3, after 4 to 7, and so on.
     again: [f64; OCTAVES],
     pub(super) mean: f64,
+    /// In each doubling, the geometric law counts for this many blinks.
+    geometric_weight: f64,
 }
 
 impl BlinkLaw {
     /// The mean must be over 1.
-    pub(super) fn geometric(mean: f64) -> Self {
-        Self { again: [1.0 - mean.recip(); OCTAVES], mean }
+    pub(super) fn geometric(mean: f64, geometric_weight: f64) -> Self {
+        Self { again: [1.0 - mean.recip(); OCTAVES], mean, geometric_weight }
     }
 
     /// The law of these numbers of blinks, each with a weight. This one counts as one molecule more.
@@ -29,9 +29,9 @@ impl BlinkLaw {
         }
         let [further, molecules] = [went_on, stopped].map(|sums| sums.iter().sum::<f64>());
         self.mean = (self.mean + molecules + further) / (1.0 + molecules);
-        let geometric = GEOMETRIC_WEIGHT * (1.0 - self.mean.recip());
+        let geometric = self.geometric_weight * (1.0 - self.mean.recip());
         self.again = std::array::from_fn(|k| {
-            (went_on[k] + geometric) / (went_on[k] + stopped[k] + GEOMETRIC_WEIGHT)
+            (went_on[k] + geometric) / (went_on[k] + stopped[k] + self.geometric_weight)
         });
     }
 
@@ -62,7 +62,7 @@ mod tests {
     fn a_law_is_learnt_from_its_own_chances() {
         // Half are false detections, and the rest stop at each later blink with a chance of 0.2.
         let chance = |n: u32| if n == 1 { 0.5 } else { 0.1 * 0.8f64.powi(n as i32 - 2) };
-        let mut law = BlinkLaw::geometric(9.0);
+        let mut law = BlinkLaw::geometric(9.0, 300.0);
         law.learn((1..200).map(|n| (n, 1e12 * chance(n))));
         approx::assert_relative_eq!(law.mean, 3.5, max_relative = 1e-6);
         approx::assert_relative_eq!(law.once(), 0.5, max_relative = 1e-6);

@@ -25,13 +25,13 @@ const SIZE_STEP: f64 = 0.6;
 const WIDTH_STEP: f64 = 0.35;
 /// Beforehand, the number of clusters is negative binomial, with this shape and this ratio in its tail.
 const NUMBER_SHAPE: f64 = 2.3;
-const NUMBER_RATIO: f64 = 0.95;
+const NUMBER_RATIO: f64 = 0.88;
 /// A cluster has more molecules than this, and at its centre this many times the background's intensity.
-const MIN_MOLECULES: f64 = 2.75;
+const MIN_MOLECULES: f64 = 3.0;
 const MIN_CONTRAST: f64 = 3.0;
 /// Its standard deviation is at most this many bandwidths. One under this many errors would pass for
 /// a molecule.
-const MAX_WIDTH: f64 = 2.7;
+const MAX_WIDTH: f64 = 3.2;
 const MIN_WIDTH: f64 = 1.2;
 /// The most molecules in a leaf of their tree.
 const LEAF: usize = 16;
@@ -78,7 +78,7 @@ impl<const D: usize> Clusters<D> {
         }
     }
 
-    pub(super) fn gaussians(&self) -> impl Iterator<Item = Gaussian<D>> {
+    pub(super) fn gaussians(&self) -> impl ExactSizeIterator<Item = Gaussian<D>> {
         self.components.iter().map(|component| component.gaussian)
     }
 

@@ -13,9 +13,9 @@ pub(super) type Kind = [f64; 2];
 const SIZE_SPREAD: f64 = 0.12;
 const WIDTH_SPREAD: f64 = 0.05;
 /// Kinds that are new to the field have this weight in clusters, this typical size, and these spreads.
-const NEW_WEIGHT: f64 = 0.33;
+const NEW_WEIGHT: f64 = 0.2;
 const NEW_SIZE: f64 = 4.5;
-const NEW_SIZE_SPREAD: f64 = 0.85;
+const NEW_SIZE_SPREAD: f64 = 0.65;
 const NEW_WIDTH_SPREAD: f64 = 0.35;
 /// The most clusters that stand for all the others.
 const SAMPLE: usize = 16;

@@ -12,7 +12,13 @@ use rand_distr::ChiSquared;
 use super::blink_law::BlinkLaw;
 use super::nearby::Nearby;
 use super::normal;
+use crate::automatic::Scale;
+use crate::automatic::field::Field;
 
+/// The first guess of a detection's error, in bandwidths. Molecules split sooner than they join.
+const FIRST_ERROR: f64 = 0.7;
+/// The sweeps before the errors and the blinking are learnt.
+pub(super) const FIRST_LEARNING: usize = 2;
 /// Molecules differ in precision as much as variances with these degrees of freedom do.
 const FREEDOM: f64 = 8.0;
 /// A molecule that is less precise than this would pass for a small cluster.
@@ -21,8 +27,9 @@ const MIN_SHARPNESS: f64 = 0.3;
 const MIN_VARIANCE: f64 = 1e-24;
 /// A detection's molecule is looked for within this many typical errors.
 const MAX_ERROR: f64 = 4.5;
-/// The search ends at this many molecules, which only a bead has.
+/// A search ends at this many molecules or leaves, which only a bead has.
 const MAX_NEARBY: usize = 256;
+const MAX_LEAVES: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(super) struct Molecule<const D: usize> {
@@ -42,11 +49,27 @@ pub(super) struct Molecules<'a, const D: usize> {
     pub(super) law: BlinkLaw,
 }
 
+fn go_on_if(condition: bool) -> ControlFlow<()> {
+    if condition { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+}
+
 impl<'a, const D: usize> Molecules<'a, D> {
-    /// No detection has a molecule yet.
-    pub(super) fn new(detections: &'a KdTree<D>, variances: [f64; D], blinks: f64) -> Self {
-        let of = vec![u32::MAX; detections.points.len()];
-        Self { detections, all: Vec::new(), of, variances, law: BlinkLaw::geometric(blinks) }
+    /// No detection has a molecule yet. The geometric law counts for `geometric_weight` blinks.
+    pub(super) fn new(field: &'a Field<D>, scale: Scale, geometric_weight: f64) -> Self {
+        Self {
+            detections: &field.tree,
+            all: Vec::new(),
+            of: vec![u32::MAX; field.len()],
+            variances: field.variances(FIRST_ERROR * scale.bandwidth),
+            law: BlinkLaw::geometric(scale.blinks(), geometric_weight),
+        }
+    }
+
+    /// By how many standard errors more molecules are seen once than in a geometric law of their mean.
+    pub(super) fn excess_of_singles(&self) -> f64 {
+        let expected = self.all.len() as f64 / self.law.mean;
+        let singles = self.all.iter().filter(|molecule| molecule.blinks == 1).count() as f64;
+        (singles - expected) / (expected.sqrt() * (1.0 - self.law.mean.recip())).max(1.0)
     }
 
     /// The area or volume over which a typical molecule's blinks spread.
@@ -68,7 +91,10 @@ impl<'a, const D: usize> Molecules<'a, D> {
             pull as f32 * sharpness * if D == 2 { 1.0 } else { sharpness.sqrt() }
         };
         let mut nearby = Nearby::new(all.len() + of.len());
-        for leaf in detections.nodes.iter().filter(|node| node.is_leaf()) {
+        // The tree lacks the molecules that each leaf starts. Unless later leaves can join those,
+        // crowded molecules fall apart.
+        let mut started = vec![0..0; detections.nodes.len()];
+        for (index, leaf) in detections.nodes.iter().enumerate().filter(|node| node.1.is_leaf()) {
             let middle = leaf.bounds.middle();
             let offset = |at: &[f64; D]| from_fn(|k| ((at[k] - middle[k]) * per_error[k]) as f32);
             let set = |nearby: &mut Nearby<D>, id: u32, molecule: &Molecule<D>| {
@@ -79,18 +105,29 @@ impl<'a, const D: usize> Molecules<'a, D> {
                 high: from_fn(|k| leaf.bounds.high[k] + MAX_ERROR * errors[k]),
             };
             nearby.clear();
-            let gather = |_, node: &Node<D>| {
-                for slot in node.slots().filter(|&slot| around.distance2(&tree.points[slot]) == 0.0)
-                {
-                    set(&mut nearby, tree.rows[slot], &all[tree.rows[slot] as usize]);
-                }
-                if nearby.len() < MAX_NEARBY {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break(())
-                }
-            };
-            let _ = tree.search(|_, node| node.bounds.nearest2(&around) == 0.0, gather);
+            let is_near = |node: &Node<D>| node.bounds.nearest2(&around) == 0.0;
+            let holds = |at: &[f64; D]| around.distance2(at) == 0.0;
+            let _ = tree.search(
+                |_, node| is_near(node),
+                |_, node| {
+                    for slot in node.slots().filter(|&slot| holds(&tree.points[slot])) {
+                        set(&mut nearby, tree.rows[slot], &all[tree.rows[slot] as usize]);
+                    }
+                    go_on_if(nearby.len() < MAX_NEARBY)
+                },
+            );
+            let mut leaves = 0;
+            let _ = detections.search(
+                |other, node| other < index && is_near(node),
+                |other, _| {
+                    for id in started[other].clone().filter(|&id| holds(&all[id].place)) {
+                        set(&mut nearby, id as u32, &all[id]);
+                    }
+                    leaves += 1;
+                    go_on_if(leaves < MAX_LEAVES)
+                },
+            );
+            let first = all.len();
             for slot in leaf.slots() {
                 let (at, own) = (&detections.points[slot], of[slot]);
                 let was_alone = all.get_mut(own as usize).is_some_and(|molecule| {
@@ -109,8 +146,17 @@ impl<'a, const D: usize> Molecules<'a, D> {
                 molecule.blinks += 1;
                 set(&mut nearby, of[slot], molecule);
             }
+            started[index] = first..all.len();
         }
         self.drop_the_unseen();
+    }
+
+    /// A sweep with no clusters to move the molecules. Gives their sums of squares.
+    pub(super) fn sweep_alone(&mut self, intensity: &[f64], rng: &mut Stream) -> Vec<[f64; D]> {
+        self.reassign(&KdTree::new(self.all.len(), |id| self.all[id].place), intensity, rng);
+        let (places, scatters) = self.propose(rng);
+        self.all.iter_mut().zip(places).for_each(|(molecule, at)| molecule.place = at);
+        scatters
     }
 
     fn drop_the_unseen(&mut self) {
@@ -165,5 +211,30 @@ impl<'a, const D: usize> Molecules<'a, D> {
         let lateral = sums[0].midpoint(sums[1]);
         let variance = |k: usize| if k < 2 { lateral } else { sums[k] } / freedom;
         self.variances = from_fn(|k| variance(k).max(MIN_VARIANCE));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+    use persist_topo_kernels::stream;
+
+    use super::*;
+
+    #[test]
+    fn crowded_molecules_keep_their_blinks() {
+        let (rng, mut points) = (&mut stream(1, 0), Vec::new());
+        for _ in 0..1500 {
+            let place: [f64; 2] = from_fn(|_| rng.random());
+            for _ in 0..(1..).find(|_| rng.random_bool(0.5)).unwrap() {
+                points.push(place.map(|v| (v + 0.012 * normal(rng)).rem_euclid(1.0)));
+            }
+        }
+        let field = Field::<2>::new(&Array2::from(points));
+        let scale = Scale { bandwidth: 0.012 / FIRST_ERROR / field.unit, dispersion: 3.0 };
+        let mut molecules = Molecules::new(&field, scale, 1.0);
+        let intensity = vec![1500.0 * field.unit * field.unit; field.len()];
+        (0..40).for_each(|_| drop(molecules.sweep_alone(&intensity, rng)));
+        approx::assert_relative_eq!(molecules.all.len() as f64, 1500.0, max_relative = 0.04);
     }
 }
