@@ -104,18 +104,21 @@ fn a_bead_among_molecules_that_blink_is_the_only_cluster() {
 #[test]
 fn rods_that_touch_are_not_a_filament() {
     let rng = &mut stream(23, 0);
-    // Three make an H.
-    let rod = |index: u32| -> Vec<_> {
-        let (x, y) = (f64::from(index / 3) * 900.0 + f64::from(index % 3) * 170.0 + 300.0, 1000.0);
-        let [wide, tall] = if index % 3 == 1 { [3.0, 1.0] } else { [1.0, 3.0] };
+    let mut rod = |[x, y]: [f64; 2], [wide, tall]: [f64; 2]| -> Vec<_> {
         blob(80, [0.0; 2], 25.0, rng)
             .iter()
             .map(|at| [x + wide * at[0], y + tall * at[1]])
             .collect()
     };
-    let rods: Vec<_> = (0..9).map(rod).collect();
+    let mut rods: Vec<_> =
+        (1..10).map(|i| rod([300.0 * f64::from(i), 1200.0], [1.0, 3.0])).collect();
+    // Each three of these make an H.
+    for x in [500.0, 1400.0, 2300.0] {
+        rods.extend([x - 170.0, x + 170.0].map(|side| rod([side, 400.0], [1.0, 3.0])));
+        rods.push(rod([x, 400.0], [3.0, 1.0]));
+    }
     let (_, found) = score(&rods, uniform(1000, [3000.0, 2000.0], rng));
-    assert!(found.abs_diff(9) <= 1, "{found}");
+    assert!(found.abs_diff(18) <= 1, "{found}");
 }
 
 /// Rings of eight molecules among 300 lone ones, all of which blink eight times.

@@ -9,8 +9,9 @@ use crate::automatic::component::Component;
 use crate::automatic::field::Field;
 use crate::automatic::gaussian::{Gaussian, Moments};
 
-/// The blinks that the geometric law counts for, beside those of the field.
-const GEOMETRIC_WEIGHT: f64 = 800.0;
+/// The blinks that the geometric law counts for, beside those of the field. With more, bursts
+/// among single detections pass for clusters.
+const GEOMETRIC_WEIGHT: f64 = 300.0;
 /// The share of a component's variance that is taken to be that of its molecules.
 const MOLECULE_VARIANCE: f64 = 0.8;
 /// The sweeps before the clusters change.
