@@ -73,13 +73,13 @@ pub(super) fn scale<const D: usize>(
         let probed = from(least.max(PROBE))?;
         let is_in_doubt = least < probed && probed < PROBE_CONFIRMED;
         let in_background = untruncated(if is_in_doubt { from(least)? } else { probed });
-        let are_few = (field.len() as f64) < FEW_MOLECULES * at(in_background).blinks();
+        let are_few = (field.len() as f64) < FEW_MOLECULES * in_background.midpoint(1.0);
         let alike = if are_few { ALIKE_IF_FEW } else { ALIKE };
         if let Some(in_all) = of_all_if(alike, in_background) {
             return Ok(in_all);
         }
-        Ok(match of_all_if(NEARLY_ALIKE, untruncated(probed)).filter(|_| is_in_doubt) {
-            Some(in_all) if !has_excess_of_singles(window, at(in_all), tracker)? => in_all,
+        Ok(match is_in_doubt.then(|| of_all_if(NEARLY_ALIKE, untruncated(probed))) {
+            Some(Some(in_all)) if !has_excess_of_singles(window, at(in_all), tracker)? => in_all,
             _ => in_background,
         })
     };

@@ -109,9 +109,7 @@ pub(super) fn members<const D: usize>(
             .max_by(|&a, &b| drawn[a].0.total_cmp(&drawn[b].0));
         match core.filter(|_| overlaps) {
             Some(slot) => clusters[group_of(slot)].extend(rest),
-            None if is_clustered || rest.iter().any(is_sure) => {
-                clusters.push(rest);
-            }
+            None if is_clustered || rest.iter().any(is_sure) => clusters.push(rest),
             None => {}
         }
     }

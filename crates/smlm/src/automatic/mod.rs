@@ -36,7 +36,7 @@ const RADIUS: f64 = 1.5;
 /// detections as Gaussians over an uneven background, and groups the Gaussians by the modes of the
 /// density. A group is a cluster if molecules at random, blinking as these do, would rarely give it.
 /// In a field of up to 100,000 detections that blink, Markov chains over the molecules themselves
-/// then settle each detection, and add the faint clusters that are more likely there than not.
+/// then settle each detection, and add faint clusters where chance does not explain them.
 /// They have a fixed seed, and nothing depends on the unit of length or the number of threads.
 ///
 /// ```
